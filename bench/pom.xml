@@ -1,0 +1,23 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.headroom</groupId>
+    <artifactId>headroom-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>headroom-bench</artifactId>
+  <description>Benchmarks beside the peers.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.headroom</groupId>
+      <artifactId>headroom-embedded</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+    </dependency>
+  </dependencies>
+</project>
