@@ -1,0 +1,55 @@
+package dev.headroom.wire.auth;
+
+import java.security.MessageDigest;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Asks a client for its salted MD5 hash. */
+final class Md5Challenge implements Challenge {
+    private static final String MOCK_HASH = "0".repeat(32);
+
+    private final String user;
+    private final @Nullable String hash;
+    private final byte[] salt;
+    private boolean answered;
+    private boolean authenticated;
+
+    Md5Challenge(String user, Secret secret, byte[] salt) {
+        this.user = user;
+        this.hash = secret.md5Hash();
+        this.salt = salt;
+    }
+
+    @Override
+    public byte[] opening() {
+        return Authentication.body(Authentication.MD5_PASSWORD, salt);
+    }
+
+    @Override
+    public byte @Nullable [] respond(byte[] response) throws AuthException {
+        if (answered) {
+            throw AuthException.violation("the MD5 exchange is over");
+        }
+        answered = true;
+        if (response.length == 0 || Scram.text(response, 0).indexOf('\0') != response.length - 1) {
+            throw AuthException.violation("invalid password packet size");
+        }
+        // The digest is computed for an unknown user too, so that the refusal takes as long.
+        byte[] expected = Md5.answer(Objects.requireNonNullElse(hash, MOCK_HASH), salt);
+        if (!MessageDigest.isEqual(expected, response) || hash == null) {
+            throw AuthException.wrongPassword(user);
+        }
+        authenticated = true;
+        return null;
+    }
+
+    @Override
+    public boolean isAuthenticated() {
+        return authenticated;
+    }
+
+    @Override
+    public boolean isSlow() {
+        return false;
+    }
+}

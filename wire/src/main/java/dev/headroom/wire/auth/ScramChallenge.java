@@ -1,0 +1,139 @@
+package dev.headroom.wire.auth;
+
+import java.nio.ByteBuffer;
+import java.util.Objects;
+
+/** The server's side of SCRAM-SHA-256 on a connection without TLS, so without channel binding. */
+final class ScramChallenge implements Challenge {
+    private static final int NO_INITIAL_RESPONSE = -1;
+
+    private enum Awaiting {
+        MECHANISM,
+        CLIENT_FIRST,
+        CLIENT_FINAL,
+        NOTHING
+    }
+
+    private final String user;
+    private final Secret secret;
+    private final Salting salting;
+    private final String serverNonce;
+    private Awaiting awaiting = Awaiting.MECHANISM;
+    private String gs2Header = "";
+    private String clientFirstBare = "";
+    private String nonce = "";
+    private boolean authenticated;
+
+    ScramChallenge(String user, Secret secret, String serverNonce) {
+        this.user = user;
+        this.secret = secret;
+        this.salting = Objects.requireNonNullElse(secret.fixedSalting(), Salting.forName(user));
+        this.serverNonce = serverNonce;
+    }
+
+    @Override
+    public byte[] opening() {
+        return Authentication.body(Authentication.SASL, Scram.bytes(Scram.MECHANISM + "\0\0"));
+    }
+
+    @Override
+    public byte[] respond(byte[] response) throws AuthException {
+        Awaiting step = awaiting;
+        // Only a step that succeeds names its successor, so there is no second try.
+        awaiting = Awaiting.NOTHING;
+        return switch (step) {
+            case MECHANISM -> onInitialResponse(response);
+            case CLIENT_FIRST -> onClientFirst(Scram.text(response, 0));
+            case CLIENT_FINAL -> onClientFinal(Scram.text(response, 0));
+            case NOTHING -> throw AuthException.violation("the SCRAM exchange is over");
+        };
+    }
+
+    @Override
+    public boolean isAuthenticated() {
+        return authenticated;
+    }
+
+    @Override
+    public boolean isSlow() {
+        return awaiting == Awaiting.CLIENT_FINAL && secret.needsPbkdf2(salting);
+    }
+
+    private byte[] onInitialResponse(byte[] response) throws AuthException {
+        String mechanism = Scram.MECHANISM + '\0';
+        if (!Scram.text(response, 0).startsWith(mechanism)) {
+            throw AuthException.violation("client selected an invalid SASL authentication mechanism");
+        }
+        int start = mechanism.length() + Integer.BYTES;
+        if (response.length >= start) {
+            int declared = ByteBuffer.wrap(response).getInt(mechanism.length());
+            if (declared == response.length - start) {
+                return onClientFirst(Scram.text(response, start));
+            }
+            if (declared == NO_INITIAL_RESPONSE && response.length == start) {
+                awaiting = Awaiting.CLIENT_FIRST;
+                return Authentication.body(Authentication.SASL_CONTINUE, new byte[0]);
+            }
+        }
+        throw AuthException.violation("the length in SASLInitialResponse does not match the message");
+    }
+
+    private byte[] onClientFirst(String message) throws AuthException {
+        var attributes = new Attributes(message);
+        gs2Header = readGs2Header(attributes);
+        if (attributes.nextIs('m')) {
+            throw AuthException.violation("client requires an unsupported SCRAM extension");
+        }
+        // The name in the startup message is the one that counts.
+        attributes.value('n');
+        nonce = attributes.nonce() + serverNonce;
+        attributes.skipExtensions();
+        clientFirstBare = message.substring(gs2Header.length());
+        awaiting = Awaiting.CLIENT_FINAL;
+        return Authentication.body(Authentication.SASL_CONTINUE, Scram.bytes(serverFirst()));
+    }
+
+    private static String readGs2Header(Attributes attributes) throws AuthException {
+        if (attributes.nextIs('p')) {
+            throw Attributes.malformed("the client asks for channel binding, which needs TLS");
+        }
+        // "y" is a client that could bind but was offered no way to, which is the truth here.
+        String flag = attributes.field();
+        if (!flag.equals("n") && !flag.equals("y")) {
+            throw Attributes.malformed("unexpected channel-binding flag");
+        }
+        if (!attributes.field().isEmpty()) {
+            throw AuthException.violation("client uses authorization identity, but it is not supported");
+        }
+        return flag + ",,";
+    }
+
+    private String serverFirst() {
+        return "r=" + nonce + ",s=" + salting.salt() + ",i=" + salting.iterations();
+    }
+
+    private byte[] onClientFinal(String message) throws AuthException {
+        var attributes = new Attributes(message);
+        if (!attributes.value('c').equals(Scram.base64(Scram.bytes(gs2Header)))) {
+            throw Attributes.malformed("the channel binding differs from that of the first message");
+        }
+        if (!attributes.nonce().equals(nonce)) {
+            throw Attributes.malformed("the nonce does not match");
+        }
+        while (!attributes.nextIs('p')) {
+            attributes.skipExtension();
+        }
+        byte[] authMessage = Scram.authMessage(clientFirstBare, serverFirst(), attributes.consumed());
+        byte[] proof = attributes.binaryValue('p');
+        if (proof.length != Scram.KEY_BYTES || !attributes.isAtEnd()) {
+            throw Attributes.malformed("it does not end with a proof of " + Scram.KEY_BYTES + " bytes");
+        }
+        ScramKeys keys = Objects.requireNonNullElse(secret.keys(salting), ScramKeys.mock(salting));
+        if (!keys.acceptProof(authMessage, proof)) {
+            throw AuthException.wrongPassword(user);
+        }
+        authenticated = true;
+        return Authentication.body(
+                Authentication.SASL_FINAL, Scram.bytes("v=" + Scram.base64(keys.serverSignature(authMessage))));
+    }
+}

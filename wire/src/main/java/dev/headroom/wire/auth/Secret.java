@@ -1,0 +1,110 @@
+package dev.headroom.wire.auth;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A user's password, MD5 hash or SCRAM verifier. Thread-safe, and meant to be kept: it remembers the keys that PBKDF2
+ * gave it, and the ClientKey of a client's login, without which a verifier cannot log in to a server.
+ */
+public final class Secret {
+    private static final Pattern MD5_HASH = Pattern.compile(Md5.PREFIX + "[0-9a-f]{32}");
+
+    /** One salting per server is the norm. The bound is for a server that sends a new salt each time. */
+    private static final int MAX_SALTINGS = 1024;
+
+    private final @Nullable String password;
+    private final @Nullable String md5Hash;
+    private final @Nullable ScramKeys verifier;
+    private final Map<Salting, ScramKeys> derived = new ConcurrentHashMap<>();
+    private volatile @Nullable Boolean verifierIsOfEmptyPassword;
+
+    private Secret(@Nullable String password, @Nullable String md5Hash, @Nullable ScramKeys verifier) {
+        this.password = password;
+        this.md5Hash = md5Hash;
+        this.verifier = verifier;
+    }
+
+    /** As in PostgreSQL, text that is not a well-formed hash or verifier is a plain password. Never slow. */
+    public static Secret parse(String user, String stored) {
+        if (stored.isEmpty() || stored.equals(Md5.PREFIX + Md5.hash(user, ""))) {
+            return new Secret(null, null, null);
+        }
+        if (MD5_HASH.matcher(stored).matches()) {
+            return new Secret(null, stored.substring(Md5.PREFIX.length()), null);
+        }
+        ScramKeys verifier = ScramKeys.parse(stored);
+        return verifier != null ? new Secret(null, null, verifier) : new Secret(stored, Md5.hash(user, stored), null);
+    }
+
+    boolean isEmpty() {
+        return md5Hash == null && verifier == null;
+    }
+
+    @Nullable
+    String password() {
+        return password;
+    }
+
+    @Nullable
+    String md5Hash() {
+        return md5Hash;
+    }
+
+    /** The salting of a stored verifier, which works with no other. Null for the other kinds. */
+    @Nullable
+    Salting fixedSalting() {
+        return verifier == null ? null : verifier.salting();
+    }
+
+    boolean needsPbkdf2(Salting salting) {
+        if (password != null) {
+            return !derived.containsKey(salting);
+        }
+        return salting.equals(fixedSalting()) && verifierIsOfEmptyPassword == null;
+    }
+
+    /** Null if this secret has no keys for that salting. Slow if {@link #needsPbkdf2} says so. */
+    @Nullable
+    ScramKeys keys(Salting salting) {
+        if (password != null) {
+            return derive(password, salting);
+        }
+        return verifier != null && salting.equals(verifier.salting()) && !isOfEmptyPassword(verifier) ? verifier : null;
+    }
+
+    private ScramKeys derive(String plain, Salting salting) {
+        ScramKeys known = derived.get(salting);
+        if (known != null) {
+            return known;
+        }
+        if (derived.size() >= MAX_SALTINGS) {
+            derived.clear();
+        }
+        return derived.computeIfAbsent(salting, unused -> ScramKeys.derive(plain, salting));
+    }
+
+    /** Only PBKDF2 can tell, so this waits for the first use: a file of many users then loads at once. */
+    private boolean isOfEmptyPassword(ScramKeys keys) {
+        Boolean empty = verifierIsOfEmptyPassword;
+        if (empty == null) {
+            empty = keys.belongTo("");
+            verifierIsOfEmptyPassword = empty;
+        }
+        return empty;
+    }
+
+    /** The kind of secret, never its value. */
+    @Override
+    public String toString() {
+        if (password != null) {
+            return "a plain password";
+        }
+        if (verifier != null) {
+            return "a SCRAM verifier";
+        }
+        return md5Hash != null ? "an MD5 hash" : "an empty password";
+    }
+}

@@ -1,0 +1,116 @@
+package dev.headroom.wire.auth;
+
+import static dev.headroom.wire.auth.Rfc7677.VERIFIER;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import com.ongres.scram.common.ScramFunctions;
+import com.ongres.scram.common.ScramMechanism;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Which stored secrets admit which clients, with both sides of the exchange played against each other. */
+class SecretTest {
+    private static final String MD5 = "md520c46e3762c864548e296b33c3406aa9";
+    private static final String REFUSAL = "password authentication failed for user \"user\"";
+
+    @ParameterizedTest
+    @CsvSource({
+        "pencil, a plain password",
+        MD5 + ", an MD5 hash",
+        VERIFIER + ", a SCRAM verifier",
+        "'', an empty password",
+        "md5ee11cbb19052e40b07aac0ca060c23ee, an empty password",
+        "md5abc, a plain password",
+        "SCRAM-SHA-256$4096:c2FsdA==$c2hvcnQ=:c2hvcnQ=, a plain password",
+        "SCRAM-SHA-256$99999999999:c2FsdA==$!:!, a plain password"
+    })
+    void printsItsKindAndNotItsValue(String stored, String kind) {
+        assertThat(secret(stored)).hasToString(kind);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "pencil, false, 10",
+        "pencil, true, 5",
+        MD5 + ", true, 5",
+        VERIFIER + ", false, 10",
+        VERIFIER + ", true, 10"
+    })
+    void admitsTheRightPasswordOnly(String stored, boolean allowMd5, byte method) throws AuthException {
+        Challenge challenge = Challenge.start("user", secret(stored), allowMd5);
+        assertThat(challenge.opening()).startsWith(0, 0, 0, method);
+        logIn(challenge, secret("pencil"));
+        assertRefused(Challenge.start("user", secret(stored), allowMd5), secret("pen"), REFUSAL);
+    }
+
+    @ParameterizedTest
+    @CsvSource({", false", ", true", "'', false", "'', true", MD5 + ", false"})
+    void aMissingOrUnusableSecretFailsLikeAWrongPassword(String stored, boolean allowMd5) {
+        Secret secret = stored == null ? null : secret(stored);
+        assertRefused(Challenge.start("user", secret, allowMd5), secret("pencil"), REFUSAL);
+    }
+
+    @Test
+    void theVerifierOfTheEmptyPasswordAdmitsNobody() {
+        var salting = new Salting(Rfc7677.SALT, 1);
+        byte[] salted = salting.saltedPassword("");
+        byte[] storedKey =
+                ScramFunctions.storedKey(ScramMechanism.SCRAM_SHA_256, Scram.hmac(salted, Scram.bytes("Client Key")));
+        Secret empty = secret("SCRAM-SHA-256$1:" + Rfc7677.SALT + "$" + Scram.base64(storedKey) + ":"
+                + Scram.base64(Scram.hmac(salted, Scram.bytes("Server Key"))));
+        // HMAC pads its key with zero bytes, so this password has the keys of the empty one.
+        assertThat(salting.saltedPassword("\0")).isEqualTo(salted);
+        assertRefused(Challenge.start("user", empty, false), secret("\0"), REFUSAL);
+    }
+
+    @Test
+    void aVerifierLogsInToTheServerOnceAClientHasProvedThePassword() throws AuthException {
+        Secret pooler = secret(VERIFIER);
+        assertRefused(Challenge.start("user", pooler, false), secret("pen"), REFUSAL);
+        assertRefused(Challenge.start("user", secret(VERIFIER), false), pooler, "only after a client has logged in");
+
+        logIn(Challenge.start("user", pooler, false), secret("pencil"));
+
+        logIn(Challenge.start("user", secret(VERIFIER), false), pooler);
+        assertRefused(Challenge.start("user", secret("pencil"), false), pooler, "is not the server's");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"pencil", VERIFIER})
+    void onlyTheFirstLoginIsSlow(String stored) throws AuthException {
+        Secret secret = secret(stored);
+        assertThat(logIn(Challenge.start("user", secret, false), secret("pencil")))
+                .isEqualTo(1);
+        assertThat(logIn(Challenge.start("user", secret, false), secret("pencil")))
+                .isZero();
+    }
+
+    private static Secret secret(String stored) {
+        return Secret.parse("user", stored);
+    }
+
+    /** Returns how many of the challenge's steps were slow. */
+    private static int logIn(Challenge challenge, Secret client) throws AuthException {
+        var responder = new Responder("user", client);
+        int slowSteps = 0;
+        byte[] response = responder.respond(challenge.opening());
+        while (response != null) {
+            slowSteps += challenge.isSlow() ? 1 : 0;
+            byte[] request = challenge.respond(response);
+            response = request == null ? null : responder.respond(request);
+        }
+        assertThat(challenge.isAuthenticated()).isTrue();
+        assertThat(responder.respond(new byte[4])).isNull();
+        return slowSteps;
+    }
+
+    private static void assertRefused(Challenge challenge, Secret client, String message) {
+        assertThatExceptionOfType(AuthException.class)
+                .isThrownBy(() -> logIn(challenge, client))
+                .withMessageContaining(message)
+                .matches(e -> !e.isProtocolViolation());
+        assertThat(challenge.isAuthenticated()).isFalse();
+    }
+}
