@@ -1,0 +1,48 @@
+package dev.headroom.core.settings;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.headroom.core.settings.ValueType.Form;
+import java.net.URLEncoder;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A PostgreSQL server, a database on it and, perhaps, a login.
+ *
+ * @param host a name or an address, without brackets
+ * @param parameters startup parameters
+ */
+public record DatabaseUrl(
+        String host,
+        int port,
+        String database,
+        @Nullable String user,
+        @Nullable String password,
+        Map<String, String> parameters) {
+    public static final ValueType<DatabaseUrl> TYPE = new ValueType<>(
+            Form.SECRET,
+            "postgres://USER:PASSWORD@HOST:PORT/DATABASE, or the same after postgresql:// or jdbc:postgresql://,"
+                    + " with any of @ / ? & # % inside a part percent-escaped",
+            text -> new UrlParser(text).parse(),
+            url -> ValueTypes.quote(url.toString()));
+
+    /** Hides the password. */
+    @Override
+    public String toString() {
+        String secret = password == null ? "" : ":" + ValueTypes.HIDDEN;
+        String query = new TreeMap<>(parameters)
+                .entrySet().stream()
+                        .map(parameter -> parameter.getKey() + "=" + escape(parameter.getValue()))
+                        .collect(Collectors.joining("&"));
+        return "postgres://" + (user == null ? "" : escape(user) + secret + "@")
+                + (host.contains(":") ? "[" + host + "]" : host) + ":" + port + "/" + escape(database)
+                + (query.isEmpty() ? "" : "?" + query);
+    }
+
+    private static String escape(String part) {
+        return URLEncoder.encode(part, UTF_8).replace("+", "%20");
+    }
+}

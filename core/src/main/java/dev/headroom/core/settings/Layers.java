@@ -1,0 +1,127 @@
+package dev.headroom.core.settings;
+
+import dev.headroom.core.settings.Setting.IniForm;
+import dev.headroom.core.settings.Settings.Value;
+import dev.headroom.core.settings.ValueType.Form;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.tomlj.Toml;
+
+/**
+ * Builds {@link Settings} from the defaults up: each value replaces the one before it. Every value is
+ * validated, even one that is replaced, and one that is refused becomes a problem in the findings.
+ */
+public final class Layers {
+    private static final Origin DEFAULT = Origin.named("default");
+    private static final Origin INI_DEFAULT = Origin.named("pgbouncer.ini default");
+    private static final Origin FLAG = Origin.named("--set");
+
+    private final Schema schema;
+    private final Findings findings;
+    private final Map<Slot<?>, Value<?>> values = new LinkedHashMap<>();
+
+    public Layers(Schema schema, Findings findings) {
+        this.schema = schema;
+        this.findings = findings;
+        schema.settings().forEach(this::setDefault);
+    }
+
+    private <T> void setDefault(Setting<T> setting) {
+        if (setting.fallback() != null) {
+            T value = setting.type().parse(setting.fallback());
+            values.put(new Slot<>(setting, null), new Value<>(value, setting.key(), DEFAULT, true));
+        }
+    }
+
+    public void iniDefaults() {
+        schema.settings().forEach(this::setIniDefault);
+    }
+
+    private <T> void setIniDefault(Setting<T> setting) {
+        IniForm<T> ini = setting.ini();
+        if (ini != null && ini.fallback() != null) {
+            String spelling = Objects.requireNonNullElse(ini.key(), setting.key());
+            values.put(
+                    new Slot<>(setting, null),
+                    new Value<>(ini.type().parse(ini.fallback()), spelling, INI_DEFAULT, true));
+        }
+    }
+
+    public void toml(Path file) {
+        new TomlFile(file, schema, this, findings).read();
+    }
+
+    public void environment(Map<String, String> environment) {
+        Set<String> names = values.keySet().stream()
+                .flatMap(slot -> Stream.ofNullable(slot.name()))
+                .collect(Collectors.toSet());
+        new Variables(schema, names, this, findings).read(environment);
+    }
+
+    /** Each override reads {@code key=value}. */
+    public void overrides(List<String> overrides) {
+        for (String override : overrides) {
+            int equals = override.indexOf('=');
+            if (equals < 1) {
+                findings.problem(FLAG, "\"" + Excerpt.ofKey(override) + "\" is not of the form key=value.");
+                continue;
+            }
+            List<String> path = pathOf(override.substring(0, equals).strip());
+            schema.find(path)
+                    .ifPresentOrElse(
+                            slot -> set(slot, override.substring(equals + 1), FLAG),
+                            () -> findings.problem(FLAG, schema.unknown(path)));
+        }
+    }
+
+    private static List<String> pathOf(String key) {
+        try {
+            return Toml.parseDottedKey(key);
+        } catch (IllegalArgumentException e) {
+            return List.of(key);
+        }
+    }
+
+    public <T> void set(Setting<T> setting, String text, Origin origin) {
+        set(new Slot<>(setting, null), text, origin);
+    }
+
+    <T> void set(Slot<T> slot, String text, Origin origin) {
+        parseInto(slot, slot.key(), slot.setting().type(), text, origin);
+    }
+
+    /** Sets a value that was written under the setting's pgbouncer.ini key, in that key's units. */
+    public <T> void setFromIni(Setting<T> setting, String text, Origin origin) {
+        IniForm<T> ini = Objects.requireNonNull(setting.ini());
+        parseInto(new Slot<>(setting, null), Objects.requireNonNull(ini.key()), ini.type(), text, origin);
+    }
+
+    /** Sets a value that was put together from other keys. */
+    public <T> void derive(Setting<T> setting, Value<T> value) {
+        values.put(new Slot<>(setting, null), value);
+    }
+
+    private <T> void parseInto(Slot<T> slot, String spelling, ValueType<T> type, String text, Origin origin) {
+        try {
+            values.put(slot, new Value<>(type.parse(text), spelling, origin, false));
+        } catch (InvalidValue e) {
+            refuse(spelling, type, text, origin, String.valueOf(e.getMessage()));
+        }
+    }
+
+    void refuse(String key, ValueType<?> type, @Nullable String text, Origin origin, String predicate) {
+        String value = text == null || type.form() == Form.SECRET ? "" : " = \"" + Excerpt.of(text) + "\"";
+        findings.problem(origin, key + value + " " + predicate + ". Allowed: " + type.allowed() + ".");
+    }
+
+    public Settings settings() {
+        return new Settings(schema, values);
+    }
+}

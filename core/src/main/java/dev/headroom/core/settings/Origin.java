@@ -1,0 +1,25 @@
+package dev.headroom.core.settings;
+
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a value was written.
+ *
+ * @param place a file and line, a variable or a flag
+ * @param file the file, if it was one
+ */
+public record Origin(String place, @Nullable Path file) {
+    public static Origin line(Path file, int line) {
+        return new Origin(file + ":" + line, file);
+    }
+
+    public static Origin named(String place) {
+        return new Origin(place, null);
+    }
+
+    @Override
+    public String toString() {
+        return place;
+    }
+}

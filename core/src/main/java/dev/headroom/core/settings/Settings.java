@@ -1,0 +1,89 @@
+package dev.headroom.core.settings;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The value that each setting ended with, and where it came from. Immutable. */
+public final class Settings {
+    /**
+     * One setting's value.
+     *
+     * @param spelling the key under which it was written, which differs in a pgbouncer.ini
+     */
+    public record Value<T>(T value, String spelling, Origin origin, boolean isDefault) {
+        @Override
+        public String toString() {
+            return spelling + " from " + origin;
+        }
+    }
+
+    /**
+     * A value that is fit to print.
+     *
+     * @param value as TOML, with secrets hidden
+     */
+    public record Effective(String key, String value, String source) {}
+
+    private final Schema schema;
+    private final Map<Slot<?>, Value<?>> values;
+
+    Settings(Schema schema, Map<Slot<?>, Value<?>> values) {
+        this.schema = schema;
+        this.values = new LinkedHashMap<>(values);
+    }
+
+    /** For a setting that has a default. */
+    public <T> T get(Setting<T> setting) {
+        return written(setting).orElseThrow().value();
+    }
+
+    public <T> Optional<T> find(Setting<T> setting) {
+        return written(setting).map(Value::value);
+    }
+
+    public <T> Optional<Value<T>> written(Setting<T> setting) {
+        return Optional.ofNullable(valueIn(new Slot<>(setting, null)));
+    }
+
+    /** For a setting with NAME in its key: the value for each name. */
+    public <T> Map<String, Value<T>> byName(Setting<T> setting) {
+        Map<String, Value<T>> named = new LinkedHashMap<>();
+        for (Slot<?> slot : values.keySet()) {
+            Value<T> value = slot.setting().equals(setting) ? valueIn(new Slot<>(setting, slot.name())) : null;
+            if (value != null && slot.name() != null) {
+                named.put(slot.name(), value);
+            }
+        }
+        return named;
+    }
+
+    /** Every value, in the order of the schema. */
+    public List<Effective> effective() {
+        List<Effective> effective = new ArrayList<>();
+        for (Setting<?> setting : schema.settings()) {
+            for (Slot<?> slot : values.keySet()) {
+                if (slot.setting().equals(setting)) {
+                    effective.add(effective(slot));
+                }
+            }
+        }
+        return effective;
+    }
+
+    private <T> Effective effective(Slot<T> slot) {
+        Value<T> value = Objects.requireNonNull(valueIn(slot));
+        String spelling = value.spelling().equals(slot.key()) ? "" : " (" + value.spelling() + ")";
+        return new Effective(
+                slot.key(), slot.setting().type().printer().apply(value.value()), value.origin() + spelling);
+    }
+
+    @SuppressWarnings("unchecked") // Layers stores a value only under a slot of its own type.
+    private <T> @Nullable Value<T> valueIn(Slot<T> slot) {
+        return (Value<T>) values.get(slot);
+    }
+}

@@ -1,0 +1,47 @@
+package dev.headroom.core.settings;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Reads a configuration file. */
+public final class TextFile {
+    private static final int MOST_MEGABYTES = 16;
+    private static final String BYTE_ORDER_MARK = "\uFEFF";
+
+    private TextFile() {}
+
+    /** Throws {@link SettingsException} if the file cannot be read. */
+    public static List<String> lines(Path file) {
+        try (InputStream in = Files.newInputStream(file)) {
+            byte[] bytes = in.readNBytes(MOST_MEGABYTES << 20);
+            if (in.read() >= 0) {
+                throw unreadable(file, "it is larger than " + MOST_MEGABYTES + " MB");
+            }
+            String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+            return text.substring(text.startsWith(BYTE_ORDER_MARK) ? 1 : 0)
+                    .lines()
+                    .toList();
+        } catch (CharacterCodingException e) {
+            throw unreadable(file, "it is not UTF-8 text; save it as UTF-8");
+        } catch (NoSuchFileException e) {
+            throw unreadable(file, "there is no such file");
+        } catch (AccessDeniedException e) {
+            throw unreadable(file, "permission denied");
+        } catch (IOException e) {
+            throw unreadable(file, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static SettingsException unreadable(Path file, String why) {
+        return new SettingsException(Excerpt.of(file + " cannot be read: " + why + "."));
+    }
+}

@@ -1,0 +1,137 @@
+package dev.headroom.core.settings;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLDecoder;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a database URL as libpq and pgjdbc do. {@link java.net.URI} will not serve: it refuses hosts
+ * with an underscore, which containers often have.
+ *
+ * <p>An unescaped delimiter moves the rest of a password into another part, so no error repeats a part.
+ */
+final class UrlParser {
+    private static final Pattern URL = Pattern.compile(
+            "(?i)(?<scheme>postgres|postgresql|jdbc:postgresql)://(?:(?<user>[^:/?]*)(?::(?<password>[^/?]*))?@)?"
+                    + "(?<server>[^/?@]*)(?:/(?<dbname>[^/?@#]*))?(?:\\?(?<query>.*))?");
+    private static final Pattern SERVER = Pattern.compile("(?:\\[(?<v6>[^]]*)]|(?<name>[^:]*))(?::(?<port>\\d*))?");
+    private static final Set<String> PLAIN_SSL_MODES = Set.of("disable", "allow", "prefer");
+
+    /** Names that are safe to repeat even where they could be the tail of a password. */
+    private static final Pattern DRIVER_PARAMETER = Pattern.compile("(?i)ssl(cert|key|rootcert|factory|negotiation)"
+            + "|(connect|socket|login)_?timeout|target_session_attrs|targetServerType|channel_?binding|(current)?schema"
+            + "|client_encoding|pool|pgbouncer|prepareThreshold|reWriteBatchedInserts|tcpKeepAlive|keepalives");
+
+    private final String text;
+    private final Map<String, String> parts = new HashMap<>();
+    private final Map<String, String> startup = new HashMap<>();
+
+    UrlParser(String text) {
+        this.text = text.strip();
+    }
+
+    DatabaseUrl parse() {
+        Matcher url = URL.matcher(text);
+        if (!url.matches()) {
+            throw new InvalidValue(text.isEmpty() ? "is empty" : "is not a PostgreSQL URL");
+        }
+        put("user", url.group("user"));
+        put("password", url.group("password"));
+        put("dbname", url.group("dbname"));
+        readServer(url.group("server"));
+        if (url.group("query") != null) {
+            boolean jdbc = url.group("scheme").contains(":");
+            readQuery(jdbc ? url.group("query").replace("+", "%20") : url.group("query"));
+        }
+        String user = parts.get("user");
+        String database = parts.getOrDefault("dbname", user);
+        if (database == null) {
+            throw new InvalidValue("names no database");
+        }
+        if (user == null && parts.containsKey("password")) {
+            throw new InvalidValue("has a password but no user");
+        }
+        return new DatabaseUrl(
+                Hosts.tcpHost(parts.getOrDefault("host", "")),
+                port(),
+                database,
+                user,
+                parts.get("password"),
+                Map.copyOf(startup));
+    }
+
+    private void readServer(String text) {
+        Matcher server = SERVER.matcher(text);
+        if (!server.matches()) {
+            throw new InvalidValue(text.contains(",") ? Hosts.SEVERAL : "has a host or port that is not valid");
+        }
+        put("host", server.group("v6"));
+        put("host", server.group("name"));
+        put("port", server.group("port"));
+    }
+
+    private void readQuery(String query) {
+        boolean mayBeSecret = query.contains("@");
+        int position = 0;
+        for (String pair : query.split("&", -1)) {
+            position++;
+            String[] halves = pair.split("=", 2);
+            String name = halves[0].toLowerCase(Locale.ROOT);
+            String value = halves.length == 2 ? halves[1] : "";
+            switch (name) {
+                case "user", "password", "host", "port", "dbname" -> put(name, value);
+                case "options" -> startup.put(name, decode(value));
+                case "application_name", "applicationname" -> startup.put("application_name", decode(value));
+                case "sslmode" -> requirePlain(name, PLAIN_SSL_MODES.contains(value.toLowerCase(Locale.ROOT)));
+                case "ssl" -> requirePlain(name, value.equalsIgnoreCase("false"));
+                default -> {
+                    if (!pair.isEmpty()) {
+                        boolean named =
+                                !mayBeSecret || DRIVER_PARAMETER.matcher(name).matches();
+                        throw new InvalidValue(
+                                "has a parameter that Headroom would ignore ("
+                                        + (named ? Excerpt.ofKey(halves[0]) : "number " + position)
+                                        + "); it takes user, password, host, port, dbname, options, application_name and sslmode");
+                    }
+                }
+            }
+            mayBeSecret |= name.equals("password");
+        }
+    }
+
+    private static void requirePlain(String parameter, boolean plain) {
+        if (!plain) {
+            throw new InvalidValue("has an " + parameter + " parameter that does not permit a plain connection, and"
+                    + " TLS is not supported yet; sslmode may be disable, allow or prefer");
+        }
+    }
+
+    private int port() {
+        try {
+            return Hosts.PORT.parse(parts.getOrDefault("port", "5432"));
+        } catch (InvalidValue e) {
+            throw new InvalidValue("has a port that is not " + Hosts.PORT.allowed());
+        }
+    }
+
+    private void put(String part, @Nullable String escaped) {
+        if (escaped != null && !escaped.isEmpty()) {
+            parts.put(part, decode(escaped));
+        }
+    }
+
+    private static String decode(String escaped) {
+        try {
+            return escaped.isEmpty() ? "" : ValueTypes.wireText(URLDecoder.decode(escaped.replace("+", "%2B"), UTF_8));
+        } catch (IllegalArgumentException e) {
+            throw new InvalidValue("has a % that is not followed by two hexadecimal digits");
+        }
+    }
+}

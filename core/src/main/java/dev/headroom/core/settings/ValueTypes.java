@@ -1,0 +1,103 @@
+package dev.headroom.core.settings;
+
+import dev.headroom.core.settings.ValueType.Form;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.tomlj.Toml;
+
+/** The types that most settings have. */
+public final class ValueTypes {
+    /** Stands for a secret wherever one would be printed. */
+    public static final String HIDDEN = "***";
+
+    /** Ten years: as good as for ever, and far from overflowing a deadline in nanoseconds. */
+    public static final Duration LONGEST = Duration.ofDays(3650);
+
+    private ValueTypes() {}
+
+    public static ValueType<Integer> integer(int min, int max) {
+        return new ValueType<>(
+                Form.PLAIN,
+                "a whole number from " + min + " to " + max,
+                text -> (int) Units.COUNT.parse(text, min, max),
+                String::valueOf);
+    }
+
+    /** A number, or {@link Integer#MAX_VALUE} for no limit. */
+    public static ValueType<Integer> limit(int min, int max) {
+        ValueType<Integer> type = integer(min, max).or("none", Integer.MAX_VALUE, "no limit");
+        return new ValueType<>(
+                type.form(), type.allowed(), type.parser(), n -> n == Integer.MAX_VALUE ? quote("none") : n.toString());
+    }
+
+    public static ValueType<Duration> duration(Duration min) {
+        return duration(Units.TIME, min, "a duration with a unit (ms, s, m, h or d)");
+    }
+
+    /** A duration as a pgbouncer.ini writes it. */
+    public static ValueType<Duration> seconds(Duration min) {
+        return duration(Units.SECONDS, min, "a number of seconds");
+    }
+
+    private static ValueType<Duration> duration(Units units, Duration min, String name) {
+        return new ValueType<>(
+                Form.PLAIN,
+                name + " from " + units.print(min.toMillis()) + " to " + units.print(LONGEST.toMillis()),
+                text -> Duration.ofMillis(units.parse(text, min.toMillis(), LONGEST.toMillis())),
+                value -> quote(Units.TIME.print(value.toMillis())));
+    }
+
+    public static ValueType<Integer> bytes(int min, int max) {
+        return new ValueType<>(
+                Form.PLAIN,
+                "a size with a unit (B, kB, MB or GB, each 1024 of the last) from " + Units.SIZE.print(min) + " to "
+                        + Units.SIZE.print(max),
+                text -> (int) Units.SIZE.parse(text, min, max),
+                value -> quote(Units.SIZE.print(value)));
+    }
+
+    /** The constants of an enum in lower case, with {@code separator} for each underscore. */
+    public static <E extends Enum<E>> ValueType<E> oneOf(Class<E> type, char separator) {
+        List<E> constants = List.of(type.getEnumConstants());
+        List<String> names = Arrays.stream(type.getEnumConstants())
+                .map(constant -> constant.name().toLowerCase(Locale.ROOT).replace('_', separator))
+                .toList();
+        return new ValueType<>(
+                Form.PLAIN,
+                "one of " + String.join(", ", names),
+                text -> {
+                    int index = names.indexOf(text.toLowerCase(Locale.ROOT));
+                    if (index < 0) {
+                        throw new InvalidValue();
+                    }
+                    return constants.get(index);
+                },
+                value -> quote(names.get(constants.indexOf(value))));
+    }
+
+    public static ValueType<String> text(String allowed) {
+        return new ValueType<>(Form.PLAIN, allowed, ValueTypes::wireText, ValueTypes::quote);
+    }
+
+    public static ValueType<String> secret(String allowed) {
+        return new ValueType<>(Form.SECRET, allowed, ValueTypes::wireText, value -> quote(HIDDEN));
+    }
+
+    /** Writes text as a TOML string. */
+    public static String quote(String text) {
+        return "\"" + Toml.tomlEscape(text) + "\"";
+    }
+
+    /** PostgreSQL's messages end a string at a NUL, so one inside would start another field. */
+    static String wireText(String text) {
+        if (text.isEmpty()) {
+            throw new InvalidValue("is empty");
+        }
+        if (text.indexOf('\0') >= 0) {
+            throw new InvalidValue("contains a NUL character");
+        }
+        return text;
+    }
+}

@@ -1,0 +1,86 @@
+package dev.headroom.core.settings;
+
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads settings from variables named {@code HEADROOM_KEY_IN_CAPITALS}. */
+final class Variables {
+    private static final String PREFIX = "HEADROOM_";
+
+    /** The launcher's variable, and those that Kubernetes sets in every pod beside a service named after Headroom. */
+    private static final Pattern NOT_SETTINGS = Pattern.compile(
+            "(?s)HEADROOM_JAVA_OPTS=.*|\\w+_SERVICE_(HOST|PORT\\w*)=.*|\\w+_PORT=tcp://.*|\\w+_PORT_\\d+_TCP\\w*=.*");
+
+    private final Schema schema;
+    private final Set<String> knownNames;
+    private final Layers layers;
+    private final Findings findings;
+
+    /** @param knownNames the names in lower layers, whose spelling a variable cannot show */
+    Variables(Schema schema, Set<String> knownNames, Layers layers, Findings findings) {
+        this.schema = schema;
+        this.knownNames = knownNames;
+        this.layers = layers;
+        this.findings = findings;
+    }
+
+    static String nameOf(Setting<?> setting) {
+        return PREFIX + capitals(setting.key());
+    }
+
+    private static String capitals(String text) {
+        return text.toUpperCase(Locale.ROOT).replaceAll("\\W", "_");
+    }
+
+    void read(Map<String, String> environment) {
+        new TreeMap<>(environment).forEach((variable, text) -> {
+            if (variable.startsWith(PREFIX)) {
+                read(variable, text);
+            }
+        });
+    }
+
+    private void read(String variable, String text) {
+        Optional<Slot<?>> slot = find(variable);
+        if (slot.isPresent()) {
+            layers.set(slot.get(), text, Origin.named(variable));
+        } else if (!NOT_SETTINGS.matcher(variable + "=" + text).matches()) {
+            Optional<String> meant = Spelling.nearest(
+                    variable, schema.settings().stream().map(Variables::nameOf).toList());
+            findings.problem(Origin.named("environment"), Spelling.unknown(variable, meant));
+        }
+    }
+
+    private Optional<Slot<?>> find(String variable) {
+        for (Setting<?> setting : schema.settings()) {
+            if (!setting.isPerName()) {
+                if (variable.equals(nameOf(setting))) {
+                    return Optional.of(new Slot<>(setting, null));
+                }
+                continue;
+            }
+            Matcher name = Pattern.compile(nameOf(setting).replace("_" + Setting.NAME + "_", "_(.+)_"))
+                    .matcher(variable);
+            if (name.matches()) {
+                return Optional.of(new Slot<>(setting, spell(name.group(1))));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private String spell(String inCapitals) {
+        String lowerCase = inCapitals.toLowerCase(Locale.ROOT);
+        return knownNames.contains(lowerCase)
+                ? lowerCase
+                : knownNames.stream()
+                        .filter(name -> capitals(name).equals(inCapitals))
+                        .sorted()
+                        .findFirst()
+                        .orElse(lowerCase);
+    }
+}
