@@ -1,0 +1,120 @@
+package dev.headroom.core.admission;
+
+import java.time.Duration;
+import java.util.Collection;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every tenant's pool, under the limits that span tenants. It starts no thread and does no I/O. Any thread may call
+ * it. Each {@code now} is a reading of one clock like {@link System#nanoTime}.
+ *
+ * <p>A callback runs on the thread whose call caused it, before that call returns. If that call is itself made from a
+ * callback, the new one runs after the current one returns.
+ *
+ * @param <K> names a tenant, by its {@code toString}
+ * @param <C> a connection
+ */
+public final class Admission<K, C> {
+    /** How often to call {@link #tick}, and so how late a deadline can be noticed. */
+    public static final Duration TICK = Duration.ofMillis(20);
+
+    private final Alarms alarms = new Alarms();
+    private final CommonCap cap;
+    private final Allowances allowances;
+    private final Residency<K, C> residency;
+
+    /** @param seed for the jitter of idle timeouts and lifetimes */
+    public Admission(AdmissionLimits limits, long seed) {
+        cap = new CommonCap(limits.maxConnections());
+        allowances = new Allowances(cap);
+        residency = new Residency<>(limits, cap, alarms, seed);
+    }
+
+    /**
+     * The tenant's pool, loaded if need be. After {@link #close} it is a pool that refuses every waiter.
+     *
+     * @param exempt whether the tenant is outside the residency limit
+     * @param limits used when loading. A loaded pool changes through {@link Pool#reconfigure}.
+     * @param connector asked only when a pool is created. That is under a lock, so it must not call back in.
+     */
+    public Pool<C> pool(
+            K key, boolean exempt, PoolLimits limits, Supplier<? extends Connector<C>> connector, long now) {
+        Pool<C> pool = residency.loaded(key);
+        if (pool != null) {
+            return pool;
+        }
+        try {
+            return residency.load(new Residency.Request<>(key, exempt, limits, connector), now);
+        } finally {
+            Callbacks.runPosted();
+        }
+    }
+
+    public @Nullable Pool<C> loaded(K key) {
+        return residency.loaded(key);
+    }
+
+    /**
+     * Loads a tenant for due work. Unlike {@link #pool} it never passes the residency limit, but waits its turn for a
+     * place. The tenant is then safe from unloading for the woken lifetime.
+     *
+     * @param onLoaded called once, outside locks, unless {@link #close} comes first
+     */
+    public void wake(
+            K key,
+            boolean exempt,
+            PoolLimits limits,
+            Supplier<? extends Connector<C>> connector,
+            Consumer<? super Pool<C>> onLoaded,
+            long now) {
+        try {
+            residency.wake(new Residency.Request<>(key, exempt, limits, connector), onLoaded, now);
+        } finally {
+            Callbacks.runPosted();
+        }
+    }
+
+    /** The tenants whose wake is waiting for a place. */
+    public int overdueWakes() {
+        return residency.overdueWakes();
+    }
+
+    /** Nothing new opens past a lowered cap. What is already above the new limits is shed from the next tick on. */
+    public void reconfigure(AdmissionLimits limits) {
+        residency.reconfigure(limits);
+    }
+
+    /** Does whatever time has made due. Call it every {@link #TICK}, from one thread. */
+    public void tick(long now) {
+        alarms.ringDue(now);
+        residency.review(now);
+        if (allowances.apply()) {
+            allowances.divide(residency.pools(), now);
+        }
+        cap.offerFreePlaces(now);
+        Callbacks.runPosted();
+    }
+
+    /** Refuses all waiters, present and future. Leased connections close on release, and the others now. */
+    public void close(long now) {
+        residency.close(now);
+        Callbacks.runPosted();
+    }
+
+    /** Connections in any state, in all pools. */
+    public int connections() {
+        return cap.taken();
+    }
+
+    /** Loaded tenants that are not exempt. */
+    public int residents() {
+        return residency.residents();
+    }
+
+    /** A snapshot of the loaded pools. */
+    public Collection<Pool<C>> pools() {
+        return residency.pools();
+    }
+}

@@ -1,0 +1,72 @@
+package dev.headroom.core.admission;
+
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A doubly linked list whose members carry their own links, so joining and leaving allocate nothing. */
+final class Chain<N extends Chain.Link<N>> {
+    /** A member of at most one chain at a time. */
+    abstract static class Link<N> {
+        @Nullable
+        N earlier;
+
+        @Nullable
+        N later;
+    }
+
+    private @Nullable N oldest;
+    private @Nullable N newest;
+    private int size;
+
+    @Nullable
+    N oldest() {
+        return oldest;
+    }
+
+    @Nullable
+    N newest() {
+        return newest;
+    }
+
+    int size() {
+        return size;
+    }
+
+    void add(N member) {
+        member.earlier = newest;
+        if (newest == null) {
+            oldest = member;
+        } else {
+            newest.later = member;
+        }
+        newest = member;
+        size++;
+    }
+
+    void remove(N member) {
+        N earlier = member.earlier;
+        N later = member.later;
+        if (earlier == null) {
+            oldest = later;
+        } else {
+            earlier.later = later;
+        }
+        if (later == null) {
+            newest = earlier;
+        } else {
+            later.earlier = earlier;
+        }
+        member.earlier = null;
+        member.later = null;
+        size--;
+    }
+
+    /** Visits from oldest to newest. The visitor may remove the member that it is given. */
+    void forEach(Consumer<N> visitor) {
+        for (N member = oldest; member != null; ) {
+            N next = member.later;
+            visitor.accept(member);
+            member = next;
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package dev.headroom.core.admission;
+
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The count of places over all pools. It is touched when a connection is dialled or gone, never by a lease. */
+final class CommonCap {
+    private final AtomicInteger taken = new AtomicInteger();
+
+    /** Pools within their allowance that found no place. */
+    private final Queue<Pool<?>> queued = new ConcurrentLinkedQueue<>();
+
+    private volatile int limit;
+
+    CommonCap(int limit) {
+        this.limit = limit;
+    }
+
+    int limit() {
+        return limit;
+    }
+
+    void setLimit(int limit) {
+        this.limit = limit;
+    }
+
+    int taken() {
+        return taken.get();
+    }
+
+    int free() {
+        return Math.max(0, limit - taken.get());
+    }
+
+    boolean tryTake() {
+        int most = limit;
+        return taken.getAndUpdate(count -> count < most ? count + 1 : count) < most;
+    }
+
+    void giveBack(long now) {
+        taken.decrementAndGet();
+        if (!queued.isEmpty()) {
+            Callbacks.post(() -> offerFreePlaces(now));
+        }
+    }
+
+    void queueForPlace(Pool<?> pool) {
+        queued.add(pool);
+    }
+
+    void forget(Pool<?> pool) {
+        queued.remove(pool);
+    }
+
+    /** Call with no lock held. Every tick does, which also serves a pool that queued just as a place came back. */
+    void offerFreePlaces(long now) {
+        while (free() > 0) {
+            Pool<?> pool = queued.poll();
+            if (pool == null) {
+                return;
+            }
+            pool.offerPlace(now);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+package dev.headroom.core.admission;
+
+import java.util.concurrent.TimeUnit;
+
+/** The most requests that a pool has had in flight in the last half second to a second. Guarded by the pool's lock. */
+final class Demand {
+    private static final long WINDOW = TimeUnit.MILLISECONDS.toNanos(500);
+
+    /**
+     * What a pool asks of the common cap.
+     *
+     * @param wanted connections for its recent peak, with room for the write reserve
+     * @param held connections that are not closing
+     * @param busy whether it has requests in flight right now
+     * @param leasing whether any of those holds a connection
+     * @param attempts a count that moves whenever it serves a request or fails to connect
+     */
+    record Sample(int wanted, int held, boolean busy, boolean leasing, long attempts) {}
+
+    private final Slots<?> slots;
+    private final Lanes<?> lanes;
+    private final Backoffs backoffs;
+    private long windowStart;
+    private int peakReads;
+    private int peakRequests;
+    private int wantedBefore;
+
+    Demand(Slots<?> slots, Lanes<?> lanes, Backoffs backoffs, long now) {
+        this.slots = slots;
+        this.lanes = lanes;
+        this.backoffs = backoffs;
+        this.windowStart = now;
+    }
+
+    void observe() {
+        peakReads = Math.max(peakReads, slots.leasedReads() + lanes.waiting(Lane.READ));
+        peakRequests = Math.max(peakRequests, inFlight());
+    }
+
+    int inFlight() {
+        return slots.leased.size() + lanes.waiting();
+    }
+
+    Sample sample(PoolLimits limits, long now) {
+        if (now - windowStart >= WINDOW) {
+            wantedBefore = now - windowStart < 2 * WINDOW ? wantedInWindow(limits) : 0;
+            windowStart = now;
+            peakReads = 0;
+            peakRequests = 0;
+            observe();
+        }
+        return new Sample(
+                Math.min(limits.size(), Math.max(wantedBefore, wantedInWindow(limits))),
+                slots.live(),
+                inFlight() > 0,
+                slots.leased.size() > 0,
+                lanes.times(Lane.READ).count() + lanes.times(Lane.WRITE).count() + backoffs.failures());
+    }
+
+    private int wantedInWindow(PoolLimits limits) {
+        return Math.max(peakRequests, limits.connectionsFor(peakReads));
+    }
+}

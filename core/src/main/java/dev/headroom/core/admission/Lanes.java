@@ -1,0 +1,108 @@
+package dev.headroom.core.admission;
+
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One pool's two queues, whose turn it is, and what became of their waiters. Guarded by the pool's lock. */
+final class Lanes<C> {
+    private final Chain<Waiter<C>> reads = new Chain<>();
+    private final Chain<Waiter<C>> writes = new Chain<>();
+    private final WaitTimes readTimes = new WaitTimes();
+    private final WaitTimes writeTimes = new WaitTimes();
+    private long refusedReads;
+    private long refusedWrites;
+    private boolean readsNext;
+    private @Nullable Object soleKey;
+    private volatile boolean occupied;
+
+    /** The one method that needs no lock. */
+    boolean hasWaiters() {
+        return occupied;
+    }
+
+    Chain<Waiter<C>> queue(Lane lane) {
+        return lane == Lane.READ ? reads : writes;
+    }
+
+    int waiting(Lane lane) {
+        return queue(lane).size();
+    }
+
+    int waiting() {
+        return reads.size() + writes.size();
+    }
+
+    WaitTimes times(Lane lane) {
+        return lane == Lane.READ ? readTimes : writeTimes;
+    }
+
+    long refused(Lane lane) {
+        return lane == Lane.READ ? refusedReads : refusedWrites;
+    }
+
+    boolean readsNext() {
+        return readsNext;
+    }
+
+    /** True only if all waiters have one key, so that what holds up the first holds up the rest. */
+    boolean haveOneKey() {
+        return soleKey != null;
+    }
+
+    void forEach(Consumer<Waiter<C>> visitor) {
+        writes.forEach(visitor);
+        reads.forEach(visitor);
+    }
+
+    void add(Waiter<C> waiter, long now) {
+        if (waiter.used) {
+            throw new IllegalStateException("a waiter can be enqueued only once");
+        }
+        waiter.used = true;
+        waiter.waitingIn = this;
+        waiter.arrivedAt = now;
+        waiter.patienceNanos = waiter.deadline - now;
+        if (!occupied) {
+            occupied = true;
+            soleKey = waiter.key;
+        } else if (!Objects.equals(soleKey, waiter.key)) {
+            soleKey = null;
+        }
+        queue(waiter.lane).add(waiter);
+    }
+
+    void remove(Waiter<C> waiter) {
+        queue(waiter.lane).remove(waiter);
+        waiter.waitingIn = null;
+        if (waiting() == 0) {
+            occupied = false;
+        }
+    }
+
+    void grant(Waiter<C> waiter, Slot<C> slot, long now) {
+        remove(waiter);
+        readsNext = waiter.lane == Lane.WRITE;
+        times(waiter.lane).recordWait(now - waiter.arrivedAt);
+        waiter.answerWith(slot);
+    }
+
+    void refuse(Waiter<C> waiter, Refusal refusal) {
+        remove(waiter);
+        if (waiter.lane == Lane.READ) {
+            refusedReads++;
+        } else {
+            refusedWrites++;
+        }
+        waiter.answerWith(refusal);
+    }
+
+    void refuseAll(Predicate<Waiter<C>> which, Refusal refusal) {
+        forEach(waiter -> {
+            if (which.test(waiter)) {
+                refuse(waiter, refusal);
+            }
+        });
+    }
+}

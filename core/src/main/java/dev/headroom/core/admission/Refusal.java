@@ -1,0 +1,26 @@
+package dev.headroom.core.admission;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why a waiter gets no connection.
+ *
+ * @param detail names the tenant, the limit that was hit, the counts and the setting to change
+ * @param cause the failed connect behind the refusal, if there was one
+ */
+public record Refusal(Kind kind, String detail, @Nullable Exception cause) {
+    public static final String MESSAGE = "the datastore connection pool is saturated; retry shortly";
+
+    public enum Kind {
+        /** The deadline passed at one of our limits or at the server's. */
+        SATURATED,
+        /** The lane's queue had no room. */
+        QUEUE_FULL,
+        /** The deadline passed while connects were failing or going unanswered. */
+        UNREACHABLE,
+        /** The server will not accept a connection with this key. */
+        REJECTED,
+        /** Admission has been closed. */
+        CLOSED
+    }
+}

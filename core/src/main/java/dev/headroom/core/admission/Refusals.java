@@ -1,0 +1,106 @@
+package dev.headroom.core.admission;
+
+import dev.headroom.core.admission.Refusal.Kind;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Works out which limit stood in a waiter's way, and words it. Guarded by the pool's lock. */
+final class Refusals {
+    /** A connect that has taken this long is not merely in progress. */
+    private static final long UNANSWERED = TimeUnit.SECONDS.toNanos(1);
+
+    private final Pool<?> pool;
+    private final Slots<?> slots;
+    private final Lanes<?> lanes;
+    private final Backoffs backoffs;
+    private final CommonCap cap;
+
+    Refusals(Pool<?> pool, Slots<?> slots, Lanes<?> lanes, Backoffs backoffs, CommonCap cap) {
+        this.pool = pool;
+        this.slots = slots;
+        this.lanes = lanes;
+        this.backoffs = backoffs;
+        this.cap = cap;
+    }
+
+    Refusal atDeadline(Waiter<?> waiter, long now) {
+        if (slots.leased.size() >= slots.allowance()) {
+            return saturated(atAllowance(), raiseAllowance());
+        }
+        if (waiter.lane == Lane.READ && slots.leasedReads() >= slots.readShare()) {
+            return saturated(
+                    "reads hold their whole share, " + slots.readShare() + " of " + slots.allowance() + " connections",
+                    raiseAllowance() + " or lower database.write_reserve_percent");
+        }
+        Backoff backoff = backoffs.of(waiter.key);
+        if (backoff != null && backoff.kind() == OpenFailure.SERVER_FULL) {
+            return refusal(
+                    Kind.SATURATED,
+                    "the server is at its own connection limit",
+                    "raise max_connections or the role's or database's CONNECTION LIMIT on the server",
+                    backoff.cause());
+        }
+        Slot<?> opening = slots.openingFor(waiter.key);
+        boolean connecting = opening != null && slots.leased.size() == 0;
+        if (backoff != null || (connecting && opening != null && now - opening.dialledAt >= UNANSWERED)) {
+            return refusal(
+                    Kind.UNREACHABLE,
+                    "connections to the server are failing or timing out",
+                    "check that the server is running and can be reached",
+                    backoff == null ? null : backoff.cause());
+        }
+        if (slots.total() < slots.allowance() && cap.free() == 0) {
+            return saturated("the common cap of " + cap.limit() + " is reached", "raise database.max_connections");
+        }
+        if (connecting || slots.total() < slots.allowance()) {
+            return saturated("a connection was still being opened", "raise database.acquire_timeout");
+        }
+        return saturated(atAllowance(), raiseAllowance());
+    }
+
+    Refusal queueFull(Lane lane) {
+        return refusal(
+                Kind.QUEUE_FULL,
+                "the " + (lane == Lane.READ ? "read" : "write") + " queue is at its length of "
+                        + pool.limits().maxWaiters(),
+                "raise database.max_waiters",
+                null);
+    }
+
+    Refusal rejected(@Nullable Exception cause) {
+        return new Refusal(Kind.REJECTED, about("the server rejected the connection"), cause);
+    }
+
+    Refusal closed() {
+        return new Refusal(Kind.CLOSED, about("the pool is closed"), null);
+    }
+
+    private boolean isCapped() {
+        return slots.allowance() < pool.limits().size();
+    }
+
+    private String atAllowance() {
+        return isCapped()
+                ? "the pool is at its share, " + slots.allowance() + ", of the common cap of " + cap.limit()
+                : "the pool is at its size of " + slots.allowance();
+    }
+
+    private String raiseAllowance() {
+        return "raise "
+                + (isCapped() ? "database.max_connections" : pool.limits().sizeSetting());
+    }
+
+    private Refusal saturated(String limit, String remedy) {
+        return refusal(Kind.SATURATED, limit, remedy, null);
+    }
+
+    private Refusal refusal(Kind kind, String limit, String remedy, @Nullable Exception cause) {
+        String counts = slots.leased.size() + " leased, " + slots.idle.size() + " idle, " + slots.opening.size()
+                + " opening, " + slots.closing.size() + " closing, " + (lanes.waiting() - 1) + " more waiting";
+        return new Refusal(kind, about(limit + " (" + counts + "); " + remedy), cause);
+    }
+
+    private String about(String what) {
+        return "tenant \"" + pool.name() + "\": " + what;
+    }
+}

@@ -1,0 +1,232 @@
+package dev.headroom.core.admission;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which tenants are loaded. Lookups take no lock; loading and unloading take this object's.
+ *
+ * <p>An unloaded tenant stays known until its last connection is gone, and gets the same pool if it comes back before
+ * then. A new pool beside the old one could take the tenant past its size.
+ */
+final class Residency<K, C> {
+    /** How long a connection must have been idle to be given up for one that the server turned away. */
+    private static final long SPARE_AFTER = TimeUnit.SECONDS.toNanos(1);
+
+    /** What it takes to load a tenant. */
+    record Request<K, C>(K key, boolean exempt, PoolLimits limits, Supplier<? extends Connector<C>> connector) {}
+
+    private record Wake<K, C>(Request<K, C> request, List<Consumer<? super Pool<C>>> callbacks) {}
+
+    private final Map<K, Tenant> known = new ConcurrentHashMap<>();
+    private final CommonCap cap;
+    private final Alarms alarms;
+
+    // Guarded by this.
+    private final Set<Tenant> residents = new LinkedHashSet<>();
+    private final Map<K, Wake<K, C>> overdue = new LinkedHashMap<>();
+    private final SplittableRandom random;
+    private AdmissionLimits limits;
+    private boolean closed;
+
+    Residency(AdmissionLimits limits, CommonCap cap, Alarms alarms, long seed) {
+        this.limits = limits;
+        this.cap = cap;
+        this.alarms = alarms;
+        this.random = new SplittableRandom(seed);
+    }
+
+    @Nullable
+    Pool<C> loaded(K key) {
+        Tenant tenant = known.get(key);
+        return tenant != null && tenant.pool.isLoaded() ? tenant.pool : null;
+    }
+
+    List<Pool<C>> pools() {
+        return known.values().stream().map(t -> t.pool).filter(Pool::isLoaded).toList();
+    }
+
+    synchronized int residents() {
+        return residents.size();
+    }
+
+    synchronized int overdueWakes() {
+        return overdue.size();
+    }
+
+    synchronized void reconfigure(AdmissionLimits newLimits) {
+        limits = newLimits;
+        cap.setLimit(newLimits.maxConnections());
+    }
+
+    /** Loads a tenant for a request, past the limit if nobody can be unloaded. */
+    synchronized Pool<C> load(Request<K, C> request, long now) {
+        Pool<C> pool = loaded(request.key());
+        if (pool != null) {
+            return pool;
+        }
+        if (!request.exempt() && residents.size() >= limits.maxResident()) {
+            shrinkTo(limits.maxResident() - 1, unloadable(now), now);
+        }
+        return admit(request, now).pool;
+    }
+
+    synchronized void wake(Request<K, C> request, Consumer<? super Pool<C>> onLoaded, long now) {
+        if (closed) {
+            return;
+        }
+        Tenant tenant = known.get(request.key());
+        if (tenant != null && tenant.pool.isLoaded()) {
+            // Tenants that keep renewing their stay would keep overdue ones out for good.
+            if (overdue.isEmpty()) {
+                tenant.markWoken(now);
+            }
+            Callbacks.post(() -> onLoaded.accept(tenant.pool));
+            return;
+        }
+        boolean first = overdue.isEmpty();
+        overdue.computeIfAbsent(request.key(), key -> new Wake<>(request, new ArrayList<>()))
+                .callbacks()
+                .add(onLoaded);
+        if (request.exempt()) {
+            admit(request, now);
+        } else if (first) {
+            review(now);
+        }
+    }
+
+    /** Brings the count back to the limit, and loads overdue tenants while there is room. */
+    synchronized void review(long now) {
+        if (residents.size() <= limits.maxResident() && overdue.isEmpty()) {
+            return;
+        }
+        Queue<Tenant> unloadable =
+                residents.size() + overdue.size() > limits.maxResident() ? unloadable(now) : new ArrayDeque<>();
+        shrinkTo(limits.maxResident(), unloadable, now);
+        while (!overdue.isEmpty() && shrinkTo(limits.maxResident() - 1, unloadable, now)) {
+            admit(overdue.values().iterator().next().request(), now);
+        }
+    }
+
+    synchronized void close(long now) {
+        closed = true;
+        overdue.clear();
+        residents.clear();
+        known.values().forEach(tenant -> tenant.pool.close(now));
+    }
+
+    private Tenant admit(Request<K, C> request, long now) {
+        Wake<K, C> wake = overdue.remove(request.key());
+        Tenant tenant = known.computeIfAbsent(request.key(), key -> new Tenant(request, now));
+        if (closed) {
+            tenant.pool.close(now);
+            return tenant;
+        }
+        tenant.pool.load(request.limits(), cap.limit(), now);
+        if (!request.exempt()) {
+            residents.add(tenant);
+        }
+        if (wake != null) {
+            tenant.markWoken(now);
+            wake.callbacks().forEach(callback -> Callbacks.post(() -> callback.accept(tenant.pool)));
+        }
+        return tenant;
+    }
+
+    /** The residents that may be unloaded, least recently used first. */
+    private Queue<Tenant> unloadable(long now) {
+        List<Tenant> idle = new ArrayList<>();
+        for (Tenant tenant : residents) {
+            tenant.idleNanos = tenant.pool.idleNanos(now);
+            if (tenant.idleNanos >= 0 && !tenant.isWoken(now)) {
+                idle.add(tenant);
+            }
+        }
+        idle.sort(Comparator.comparingLong(tenant -> -tenant.idleNanos));
+        return new ArrayDeque<>(idle);
+    }
+
+    private boolean shrinkTo(int count, Queue<Tenant> unloadable, long now) {
+        while (residents.size() > count && !unloadable.isEmpty()) {
+            unloadable.remove().tryUnload(now);
+        }
+        return residents.size() <= count;
+    }
+
+    private final class Tenant implements Pool.Owner {
+        private final K key;
+        private final Pool<C> pool;
+        private boolean woken;
+        private long wokenAt;
+
+        /** A snapshot to sort by, as the pool's own figure moves. */
+        private long idleNanos;
+
+        Tenant(Request<K, C> request, long now) {
+            key = request.key();
+            pool = new Pool<>(
+                    String.valueOf(key),
+                    request.limits(),
+                    request.connector().get(),
+                    this,
+                    cap,
+                    alarms,
+                    random.split(),
+                    now);
+        }
+
+        void markWoken(long now) {
+            woken = true;
+            wokenAt = now;
+        }
+
+        boolean isWoken(long now) {
+            return woken && now - wokenAt < Expiry.nanos(limits.wokenLifetime());
+        }
+
+        void tryUnload(long now) {
+            if (pool.tryUnload(now)) {
+                residents.remove(this);
+            }
+        }
+
+        @Override
+        public void vacant(long now) {
+            synchronized (Residency.this) {
+                if (!pool.isVacant()) {
+                    return;
+                }
+                if (pool.isLoaded()) {
+                    if (!isWoken(now)) {
+                        tryUnload(now);
+                    }
+                } else if (known.remove(key, this)) {
+                    cap.forget(pool);
+                    Callbacks.post(pool.connector()::unloaded);
+                }
+            }
+        }
+
+        @Override
+        public void serverFull(long now) {
+            for (Tenant tenant : known.values()) {
+                if (tenant.pool.yieldIdle(SPARE_AFTER, now)) {
+                    return;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package dev.headroom.core.admission;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection's place. It counts against its pool and the common cap from before it is dialled until it is gone.
+ *
+ * <pre>
+ * OPENING → IDLE ⇄ LEASED      each of these → CLOSING      any state → GONE
+ * </pre>
+ */
+public final class Slot<C> extends Chain.Link<Slot<C>> {
+    enum State {
+        OPENING,
+        IDLE,
+        LEASED,
+        CLOSING,
+        GONE
+    }
+
+    private final Pool<C> pool;
+    private final Object key;
+
+    /** Shortens this connection's timeouts, so that those opened together do not expire together. */
+    final double jitter;
+
+    volatile @Nullable C connection;
+
+    // Guarded by the pool's lock.
+    State state = State.OPENING;
+    int affinity;
+
+    @Nullable
+    Object preference;
+
+    boolean reading;
+    boolean everLeased;
+    boolean retired;
+    long dialledAt;
+    long idleSince;
+    long claimedInPass;
+    boolean openReturned;
+
+    @Nullable
+    CloseReason closeReason;
+
+    Slot(Pool<C> pool, Object key, int affinity, double jitter, long now) {
+        this.pool = pool;
+        this.key = key;
+        this.affinity = affinity;
+        this.jitter = jitter;
+        this.dialledAt = now;
+    }
+
+    /** The key of the waiter that it was opened for. It serves no other. */
+    public Object key() {
+        return key;
+    }
+
+    /** The affinity of its latest holder, or at first of the waiter that it was opened for. */
+    public int affinity() {
+        return affinity;
+    }
+
+    public Pool<C> pool() {
+        return pool;
+    }
+
+    /** The connection of a slot that has opened, as every leased one has. */
+    public C connection() {
+        return Objects.requireNonNull(connection, "the slot has not opened");
+    }
+
+    /** Null until {@link #opened}; from then on the connection, even while closing or gone. */
+    public @Nullable C connectionIfOpen() {
+        return connection;
+    }
+
+    /** The connect succeeded. A slot that is already closing stays so. */
+    public void opened(C connection, long now) {
+        this.connection = connection;
+        pool.opened(this, now);
+    }
+
+    /** The connect failed and the server holds nothing for it, which frees the place. */
+    public void failed(OpenFailure kind, Exception cause, long now) {
+        pool.ended(this, kind, cause, now);
+    }
+
+    /**
+     * Ends the lease. Does nothing if the slot is closing or gone.
+     *
+     * @param preference {@link Pool#tryAcquire} favours an idle slot released with the identical object
+     */
+    public void release(@Nullable Object preference, long now) {
+        pool.release(this, preference, now);
+    }
+
+    /** A read lease turns out to write, so it stops counting against the read share. */
+    public void promote(long now) {
+        pool.promote(this, now);
+    }
+
+    /** Has the connector close it, ending any lease. Does nothing if the slot is closing or gone. */
+    public void discard(CloseReason reason, long now) {
+        pool.discard(this, reason, now);
+    }
+
+    /** The server has let it go. Legal in any state and more than once; while opening, it counts as unreachable. */
+    public void gone(long now) {
+        pool.ended(this, OpenFailure.UNREACHABLE, null, now);
+    }
+
+    boolean serves(Object wanted) {
+        return Objects.equals(key, wanted);
+    }
+}

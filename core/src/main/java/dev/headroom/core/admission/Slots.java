@@ -1,0 +1,194 @@
+package dev.headroom.core.admission;
+
+import dev.headroom.core.admission.Slot.State;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+
+/** One pool's connections by state, with a method for each transition. Guarded by the pool's lock. */
+final class Slots<C> {
+    private static final int IDLE_SCAN = 16;
+    private static final double MAX_JITTER = 0.1;
+
+    final Chain<Slot<C>> opening = new Chain<>();
+    final Chain<Slot<C>> idle = new Chain<>();
+    final Chain<Slot<C>> leased = new Chain<>();
+    final Chain<Slot<C>> closing = new Chain<>();
+
+    private final Pool<C> pool;
+    private final CommonCap cap;
+    private final SplittableRandom random;
+    private int leasedReads;
+    private int allowance;
+    private int readShare;
+    private boolean queuedForPlace;
+
+    Slots(Pool<C> pool, CommonCap cap, SplittableRandom random) {
+        this.pool = pool;
+        this.cap = cap;
+        this.random = random;
+    }
+
+    /** The connections that the pool may hold now: its size, or less under the common cap. */
+    int allowance() {
+        return allowance;
+    }
+
+    int readShare() {
+        return readShare;
+    }
+
+    void allow(int connections, PoolLimits limits) {
+        allowance = Math.min(connections, limits.size());
+        readShare = limits.readShareOf(allowance);
+    }
+
+    int leasedReads() {
+        return leasedReads;
+    }
+
+    /** Those that are not on their way out. */
+    int live() {
+        return opening.size() + idle.size() + leased.size();
+    }
+
+    int total() {
+        return live() + closing.size();
+    }
+
+    /** How many more could be dialled right now. */
+    int room() {
+        return Math.max(0, Math.min(allowance - total(), cap.free()));
+    }
+
+    /** The idle slot for this key that best matches the affinity, then the preference, then is most recently used. */
+    @Nullable
+    Slot<C> bestIdle(Object key, int affinity, @Nullable Object preference) {
+        Slot<C> best = null;
+        int bestScore = -1;
+        int scanned = 0;
+        for (Slot<C> slot = idle.newest(); slot != null && bestScore < 3; slot = slot.earlier) {
+            if (slot.serves(key)) {
+                int score = (slot.affinity == affinity ? 2 : 0) + (slot.preference == preference ? 1 : 0);
+                if (score > bestScore) {
+                    best = slot;
+                    bestScore = score;
+                }
+            }
+            if (++scanned >= IDLE_SCAN && best != null) {
+                break;
+            }
+        }
+        return best;
+    }
+
+    /** The slot for this key that has been opening the longest. */
+    @Nullable
+    Slot<C> openingFor(Object key) {
+        Slot<C> slot = opening.oldest();
+        while (slot != null && !slot.serves(key)) {
+            slot = slot.later;
+        }
+        return slot;
+    }
+
+    /** Opens a connection if the allowance and the common cap both have a place for it. */
+    @Nullable
+    Slot<C> tryDial(Object key, int affinity, long now) {
+        if (total() >= allowance) {
+            return null;
+        }
+        if (!cap.tryTake()) {
+            if (!queuedForPlace) {
+                queuedForPlace = true;
+                cap.queueForPlace(pool);
+            }
+            return null;
+        }
+        Slot<C> slot = new Slot<>(pool, key, affinity, 1 - MAX_JITTER * random.nextDouble(), now);
+        opening.add(slot);
+        Callbacks.post(() -> callOpen(slot, now));
+        return slot;
+    }
+
+    void leftQueueForPlace() {
+        queuedForPlace = false;
+    }
+
+    void lease(Slot<C> slot, Lane lane, int affinity) {
+        move(slot, State.LEASED);
+        slot.affinity = affinity;
+        slot.everLeased = true;
+        if (lane == Lane.READ) {
+            slot.reading = true;
+            leasedReads++;
+        }
+    }
+
+    void stopReading(Slot<C> slot) {
+        if (slot.reading) {
+            slot.reading = false;
+            leasedReads--;
+        }
+    }
+
+    void makeIdle(Slot<C> slot, long now) {
+        move(slot, State.IDLE);
+        slot.idleSince = now;
+    }
+
+    void close(Slot<C> slot, CloseReason reason) {
+        move(slot, State.CLOSING);
+        slot.closeReason = reason;
+        if (slot.openReturned) {
+            Callbacks.post(() -> pool.connector().close(slot, reason));
+        }
+    }
+
+    /** Closes idle connections, least recently used first, until the pool is within its allowance. */
+    void shed(CloseReason reason) {
+        for (Slot<C> slot = idle.oldest(); slot != null && live() > allowance; slot = idle.oldest()) {
+            close(slot, reason);
+        }
+    }
+
+    void remove(Slot<C> slot, long now) {
+        stopReading(slot);
+        chainOf(slot.state).remove(slot);
+        slot.state = State.GONE;
+        cap.giveBack(now);
+    }
+
+    private void move(Slot<C> slot, State to) {
+        stopReading(slot);
+        chainOf(slot.state).remove(slot);
+        slot.state = to;
+        chainOf(to).add(slot);
+    }
+
+    private Chain<Slot<C>> chainOf(State state) {
+        return switch (state) {
+            case OPENING -> opening;
+            case IDLE -> idle;
+            case LEASED -> leased;
+            case CLOSING -> closing;
+            case GONE -> throw new IllegalStateException("the slot is gone");
+        };
+    }
+
+    /** Runs unlocked. A close that another thread decides on meanwhile is held back, so it cannot overtake the open. */
+    private void callOpen(Slot<C> slot, long now) {
+        try {
+            pool.connector().open(slot);
+        } catch (RuntimeException e) {
+            slot.failed(OpenFailure.REJECTED, e, now);
+        }
+        CloseReason heldBack;
+        synchronized (pool.lock) {
+            slot.openReturned = true;
+            heldBack = slot.state == State.CLOSING ? slot.closeReason : null;
+        }
+        if (heldBack != null) {
+            pool.connector().close(slot, heldBack);
+        }
+    }
+}

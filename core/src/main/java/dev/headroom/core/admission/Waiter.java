@@ -1,0 +1,60 @@
+package dev.headroom.core.admission;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request that waits for a connection. It is used once. Unless it is cancelled, it gets exactly one of the two
+ * callbacks, outside all locks and on any thread.
+ */
+public abstract class Waiter<C> extends Chain.Link<Waiter<C>> {
+    final Lane lane;
+    final Object key;
+    final int affinity;
+    final long deadline;
+
+    // Guarded by the lock of the pool that it waits in.
+    @Nullable
+    Lanes<C> waitingIn;
+
+    boolean used;
+    long arrivedAt;
+    long patienceNanos;
+
+    private @Nullable Slot<C> grant;
+    private @Nullable Refusal refusal;
+
+    /**
+     * @param key what the connection must be logged in as, compared by {@code equals}
+     * @param affinity where the request runs, such as an event loop's index
+     */
+    protected Waiter(Lane lane, Object key, int affinity, long deadline) {
+        this.lane = lane;
+        this.key = key;
+        this.affinity = affinity;
+        this.deadline = deadline;
+    }
+
+    /** The slot is now leased to this request, which must release or discard it. */
+    protected abstract void granted(Slot<C> slot);
+
+    protected abstract void refused(Refusal refusal);
+
+    final void answerWith(Slot<C> slot) {
+        grant = slot;
+        Callbacks.postAnswer(this);
+    }
+
+    final void answerWith(Refusal reason) {
+        refusal = reason;
+        Callbacks.postAnswer(this);
+    }
+
+    final void deliverAnswer() {
+        if (grant != null) {
+            granted(grant);
+        } else {
+            refused(Objects.requireNonNull(refusal));
+        }
+    }
+}
