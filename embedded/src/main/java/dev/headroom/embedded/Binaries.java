@@ -75,7 +75,8 @@ final class Binaries {
     }
 
     private static void unpack(URL archive, Path home) throws IOException {
-        Process tar = new ProcessBuilder("tar", "-x", "-p", "--no-same-owner", "-f", "-")
+        // The archive leaves the mode of some directories to the umask, and the server's account must enter them.
+        Process tar = new ProcessBuilder("sh", "-c", "umask 022 && exec tar -x --no-same-owner -f -")
                 .directory(Host.openToServerAccount(home).toFile())
                 .redirectError(Redirect.INHERIT)
                 .start();
