@@ -118,7 +118,16 @@ public final class Layers {
 
     void refuse(String key, ValueType<?> type, @Nullable String text, Origin origin, String predicate) {
         String value = text == null || type.form() == Form.SECRET ? "" : " = \"" + Excerpt.of(text) + "\"";
-        findings.problem(origin, key + value + " " + predicate + ". Allowed: " + type.allowed() + ".");
+        findings.problem(origin, key + value + " " + predicate + ". Allowed: " + type.allowed() + "." + hint(text));
+    }
+
+    private static String hint(@Nullable String text) {
+        if (text == null) {
+            return "";
+        }
+        return text.matches("([\"']).*\\1")
+                ? " Its quotes count as part of it: leave them out."
+                : Excerpt.lookalikes(text);
     }
 
     public Settings settings() {

@@ -42,6 +42,6 @@ public final class TextFile {
     }
 
     private static SettingsException unreadable(Path file, String why) {
-        return new SettingsException(Excerpt.of(file + " cannot be read: " + why + "."));
+        return new SettingsException(Excerpt.of(file.toString()) + " cannot be read: " + why + ".");
     }
 }

@@ -59,7 +59,8 @@ final class TomlFile {
                 Origin.line(file, line),
                 (named ? key.group(1) : "this line") + " is not valid TOML at column "
                         + error.position().column() + (reason.find() ? " (" + reason.group() + ")" : "")
-                        + ". Write each key once, as key = value, with anything but a number in quotes.");
+                        + ". Write each key once, as key = value, with anything but a number in quotes."
+                        + Excerpt.lookalikes(lines.get(line - 1)));
     }
 
     private void readTable(TomlTable table, List<String> parent) {

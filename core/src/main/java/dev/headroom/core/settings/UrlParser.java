@@ -22,6 +22,7 @@ final class UrlParser {
             "(?i)(?<scheme>postgres|postgresql|jdbc:postgresql)://(?:(?<user>[^:/?]*)(?::(?<password>[^/?]*))?@)?"
                     + "(?<server>[^/?@]*)(?:/(?<dbname>[^/?@#]*))?(?:\\?(?<query>.*))?");
     private static final Pattern SERVER = Pattern.compile("(?:\\[(?<v6>[^]]*)]|(?<name>[^:]*))(?::(?<port>\\d*))?");
+    private static final String UNDECODABLE = "\uFFFD";
     private static final Set<String> PLAIN_SSL_MODES = Set.of("disable", "allow", "prefer");
 
     /** Names that are safe to repeat even where they could be the tail of a password. */
@@ -128,10 +129,15 @@ final class UrlParser {
     }
 
     private static String decode(String escaped) {
+        String plain;
         try {
-            return escaped.isEmpty() ? "" : ValueTypes.wireText(URLDecoder.decode(escaped.replace("+", "%2B"), UTF_8));
+            plain = URLDecoder.decode(escaped.replace("+", "%2B"), UTF_8);
         } catch (IllegalArgumentException e) {
             throw new InvalidValue("has a % that is not followed by two hexadecimal digits");
         }
+        if (plain.contains(UNDECODABLE)) {
+            throw new InvalidValue("has a part that is not UTF-8");
+        }
+        return plain.isEmpty() ? plain : ValueTypes.wireText(plain);
     }
 }

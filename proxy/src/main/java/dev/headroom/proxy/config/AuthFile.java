@@ -1,5 +1,6 @@
 package dev.headroom.proxy.config;
 
+import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.core.settings.TextFile;
@@ -28,7 +29,8 @@ final class AuthFile {
             Matcher entry = ENTRY.matcher(line);
             if (!entry.lookingAt() || line.indexOf('\0') >= 0) {
                 throw new SettingsException(
-                        origin + ": this line is not of the form \"user\" \"password\", with both in double quotes.");
+                        origin + ": this line is not of the form \"user\" \"password\", with both in double quotes."
+                                + Excerpt.lookalikes(line));
             }
             String secret = Quoted.unquote(entry.group(2), '"');
             users.accept(new User(Quoted.unquote(entry.group(1), '"'), secret.isEmpty() ? null : secret, null), origin);

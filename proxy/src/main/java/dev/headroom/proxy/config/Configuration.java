@@ -62,7 +62,8 @@ public final class Configuration {
         } else if (hasExtension(file, ".toml")) {
             layers.toml(file);
         } else {
-            throw new SettingsException(Excerpt.of(file.toString()) + " is not a .toml or an .ini file.");
+            throw new SettingsException(Excerpt.of(file.toString()) + " is not a .toml or an .ini file. A URL goes in "
+                    + URL_VARIABLE + ".");
         }
         layers.environment(environment);
         layers.overrides(overrides);

@@ -82,7 +82,8 @@ final class IniDatabase {
                 findings.problem(
                         entry.origin(),
                         database + " is not a list of key=value from character " + (at + 1) + " of its value."
-                                + " Put a value with spaces in single quotes, and a comment on a line of its own.");
+                                + " Put a value with spaces in single quotes, and a comment on a line of its own."
+                                + Excerpt.lookalikes(entry.value()));
                 return layers.settings();
             }
             String key = pair.group(1).toLowerCase(Locale.ROOT);

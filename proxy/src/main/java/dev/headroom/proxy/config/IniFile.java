@@ -56,7 +56,8 @@ final class IniFile {
             } else if (line.startsWith("%include")) {
                 findings.problem(origin, "%include is not supported yet.");
             } else if (!assignment.matches()) {
-                findings.problem(origin, "this line is not a [section], a key = value or a comment.");
+                findings.problem(
+                        origin, "this line is not a [section], a key = value or a comment." + Excerpt.lookalikes(line));
             } else if (section == null) {
                 findings.problem(origin, Excerpt.ofKey(assignment.group(1)) + " comes before any [section].");
             } else if (SECTIONS.contains(section)) {

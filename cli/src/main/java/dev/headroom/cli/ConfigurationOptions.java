@@ -1,0 +1,30 @@
+package dev.headroom.cli;
+
+import dev.headroom.proxy.config.Configuration;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The arguments that say where a configuration is. */
+final class ConfigurationOptions {
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "FILE",
+            description = "A .toml or a pgbouncer.ini. Without one, DATABASE_URL names the server.")
+    @Nullable
+    Path file;
+
+    @Option(
+            names = "--set",
+            paramLabel = "KEY=VALUE",
+            description = "Replaces a setting of the file or of a HEADROOM_ variable. May be repeated.")
+    List<String> overrides = new ArrayList<>();
+
+    Configuration load(Map<String, String> environment) {
+        return Configuration.load(file, environment, overrides);
+    }
+}

@@ -1,0 +1,78 @@
+package dev.headroom.cli;
+
+import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.SettingsException;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.util.Map;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code headroom} command, and the exit code of each kind of failure. */
+@Command(
+        name = "headroom",
+        description = "A PostgreSQL connection pooler with tenants and a write reserve.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        scope = ScopeType.INHERIT,
+        synopsisSubcommandLabel = "COMMAND",
+        exitCodeListHeading = "Exit codes:%n",
+        exitCodeList = {"0:fine", "1:failed", "2:bad usage or input"})
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] args) {
+        System.exit(commandLine(System.getenv()).execute(args));
+    }
+
+    static CommandLine commandLine(Map<String, String> environment) {
+        return new CommandLine(new Main())
+                .addSubcommand(new Check(environment))
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((e, args) -> badUsage(e))
+                .setExecutionExceptionHandler(Main::failed);
+    }
+
+    private static int badUsage(ParameterException e) {
+        CommandLine command = e.getCommandLine();
+        PrintWriter err = command.getErr();
+        // The arguments may hold a URL or a password.
+        String problem = e instanceof UnmatchedArgumentException unmatched
+                ? "unexpected argument "
+                        + Excerpt.ofKey(unmatched.getUnmatched().get(0).replaceFirst("(?s)=.*", "=..."))
+                : Excerpt.of(String.valueOf(e.getMessage()));
+        err.println("headroom: " + problem);
+        if (!UnmatchedArgumentException.printSuggestions(e, err)) {
+            command.usage(err);
+        }
+        return ExitCode.USAGE;
+    }
+
+    private static int failed(Exception e, CommandLine command, ParseResult parsed) throws Exception {
+        PrintWriter err = command.getErr();
+        if (e instanceof SettingsException invalid) {
+            invalid.problems().forEach(err::println);
+            return ExitCode.USAGE;
+        }
+        if (e instanceof IOException) {
+            err.println("headroom: " + e.getMessage());
+            return ExitCode.SOFTWARE;
+        }
+        throw e;
+    }
+
+    static final class Version implements IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            String version = Main.class.getPackage().getImplementationVersion();
+            return new String[] {"headroom " + Objects.requireNonNullElse(version, "(not packaged)")};
+        }
+    }
+}

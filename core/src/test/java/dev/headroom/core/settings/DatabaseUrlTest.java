@@ -1,0 +1,92 @@
+package dev.headroom.core.settings;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.net.URLEncoder;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DatabaseUrlTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            postgres://u:p@h:1/d                            | h            | 1    | d   | u    | p
+            POSTGRESQL://my_db/d?sslmode=prefer             | my_db        | 5432 | d   |      |
+            postgres://u@h                                  | h            | 5432 | u   | u    |
+            postgres://u:@h/d?                              | h            | 5432 | d   | u    |
+            postgres://a%40b:%2F+%C3%A9@h/d%20e             | h            | 5432 | d e | a@b  | /+é
+            postgres://u:p@:#q@h/d                          | h            | 5432 | d   | u    | p@:#q
+            postgres://[::1]:6/d                            | ::1          | 6    | d   |      |
+            postgres://[fe80::1%25eth0]/d                   | fe80::1%eth0 | 5432 | d   |      |
+            postgres:///d?host=h&port=7&user=me@x           | h            | 7    | d   | me@x |
+            postgres://h/d?user=u&password=a+b              | h            | 5432 | d   | u    | a+b
+            jdbc:postgresql://h/d?user=u&password=a+b%2B    | h            | 5432 | d   | u    | a b+
+            jdbc:postgresql://h/d?ssl=false&sslmode=disable | h            | 5432 | d   |      |
+            """)
+    void readsEachPart(String url, String host, int port, String database, String user, String password) {
+        assertThat(DatabaseUrl.TYPE.parse(url))
+                .isEqualTo(new DatabaseUrl(host, port, database, user, password, Map.of()));
+    }
+
+    @Test
+    void keepsStartupParameters() {
+        DatabaseUrl url = DatabaseUrl.TYPE.parse("jdbc:postgresql://h/d?options=-c%20a=b&ApplicationName=web");
+
+        assertThat(url.parameters()).isEqualTo(Map.of("options", "-c a=b", "application_name", "web"));
+        assertThat(DatabaseUrl.TYPE.parse(url.toString())).isEqualTo(url);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            mysql://u:p@h/d                               | is not a PostgreSQL URL
+            postgres:///d                                 | Unix sockets
+            postgres://%2Ftmp/d                           | Unix sockets
+            postgres://a:1,b:2/d                          | several hosts
+            postgres://a,b/d                              | several hosts
+            postgres://h:65536/d                          | port
+            postgres://h                                  | names no database
+            postgres://h/d?password=p                     | no user
+            postgres://u:100%@h/d                         | two hexadecimal digits
+            postgres://u%00options:p@h/d                  | NUL
+            postgres://u:%FF@h/d                          | UTF-8
+            postgres://h/d?sslmode=require                | TLS is not supported yet
+            postgres://h/d?sslmode=verify-full            | TLS is not supported yet
+            jdbc:postgresql://h/d?ssl                     | TLS is not supported yet
+            postgres://h/d?colour=red                     | would ignore (colour)
+            postgres://h/d?user=u&password=p&sslrootcert= | would ignore (sslrootcert)
+            postgres://h/d?user=u&password=p&q            | would ignore (number 3)
+            """)
+    void refusesWhatItCannotHonour(String url, String cause) {
+        assertThatThrownBy(() -> DatabaseUrl.TYPE.parse(url))
+                .isInstanceOf(InvalidValue.class)
+                .hasMessageContaining(cause);
+    }
+
+    @Test
+    void aPasswordSurvivesEscapingAndNeverShowsWithoutIt() {
+        Random random = new Random(1);
+        String[] pieces = {"XQZ", "XQZ", "1", "@", "/", "?", "#", "&", "=", ":", "%", "[", "]", ",", " ", "+", "é"};
+        for (int i = 0; i < 5000; i++) {
+            StringBuilder password = new StringBuilder();
+            random.ints(1 + random.nextInt(6), 0, pieces.length).forEach(piece -> password.append(pieces[piece]));
+            String escaped = URLEncoder.encode(password.toString(), UTF_8).replace("+", "%20");
+            for (String form : new String[] {"postgres://u:%s@h/d", "postgres://h/d?user=u&password=%s"}) {
+                assertThat(DatabaseUrl.TYPE.parse(form.formatted(escaped)).password())
+                        .isEqualTo(password.toString());
+                assertThat(outcome(form.formatted(password))).as("%s", password).doesNotContain("XQZ");
+            }
+        }
+    }
+
+    private static String outcome(String url) {
+        try {
+            return DatabaseUrl.TYPE.parse(url).toString();
+        } catch (InvalidValue e) {
+            return e.getMessage();
+        }
+    }
+}
