@@ -10,6 +10,10 @@
   <artifactId>headroom-bench</artifactId>
   <description>Benchmarks beside the peers.</description>
 
+  <properties>
+    <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.headroom</groupId>
@@ -18,6 +22,21 @@
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.hdrhistogram</groupId>
+      <artifactId>HdrHistogram</artifactId>
+    </dependency>
+    <!-- javac warns about the annotations in pgjdbc's own API unless it can see them. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,96 @@
+package dev.headroom.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+
+/** A program that the benchmark started, with its output in a file. It ends when closed, or when the JVM does. */
+final class Child implements AutoCloseable {
+    private static final int EXCERPT_LINES = 3;
+    private static final Set<Child> RUNNING = ConcurrentHashMap.newKeySet();
+
+    static {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> RUNNING.forEach(Child::close)));
+    }
+
+    private final String name;
+    private final Process process;
+    private final Path output;
+
+    private Child(String name, Process process, Path output) {
+        this.name = name;
+        this.process = process;
+        this.output = output;
+    }
+
+    static Child start(List<String> command, Map<String, String> environment) throws IOException {
+        Path output = Files.createTempFile("headroom-bench-", ".log");
+        var builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
+        // These would point a client at another server, or change what it asks of this one.
+        builder.environment().keySet().removeIf(name -> name.startsWith("PG") || name.equals("DATABASE_URL"));
+        builder.environment().putAll(environment);
+        try {
+            var child = new Child(Path.of(command.get(0)).getFileName().toString(), builder.start(), output);
+            RUNNING.add(child);
+            return child;
+        } catch (IOException e) {
+            Files.delete(output);
+            throw e;
+        }
+    }
+
+    /** Runs a program to its end and returns its output. */
+    static String run(List<String> command, Map<String, String> environment, int limitSeconds)
+            throws IOException, InterruptedException {
+        try (Child child = start(command, environment)) {
+            return child.await(limitSeconds);
+        }
+    }
+
+    String await(int limitSeconds) throws IOException, InterruptedException {
+        if (!process.waitFor(limitSeconds, SECONDS)) {
+            throw new IOException("hung: " + name + " was stopped after " + limitSeconds + " s");
+        }
+        if (process.exitValue() != 0) {
+            throw exited();
+        }
+        return output();
+    }
+
+    void checkAlive() throws IOException {
+        if (!process.isAlive()) {
+            throw exited();
+        }
+    }
+
+    ProcessHandle handle() {
+        return process.toHandle();
+    }
+
+    String output() throws IOException {
+        return new String(Files.readAllBytes(output), UTF_8);
+    }
+
+    private IOException exited() throws IOException {
+        return new IOException(name + " exited with status " + process.exitValue() + ": "
+                + output().lines().limit(EXCERPT_LINES).collect(Collectors.joining("\n")));
+    }
+
+    /** Kills outright: nothing here has state to save, and a pooler that drains would hold up the next run. */
+    @Override
+    public void close() {
+        List<ProcessHandle> descendants = process.descendants().toList();
+        process.destroyForcibly().onExit().join();
+        descendants.forEach(ProcessHandle::destroyForcibly);
+        output.toFile().delete();
+        RUNNING.remove(this);
+    }
+}

@@ -1,0 +1,25 @@
+package dev.headroom.bench;
+
+import java.io.IOException;
+import java.sql.SQLException;
+
+/** Clients that each send their next request as soon as the last is answered. */
+interface Load {
+    int clients();
+
+    /** The clients are spread evenly over this many databases. */
+    default int tenants() {
+        return 1;
+    }
+
+    /** What {@link Tally#units} counts. */
+    default String unit() {
+        return "tx";
+    }
+
+    /** Creates what the load needs beyond pgbench's tables. */
+    default void prepare(Rig rig) throws IOException, SQLException {}
+
+    /** Throws on any client's error, and if the run outlasts its grace period. */
+    Tally run(Rig rig, Endpoint endpoint, int seconds) throws IOException, SQLException, InterruptedException;
+}

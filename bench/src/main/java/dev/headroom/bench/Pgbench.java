@@ -1,0 +1,85 @@
+package dev.headroom.bench;
+
+import dev.headroom.embedded.EmbeddedServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.HdrHistogram.Histogram;
+
+/** A load that pgbench drives. */
+record Pgbench(int clients, List<String> arguments) implements Load {
+    private static final String SAMPLING_RATE = "0.1";
+    private static final int INITIALIZE_SECONDS_PER_SCALE = 60;
+    private static final Map<String, String> ENVIRONMENT =
+            Map.of("PGPASSWORD", Login.PASSWORD, "PGSSLMODE", "disable", "PGGSSENCMODE", "disable", "LC_ALL", "C");
+
+    static Pgbench of(int clients, String... arguments) {
+        return new Pgbench(clients, List.of(arguments));
+    }
+
+    static Pgbench pointReads(int clients, String protocol) {
+        return of(clients, "--select-only", "--no-vacuum", "--protocol=" + protocol);
+    }
+
+    /** The server generates the rows, which leaves them in its buffers. */
+    static void initialize(Rig rig) throws IOException, InterruptedException {
+        int scale = rig.options().scale;
+        List<String> arguments = List.of("--initialize", "--init-steps=tGvp", "--scale=" + scale);
+        Child.run(command(rig, rig.direct(Login.TRUST), arguments), ENVIRONMENT, scale * INITIALIZE_SECONDS_PER_SCALE);
+    }
+
+    @Override
+    public Tally run(Rig rig, Endpoint endpoint, int seconds) throws IOException, InterruptedException {
+        try (Running running = start(rig, endpoint, seconds)) {
+            return running.await();
+        }
+    }
+
+    Running start(Rig rig, Endpoint endpoint, int seconds) throws IOException {
+        int jobs = Math.min(clients, rig.options().jobs);
+        List<String> all = new ArrayList<>(arguments);
+        all.addAll(List.of("--client=" + clients, "--jobs=" + jobs, "--time=" + seconds));
+        all.addAll(List.of("--log", "--sampling-rate=" + SAMPLING_RATE, "--log-prefix=" + rig.file("latency")));
+        Child child = Child.start(command(rig, endpoint, all), ENVIRONMENT);
+        // Each thread logs to a file of its own, named for the process and, but for the first, the thread.
+        String log = "latency." + child.handle().pid();
+        List<Path> logs = IntStream.range(0, jobs)
+                .mapToObj(job -> rig.file(job == 0 ? log : log + "." + job))
+                .toList();
+        return new Running(child, logs, seconds + rig.options().graceSeconds);
+    }
+
+    private static List<String> command(Rig rig, Endpoint endpoint, List<String> arguments) {
+        List<String> command = new ArrayList<>(List.of(
+                rig.options().pgbench,
+                "--host=" + EmbeddedServer.HOST,
+                "--port=" + endpoint.port(),
+                "--username=" + endpoint.login().role()));
+        command.addAll(arguments);
+        command.add(Rig.DATABASE);
+        return command;
+    }
+
+    record Running(Child child, List<Path> logs, int limitSeconds) implements AutoCloseable {
+        Tally await() throws IOException, InterruptedException {
+            String summary = child.await(limitSeconds);
+            Histogram latencies = Statistics.histogram();
+            for (Path log : logs) {
+                latencies.add(PgbenchOutput.latencies(Files.readAllLines(log)));
+            }
+            return PgbenchOutput.tally(summary, latencies);
+        }
+
+        @Override
+        public void close() throws IOException {
+            child.close();
+            for (Path log : logs) {
+                Files.deleteIfExists(log);
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+package dev.headroom.bench;
+
+import java.io.IOException;
+import java.net.ConnectException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A running Headroom or PgBouncer, and what Linux knows about its process. */
+final class Pooler implements AutoCloseable {
+    private static final Duration START_LIMIT = Duration.ofSeconds(60);
+    private static final int POLL_MILLIS = 5;
+
+    private final Child child;
+    private final Endpoint endpoint;
+    private final Duration timeToFirstLogin;
+
+    private Pooler(Child child, Endpoint endpoint, Duration timeToFirstLogin) {
+        this.child = child;
+        this.endpoint = endpoint;
+        this.timeToFirstLogin = timeToFirstLogin;
+    }
+
+    /** Returns once a client has logged in to {@link Rig#DATABASE} through it. */
+    static Pooler start(List<String> command, Map<String, String> environment, Endpoint endpoint)
+            throws IOException, SQLException, InterruptedException {
+        long launched = System.nanoTime();
+        Child child = Child.start(command, environment);
+        try {
+            while (!admits(endpoint)) {
+                child.checkAlive();
+                if (System.nanoTime() - launched > START_LIMIT.toNanos()) {
+                    throw new IOException(
+                            command.get(0) + " was not listening after " + START_LIMIT.toSeconds() + " s");
+                }
+                Thread.sleep(POLL_MILLIS);
+            }
+            return new Pooler(child, endpoint, Duration.ofNanos(System.nanoTime() - launched));
+        } catch (IOException | SQLException | InterruptedException e) {
+            child.close();
+            throw e;
+        }
+    }
+
+    private static boolean admits(Endpoint endpoint) throws SQLException {
+        try {
+            endpoint.connect(Rig.DATABASE).close();
+            return true;
+        } catch (SQLException e) {
+            if (e.getCause() instanceof ConnectException) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    Endpoint endpoint() {
+        return endpoint;
+    }
+
+    Duration timeToFirstLogin() {
+        return timeToFirstLogin;
+    }
+
+    /** Runs a load through this pooler. After a failure the pooler's log is shown, since it may say why. */
+    Sample measure(Rig rig, Load load, int seconds) throws IOException, SQLException, InterruptedException {
+        Duration before = cpuTime();
+        try {
+            Tally tally = load.run(rig, endpoint, seconds);
+            return new Sample(tally, cpuTime().minus(before).toNanos() / 1e3, megabytes("VmHWM"));
+        } catch (IOException | SQLException e) {
+            child.output().lines().limit(40).forEach(line -> System.err.println("    " + line));
+            throw e;
+        }
+    }
+
+    double residentMegabytes() throws IOException {
+        return megabytes("VmRSS");
+    }
+
+    long threads() throws IOException {
+        return status(proc("status"), "Threads");
+    }
+
+    /** Which of Netty's transports is in use, going by what the process has mapped and not by what it says. */
+    String transport() throws IOException {
+        String maps = proc("maps");
+        if (maps.contains("anon_inode:[io_uring]")) {
+            return "io_uring";
+        }
+        return maps.contains("netty_transport_native_epoll") ? "epoll" : "NIO";
+    }
+
+    /** User and system time of all threads, so a JVM's compiler and collector count. */
+    private Duration cpuTime() throws IOException {
+        child.checkAlive();
+        return child.handle().info().totalCpuDuration().orElseThrow(() -> new IOException("the pooler has gone"));
+    }
+
+    private double megabytes(String field) throws IOException {
+        return status(proc("status"), field) * 1024 / 1e6;
+    }
+
+    private String proc(String file) throws IOException {
+        child.checkAlive();
+        return Files.readString(Path.of("/proc", Long.toString(child.handle().pid()), file));
+    }
+
+    /** A number from a file such as {@code /proc/PID/status}, where sizes are in KiB. */
+    static long status(String text, String field) throws IOException {
+        Matcher line = Pattern.compile("(?m)^" + field + ":\\s+(\\d+)").matcher(text);
+        if (!line.find()) {
+            throw new IOException("/proc has no " + field);
+        }
+        return Long.parseLong(line.group(1));
+    }
+
+    @Override
+    public void close() {
+        child.close();
+    }
+}

@@ -1,0 +1,119 @@
+package dev.headroom.bench;
+
+import dev.headroom.embedded.EmbeddedServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
+
+/** What all measurements share: the server with pgbench's tables, and a directory for configuration files. */
+final class Rig implements AutoCloseable {
+    static final String DATABASE = "bench";
+
+    /** The server has room for this many direct clients while both poolers hold as many connections again. */
+    static final int MAX_DIRECT_CLIENTS = 250;
+
+    private static final Map<String, String> SETTINGS = Map.of(
+            "max_connections", Integer.toString(3 * MAX_DIRECT_CLIENTS + 50),
+            "shared_buffers", "1GB",
+            "max_wal_size", "4GB");
+
+    private final Options options;
+    private final EmbeddedServer server;
+    private final Path directory;
+
+    private Rig(Options options, EmbeddedServer server, Path directory) {
+        this.options = options;
+        this.server = server;
+        this.directory = directory;
+    }
+
+    static Rig start(Options options) throws IOException, SQLException, InterruptedException {
+        System.err.println("Starting PostgreSQL and filling pgbench's tables");
+        // Root runs PgBouncer as another account, which has to read its files here.
+        Path directory = Files.setPosixFilePermissions(
+                Files.createTempDirectory("headroom-bench-"), PosixFilePermissions.fromString("rwxr-xr-x"));
+        directory.toFile().deleteOnExit();
+        EmbeddedServer server = options.postgresBin == null
+                ? EmbeddedServer.start(SETTINGS)
+                : EmbeddedServer.start(options.postgresBin, SETTINGS);
+        var rig = new Rig(options, server, directory);
+        try {
+            rig.fill();
+            return rig;
+        } catch (IOException | SQLException | InterruptedException e) {
+            rig.close();
+            throw e;
+        }
+    }
+
+    private void fill() throws IOException, SQLException, InterruptedException {
+        String owner = Login.TRUST.role();
+        administer("CREATE ROLE " + owner + " LOGIN");
+        administer("CREATE ROLE " + Login.SCRAM.role() + " LOGIN PASSWORD '" + Login.PASSWORD + "' IN ROLE " + owner);
+        createDatabase(DATABASE, "template1");
+        server.hba("host all " + Login.SCRAM.role() + " all " + Login.SCRAM.method(), "host all all all trust");
+        Pgbench.initialize(this);
+        administer("CHECKPOINT");
+    }
+
+    Options options() {
+        return options;
+    }
+
+    int serverPort() {
+        return server.port();
+    }
+
+    Endpoint endpoint(int port, Login login) {
+        return new Endpoint(port, login, options.graceSeconds);
+    }
+
+    Endpoint direct(Login login) {
+        return endpoint(server.port(), login);
+    }
+
+    /** What a pooler's list of users holds for this login: the server's own verifier, or nothing. */
+    String secret(Login login) throws SQLException {
+        return administer("SELECT coalesce(rolpassword, '') FROM pg_authid WHERE rolname = '" + login.role() + "'");
+    }
+
+    void createDatabase(String name, String template) throws SQLException {
+        administer("CREATE DATABASE " + name + " OWNER " + Login.TRUST.role() + " TEMPLATE " + template);
+    }
+
+    /** Runs SQL as the superuser and returns its first value, if any. */
+    String administer(String sql) throws SQLException {
+        try (Connection connection = server.connect("postgres");
+                Statement statement = connection.createStatement()) {
+            if (!statement.execute(sql)) {
+                return "";
+            }
+            try (ResultSet rows = statement.getResultSet()) {
+                return rows.next() ? rows.getString(1) : "";
+            }
+        }
+    }
+
+    /** A path for a file that is removed when the command ends, also by a signal. */
+    Path file(String name) {
+        Path file = directory.resolve(name);
+        file.toFile().deleteOnExit();
+        return file;
+    }
+
+    Path write(String name, String text) throws IOException {
+        return Files.setPosixFilePermissions(
+                Files.writeString(file(name), text), PosixFilePermissions.fromString("rw-r--r--"));
+    }
+
+    @Override
+    public void close() {
+        server.close();
+    }
+}

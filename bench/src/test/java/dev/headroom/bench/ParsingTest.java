@@ -1,0 +1,62 @@
+package dev.headroom.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import java.io.IOException;
+import java.util.List;
+import org.HdrHistogram.Histogram;
+import org.junit.jupiter.api.Test;
+
+class ParsingTest {
+    private static final String SUMMARY = """
+            transaction type: <builtin: select only>
+            number of clients: 16
+            duration: 2 s
+            number of transactions actually processed: 81234
+            number of failed transactions: 0 (0.000%)
+            latency average = 0.390 ms
+            initial connection time = 21.310 ms
+            tps = 41020.500000 (without initial connection time)
+            """;
+
+    @Test
+    void readsPgbenchsSummaryAndLog() throws IOException {
+        Histogram latencies = PgbenchOutput.latencies(
+                List.of("3 17 250 0 1700000000 5000", "1 9 failed 0 1700000000 6000", "0 88 1500 0 1700000000 7000"));
+        assertThat(latencies.getTotalCount()).isEqualTo(2);
+        assertThat(PgbenchOutput.tally(SUMMARY, latencies)).isEqualTo(new Tally(81234, 41020.5, 1.5));
+    }
+
+    @Test
+    void aRunWithFailedTransactionsOrNoneHasNoFigures() {
+        assertThatIOException()
+                .isThrownBy(() -> PgbenchOutput.tally(SUMMARY.replace(": 0 (", ": 12 ("), Statistics.histogram()))
+                .withMessage("12 transactions failed");
+        assertThatIOException()
+                .isThrownBy(() ->
+                        PgbenchOutput.tally("number of transactions actually processed: 0\n", Statistics.histogram()))
+                .withMessageContaining("no transaction");
+    }
+
+    @Test
+    void readsPausesButNotConcurrentWorkFromAGcLog() {
+        Histogram pauses = GcLog.pauses(List.of(
+                "[0.004s][info][gc] Using Serial",
+                "[1.201s][info][gc       ] GC(3) Pause Young (Allocation Failure) 9M->3M(23M) 1.042ms",
+                "[1.900s][info][gc,phases] GC(4) Phase 1: Mark live objects 6.100ms",
+                "[2.000s][info][gc] GC(5) Concurrent Mark Cycle 14.220ms",
+                "[2,500s][info][gc,phases] GC(6) y: Pause Mark Start 0,012ms"));
+        assertThat(pauses.getTotalCount()).isEqualTo(2);
+        assertThat(pauses.getMinValue()).isEqualTo(12);
+        assertThat(pauses.getMaxValue()).isEqualTo(1042);
+    }
+
+    @Test
+    void readsAFieldOfAProcessStatus() throws IOException {
+        String status = "Name:\tjava\nVmHWM:\t   90112 kB\nVmRSS:\t   81920 kB\nThreads:\t14\n";
+        assertThat(Pooler.status(status, "VmRSS")).isEqualTo(81920);
+        assertThat(Pooler.status(status, "Threads")).isEqualTo(14);
+        assertThatIOException().isThrownBy(() -> Pooler.status(status, "RSS"));
+    }
+}
