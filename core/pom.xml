@@ -10,6 +10,11 @@
   <artifactId>headroom-core</artifactId>
   <description>Admission and settings, with no I/O in the rules.</description>
 
+  <properties>
+    <!-- Lincheck attaches an agent and rewrites every loaded class, which C2 would only slow down. -->
+    <argLine>-XX:+EnableDynamicAgentLoading -Xshare:off -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dlincheck.logLevel=ERROR</argLine>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.hdrhistogram</groupId>

@@ -37,7 +37,7 @@ public final class Admission<K, C> {
      *
      * @param exempt whether the tenant is outside the residency limit
      * @param limits used when loading. A loaded pool changes through {@link Pool#reconfigure}.
-     * @param connector asked only when a pool is created. That is under a lock, so it must not call back in.
+     * @param connector asked only when a pool is created. That is under a lock: it must not block or call back in.
      */
     public Pool<C> pool(
             K key, boolean exempt, PoolLimits limits, Supplier<? extends Connector<C>> connector, long now) {

@@ -28,7 +28,11 @@ final class Allowances {
         private long attemptsSeen;
     }
 
-    private record Claim(Pool<?> pool, Demand.Sample demand) {}
+    private record Claim(PoolState<?> pool, Demand.Sample demand) {
+        long ticket() {
+            return pool.turn.ticket;
+        }
+    }
 
     private final CommonCap cap;
     private long tickets;
@@ -47,15 +51,15 @@ final class Allowances {
         int places = cap.limit();
         restricting = places != Integer.MAX_VALUE;
         List<Claim> claims = new ArrayList<>(pools.size());
-        for (Pool<?> pool : pools) {
-            Claim claim = new Claim(pool, pool.demand(now));
-            advanceTurn(pool.turn, claim.demand, now);
-            claims.add(claim);
-        }
-        if (claims.stream()
-                        .mapToLong(c -> Math.max(c.demand.wanted(), c.demand.held()))
-                        .sum()
-                <= places) {
+        pools.forEach(pool -> claims.add(new Claim(pool.state, pool.state.demand(now))));
+        // Tenants whose turns end together go to the back in the order that they had, or one would gain every round.
+        claims.sort(Comparator.comparingLong(Claim::ticket));
+        claims.forEach(claim -> advanceTurn(claim.pool.turn, claim.demand, now));
+        long needed = claims.stream()
+                .mapToLong(c -> Math.max(c.demand.wanted(), c.demand.held()))
+                .sum();
+        cap.setScarce(needed > places);
+        if (needed <= places) {
             claims.forEach(claim -> allow(claim.pool, places, now));
         } else {
             divideScarce(claims, places, now);
@@ -65,10 +69,7 @@ final class Allowances {
     private void divideScarce(List<Claim> claims, int places, long now) {
         // Odd places stay where they are, which saves reconnecting, unless some busy tenant would then get none.
         boolean rotate = claims.stream().filter(c -> c.demand.busy()).count() > places;
-        claims.sort(
-                rotate
-                        ? Comparator.comparingLong(c -> c.pool.turn.ticket)
-                        : Comparator.comparingInt(c -> -c.demand.held()));
+        claims.sort(rotate ? Comparator.comparingLong(Claim::ticket) : Comparator.comparingInt(c -> -c.demand.held()));
         // A recent peak earns no place while there is not even one for each tenant that had one.
         boolean busyOnly = claims.stream().filter(c -> c.demand.wanted() > 0).count() > places;
         int[] shares = FairShares.divide(
@@ -84,7 +85,7 @@ final class Allowances {
         }
     }
 
-    private static void allow(Pool<?> pool, int connections, long now) {
+    private static void allow(PoolState<?> pool, int connections, long now) {
         pool.turn.allowed = connections > 0;
         pool.allow(connections, now);
     }

@@ -9,9 +9,10 @@ final class CommonCap {
     private final AtomicInteger taken = new AtomicInteger();
 
     /** Pools within their allowance that found no place. */
-    private final Queue<Pool<?>> queued = new ConcurrentLinkedQueue<>();
+    private final Queue<PoolState<?>> queued = new ConcurrentLinkedQueue<>();
 
     private volatile int limit;
+    private volatile boolean scarce;
 
     CommonCap(int limit) {
         this.limit = limit;
@@ -23,6 +24,16 @@ final class CommonCap {
 
     void setLimit(int limit) {
         this.limit = limit;
+    }
+
+    /** Records whether the pools want more places than there are. */
+    void setScarce(boolean scarce) {
+        this.scarce = scarce;
+    }
+
+    /** What a newly loaded pool may hold until the next tick. While places are scarce, all are spoken for. */
+    int firstAllowance() {
+        return scarce ? 0 : limit;
     }
 
     int taken() {
@@ -45,18 +56,18 @@ final class CommonCap {
         }
     }
 
-    void queueForPlace(Pool<?> pool) {
+    void queueForPlace(PoolState<?> pool) {
         queued.add(pool);
     }
 
-    void forget(Pool<?> pool) {
+    void forget(PoolState<?> pool) {
         queued.remove(pool);
     }
 
     /** Call with no lock held. Every tick does, which also serves a pool that queued just as a place came back. */
     void offerFreePlaces(long now) {
         while (free() > 0) {
-            Pool<?> pool = queued.poll();
+            PoolState<?> pool = queued.poll();
             if (pool == null) {
                 return;
             }

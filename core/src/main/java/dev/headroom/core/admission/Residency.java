@@ -125,17 +125,17 @@ final class Residency<K, C> {
         closed = true;
         overdue.clear();
         residents.clear();
-        known.values().forEach(tenant -> tenant.pool.close(now));
+        known.values().forEach(tenant -> tenant.pool.state.close(now));
     }
 
     private Tenant admit(Request<K, C> request, long now) {
         Wake<K, C> wake = overdue.remove(request.key());
         Tenant tenant = known.computeIfAbsent(request.key(), key -> new Tenant(request, now));
         if (closed) {
-            tenant.pool.close(now);
+            tenant.pool.state.close(now);
             return tenant;
         }
-        tenant.pool.load(request.limits(), cap.limit(), now);
+        tenant.pool.state.load(request.limits(), cap.firstAllowance(), now);
         if (!request.exempt()) {
             residents.add(tenant);
         }
@@ -150,7 +150,7 @@ final class Residency<K, C> {
     private Queue<Tenant> unloadable(long now) {
         List<Tenant> idle = new ArrayList<>();
         for (Tenant tenant : residents) {
-            tenant.idleNanos = tenant.pool.idleNanos(now);
+            tenant.idleNanos = tenant.pool.state.idleNanos(now);
             if (tenant.idleNanos >= 0 && !tenant.isWoken(now)) {
                 idle.add(tenant);
             }
@@ -166,7 +166,7 @@ final class Residency<K, C> {
         return residents.size() <= count;
     }
 
-    private final class Tenant implements Pool.Owner {
+    private final class Tenant implements PoolState.Owner {
         private final K key;
         private final Pool<C> pool;
         private boolean woken;
@@ -198,7 +198,7 @@ final class Residency<K, C> {
         }
 
         void tryUnload(long now) {
-            if (pool.tryUnload(now)) {
+            if (pool.state.tryUnload(now)) {
                 residents.remove(this);
             }
         }
@@ -206,7 +206,7 @@ final class Residency<K, C> {
         @Override
         public void vacant(long now) {
             synchronized (Residency.this) {
-                if (!pool.isVacant()) {
+                if (!pool.state.isVacant(now)) {
                     return;
                 }
                 if (pool.isLoaded()) {
@@ -214,7 +214,7 @@ final class Residency<K, C> {
                         tryUnload(now);
                     }
                 } else if (known.remove(key, this)) {
-                    cap.forget(pool);
+                    cap.forget(pool.state);
                     Callbacks.post(pool.connector()::unloaded);
                 }
             }
@@ -223,7 +223,7 @@ final class Residency<K, C> {
         @Override
         public void serverFull(long now) {
             for (Tenant tenant : known.values()) {
-                if (tenant.pool.yieldIdle(SPARE_AFTER, now)) {
+                if (tenant.pool.state.yieldIdle(SPARE_AFTER, now)) {
                     return;
                 }
             }

@@ -80,12 +80,14 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
     /** The connect succeeded. A slot that is already closing stays so. */
     public void opened(C connection, long now) {
         this.connection = connection;
-        pool.opened(this, now);
+        pool.state.opened(this, now);
+        Callbacks.runPosted();
     }
 
     /** The connect failed and the server holds nothing for it, which frees the place. */
     public void failed(OpenFailure kind, Exception cause, long now) {
-        pool.ended(this, kind, cause, now);
+        pool.state.ended(this, kind, cause, now);
+        Callbacks.runPosted();
     }
 
     /**
@@ -94,22 +96,26 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
      * @param preference {@link Pool#tryAcquire} favours an idle slot released with the identical object
      */
     public void release(@Nullable Object preference, long now) {
-        pool.release(this, preference, now);
+        pool.state.release(this, preference, now);
+        Callbacks.runPosted();
     }
 
     /** A read lease turns out to write, so it stops counting against the read share. */
     public void promote(long now) {
-        pool.promote(this, now);
+        pool.state.promote(this, now);
+        Callbacks.runPosted();
     }
 
     /** Has the connector close it, ending any lease. Does nothing if the slot is closing or gone. */
     public void discard(CloseReason reason, long now) {
-        pool.discard(this, reason, now);
+        pool.state.discard(this, reason, now);
+        Callbacks.runPosted();
     }
 
     /** The server has let it go. Legal in any state and more than once; while opening, it counts as unreachable. */
     public void gone(long now) {
-        pool.ended(this, OpenFailure.UNREACHABLE, null, now);
+        pool.state.ended(this, OpenFailure.UNREACHABLE, null, now);
+        Callbacks.runPosted();
     }
 
     boolean serves(Object wanted) {

@@ -100,7 +100,7 @@ final class Slots<C> {
         if (!cap.tryTake()) {
             if (!queuedForPlace) {
                 queuedForPlace = true;
-                cap.queueForPlace(pool);
+                cap.queueForPlace(pool.state);
             }
             return null;
         }
@@ -183,7 +183,7 @@ final class Slots<C> {
             slot.failed(OpenFailure.REJECTED, e, now);
         }
         CloseReason heldBack;
-        synchronized (pool.lock) {
+        synchronized (pool.state) {
             slot.openReturned = true;
             heldBack = slot.state == State.CLOSING ? slot.closeReason : null;
         }

@@ -1,0 +1,74 @@
+package dev.headroom.core.admission;
+
+import static dev.headroom.core.admission.Lane.READ;
+import static dev.headroom.core.admission.Lane.WRITE;
+import static java.time.Duration.ofMinutes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.sun.management.ThreadMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class CallbacksTest extends Contract {
+    private Request onGrant(Consumer<Slot<String>> action) {
+        return new Request(WRITE, ROLE, 0, now + ofMinutes(1).toNanos()) {
+            @Override
+            protected void granted(Slot<String> granted) {
+                super.granted(granted);
+                action.accept(granted);
+            }
+        };
+    }
+
+    @Test
+    void aLongQueueThatReleasesFromItsCallbacksDoesNotOverflowTheStack() {
+        Pool<String> pool = pool(1);
+        Request holder = ask(pool, WRITE);
+        List<Request> queue = IntStream.range(0, 50_000)
+                .mapToObj(i -> enqueue(pool, onGrant(slot -> slot.release(null, now))))
+                .toList();
+        release(holder);
+        assertThat(granted(queue)).isEqualTo(queue.size());
+    }
+
+    @Test
+    void aCallbackThatThrowsIsReportedAndCostsNobodyElseTheirs() {
+        Pool<String> pool = pool(1);
+        Request holder = ask(pool, WRITE);
+        enqueue(pool, onGrant(slot -> {
+            slot.release(null, now);
+            throw new IllegalStateException("faulty");
+        }));
+        Request next = ask(pool, WRITE);
+        List<Throwable> reported = new ArrayList<>();
+        Thread.currentThread().setUncaughtExceptionHandler((thread, e) -> reported.add(e));
+        try {
+            release(holder);
+        } finally {
+            Thread.currentThread().setUncaughtExceptionHandler(null);
+        }
+        assertThat(next.isGranted()).isTrue();
+        assertThat(reported).extracting(Throwable::getMessage).containsExactly("faulty");
+    }
+
+    @Test
+    void anAttemptAReleaseAndAHandOverAllocateNothing() {
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        int rounds = 10_000;
+        Pool<String> pool = pool(1);
+        Request[] queue = ask(pool, WRITE, rounds).toArray(Request[]::new);
+        long before = threads.getCurrentThreadAllocatedBytes();
+        for (Request request : queue) {
+            release(request);
+        }
+        for (int i = 0; i < rounds; i++) {
+            pool.tryAcquire(READ, ROLE, 0, null, ++now).release(null, ++now);
+        }
+        // Class loading and the JIT allocate a little, but any object per round would be 16 bytes or more.
+        assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(4L * rounds);
+    }
+}

@@ -1,0 +1,203 @@
+package dev.headroom.core.admission;
+
+import static dev.headroom.core.admission.Lane.WRITE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertSame;
+
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.stream.Stream;
+import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
+import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Explore further with {@code -Drace.interleavings=N}. */
+public class RaceTest {
+    static Stream<Class<?>> races() {
+        return Arrays.stream(RaceTest.class.getClasses()).sorted(Comparator.comparing(Class::getName));
+    }
+
+    @ParameterizedTest
+    @MethodSource("races")
+    void theOutcomeIsRightHoweverTheThreadsInterleave(Class<?> race) {
+        new ModelCheckingOptions()
+                .iterations(1)
+                .invocationsPerIteration(Integer.getInteger("race.interleavings", 100))
+                .threads(2)
+                .actorsPerThread(1)
+                .actorsBefore(0)
+                .actorsAfter(0)
+                .minimizeFailedScenario(false)
+                .verifier(EpsilonVerifier.class)
+                .check(race);
+    }
+
+    public static final class AWaiterIsGrantedOrCancelled extends Race {
+        private final Request holder = ask("a");
+        private final Request waiter = ask("a");
+        private boolean cancelled;
+
+        @Override
+        void one() {
+            holder.slot.release(null, 0);
+        }
+
+        @Override
+        void other() {
+            cancelled = pool("a").cancel(waiter, 0);
+        }
+
+        @Override
+        void checkOutcome() {
+            assertEquals(cancelled ? 0 : 1, waiter.answers);
+            assertEquals(cancelled ? 1 : 0, pool("a").stats().idle());
+        }
+    }
+
+    public static final class AWaiterIsGrantedOrRefused extends Race {
+        private final Request holder = ask("a");
+        private final Request waiter = ask("a");
+
+        @Override
+        void one() {
+            holder.slot.release(null, 0);
+        }
+
+        @Override
+        void other() {
+            admission.tick(2 * DEADLINE);
+        }
+
+        @Override
+        void checkOutcome() {
+            assertEquals(1, waiter.answers);
+            assertEquals(waiter.isGranted() ? 0 : 1, pool("a").stats().idle());
+        }
+    }
+
+    public static final class AnAttemptAndANewWaiterNeverShareAConnection extends Race {
+        private final Request holder = ask("a");
+        private Request waiter;
+        private boolean taken;
+
+        @Override
+        void one() {
+            holder.slot.release(null, 0);
+            taken = pool("a").tryAcquire(WRITE, ROLE, 0, null, 0) != null;
+        }
+
+        @Override
+        void other() {
+            waiter = ask("a");
+        }
+
+        @Override
+        void checkOutcome() {
+            assertEquals(!taken, waiter.isGranted());
+        }
+    }
+
+    public static final class ATenantBeingUnloadedServesItsRequestWithinItsSize extends Race {
+        private Request request;
+
+        public ATenantBeingUnloadedServesItsRequestWithinItsSize() {
+            ask("a").slot.release(null, 0);
+        }
+
+        @Override
+        void one() {
+            pool("b");
+        }
+
+        @Override
+        void other() {
+            request = ask("a");
+        }
+
+        @Override
+        void checkOutcome() {
+            assertSame(admission.loaded("a"), request.slot.pool());
+            assertEquals(1, mostConnections.get());
+        }
+    }
+
+    public static final class TheLastPlaceGoesToOneTenant extends Race {
+
+        public TheLastPlaceGoesToOneTenant() {
+            super(1, 2);
+            pool("a");
+            pool("b");
+        }
+
+        @Override
+        void one() {
+            ask("a");
+        }
+
+        @Override
+        void other() {
+            ask("b");
+        }
+
+        @Override
+        void checkOutcome() {
+            assertEquals(1, mostConnections.get());
+        }
+    }
+
+    public static final class ClosingAnswersTheRequestThatRacesWithIt extends Race {
+        private Request request;
+
+        @Override
+        void one() {
+            request = ask("a");
+        }
+
+        @Override
+        void other() {
+            admission.close(0);
+        }
+
+        @Override
+        void checkOutcome() {
+            assertEquals(1, request.answers);
+            assertEquals(request.isGranted() ? 1 : 0, admission.connections());
+        }
+    }
+
+    public static final class AConnectTimeoutNeverClosesAheadOfTheOpen extends Race {
+        private volatile boolean dialled;
+        private volatile boolean closedEarly;
+
+        @Override
+        public void open(Slot<String> slot) {
+            dialled = true;
+        }
+
+        @Override
+        public void close(Slot<String> slot, CloseReason reason) {
+            closedEarly = !dialled;
+        }
+
+        public AConnectTimeoutNeverClosesAheadOfTheOpen() {
+            pool("a");
+        }
+
+        @Override
+        void one() {
+            ask("a");
+        }
+
+        @Override
+        void other() {
+            admission.tick(DEADLINE);
+        }
+
+        @Override
+        void checkOutcome() {
+            assertFalse(closedEarly);
+        }
+    }
+}

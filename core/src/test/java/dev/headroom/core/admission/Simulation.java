@@ -1,0 +1,248 @@
+package dev.headroom.core.admission;
+
+import static dev.headroom.core.admission.Lane.READ;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Clients and a server on a simulated clock. It keeps its own books, and checks admission against them. */
+final class Simulation implements Connector<String> {
+    static final long MS = ofMillis(1).toNanos();
+
+    private record Event(long at, long serial, Runnable action) {}
+
+    final class Tenant {
+        final String name;
+        final List<Client> waiting = new ArrayList<>();
+        final List<Client> leasing = new ArrayList<>();
+        final List<Slot<String>> slots = new ArrayList<>();
+        Limits limits = Limits.size(4);
+        long grants;
+
+        Tenant(String name) {
+            this.name = name;
+        }
+
+        Pool<String> load() {
+            return admission.pool(name, false, limits.build(), () -> Simulation.this, now);
+        }
+    }
+
+    /** One request, which holds its connection for a while and then runs {@code next}. */
+    final class Client extends Request {
+        final Tenant tenant;
+        final long arrived = now;
+        private final long holdNanos;
+        private final Runnable next;
+        boolean reading;
+        Pool<String> pool;
+
+        Client(Tenant tenant, Lane lane, String role, long patience, long holdNanos, Runnable next) {
+            super(lane, role, random.nextInt(2), now + patience);
+            this.tenant = tenant;
+            this.holdNanos = holdNanos;
+            this.next = next;
+            this.reading = lane == READ;
+        }
+
+        void start() {
+            pool = tenant.load();
+            tenant.waiting.add(this);
+            Slot<String> idle = pool.tryAcquire(lane, key, affinity, null, now);
+            if (idle != null) {
+                granted(idle);
+            } else {
+                check(pool.enqueue(this, now), "a pool that was just looked up is loaded");
+            }
+        }
+
+        @Override
+        protected void granted(Slot<String> granted) {
+            super.granted(granted);
+            check(tenant.waiting.remove(this), "only a waiting request is granted");
+            check(granted.key().equals(key), "a connection serves its own role");
+            check(usable.contains(granted), "a granted connection is open and not retired");
+            check(tenant.leasing.stream().noneMatch(c -> c.slot == granted), "a connection has one holder");
+            check(
+                    tenant.waiting.stream()
+                            .noneMatch(c -> c.lane == lane && c.key.equals(key) && arrived - c.arrived > 2 * MS),
+                    "a lane is first come, first served");
+            tenant.leasing.add(this);
+            tenant.grants++;
+            check(tenant.leasing.size() <= tenant.limits.size(), "leases stay within the size");
+            check(
+                    !reading || reads(tenant) <= tenant.limits.build().readShareOf(tenant.limits.size()),
+                    "reads stay within their share");
+            after(holdNanos, () -> {
+                tenant.leasing.remove(this);
+                granted.release(null, now);
+                next.run();
+            });
+        }
+
+        @Override
+        protected void refused(Refusal reason) {
+            super.refused(reason);
+            check(tenant.waiting.remove(this), "only a waiting request is refused");
+            boolean timedOut = reason.kind() == Refusal.Kind.SATURATED || reason.kind() == Refusal.Kind.UNREACHABLE;
+            check(!timedOut || now - deadline >= 0, "nobody times out early");
+            refusals.add(reason);
+        }
+    }
+
+    final Random random;
+    final Admission<String, String> admission;
+    final List<Tenant> tenants = new ArrayList<>();
+    final List<Refusal> refusals = new ArrayList<>();
+    final Set<CloseReason> closeReasons = new HashSet<>();
+
+    /** Connections that have opened and may still be leased. */
+    final Set<Slot<String>> usable = new HashSet<>();
+
+    long now = Long.MAX_VALUE - 1000 * MS;
+    int faultPercent;
+
+    private final Queue<Event> events =
+            new PriorityQueue<>((a, b) -> a.at == b.at ? Long.compare(a.serial, b.serial) : Long.signum(a.at - b.at));
+    private final Set<Slot<String>> dialling = new HashSet<>();
+    private long serials;
+    private long lastTick = now;
+    private int cap = Integer.MAX_VALUE;
+
+    Simulation(long seed, int tenantCount) {
+        random = new Random(seed);
+        admission = new Admission<>(new AdmissionLimits(cap, Integer.MAX_VALUE, ofSeconds(1)), seed);
+        IntStream.range(0, tenantCount).forEach(i -> tenants.add(new Tenant(Integer.toString(i))));
+        tick();
+    }
+
+    void limit(int newCap, int maxResident) {
+        cap = newCap;
+        admission.reconfigure(new AdmissionLimits(cap, maxResident, ofSeconds(1)));
+    }
+
+    void after(long nanos, Runnable action) {
+        events.add(new Event(now + nanos, serials++, action));
+    }
+
+    void run(Duration time) {
+        long end = now + time.toNanos();
+        while (events.element().at - end <= 0) {
+            Event event = events.remove();
+            now = event.at;
+            event.action.run();
+            checkBooks();
+        }
+        now = end;
+    }
+
+    private void tick() {
+        admission.tick(now);
+        lastTick = now;
+        after(Admission.TICK.toNanos(), this::tick);
+    }
+
+    @Override
+    public void open(Slot<String> slot) {
+        Tenant tenant = tenantOf(slot);
+        tenant.slots.add(slot);
+        dialling.add(slot);
+        check(tenant.slots.size() <= tenant.limits.size(), "nothing is dialled past the size");
+        check(connections() <= cap, "nothing is dialled past the common cap");
+        boolean faulty = random.nextInt(100) < faultPercent;
+        int fault = faulty ? random.nextInt(OpenFailure.values().length + 1) : -1;
+        boolean slow = fault == OpenFailure.values().length;
+        after(slow ? 400 * MS : random.nextLong(5 * MS), () -> {
+            if (faulty && !slow) {
+                forget(slot);
+                slot.failed(OpenFailure.values()[fault], new IOException("simulated"), now);
+            } else {
+                if (dialling.remove(slot)) {
+                    usable.add(slot);
+                }
+                slot.opened("connection", now);
+            }
+        });
+    }
+
+    @Override
+    public void close(Slot<String> slot, CloseReason reason) {
+        check(tenantOf(slot).leasing.stream().noneMatch(c -> c.slot == slot), "a leased connection is not closed");
+        closeReasons.add(reason);
+        dialling.remove(slot);
+        usable.remove(slot);
+        after(random.nextLong(3 * MS), () -> drop(slot));
+    }
+
+    /** The server lets a connection go, whatever its state. */
+    void drop(Slot<String> slot) {
+        forget(slot);
+        slot.gone(now);
+    }
+
+    private void forget(Slot<String> slot) {
+        dialling.remove(slot);
+        usable.remove(slot);
+        tenantOf(slot).slots.remove(slot);
+        tenantOf(slot).leasing.removeIf(client -> client.slot == slot);
+    }
+
+    private Tenant tenantOf(Slot<String> slot) {
+        return tenants.get(Integer.parseInt(slot.pool().name()));
+    }
+
+    private int connections() {
+        return tenants.stream().mapToInt(tenant -> tenant.slots.size()).sum();
+    }
+
+    private static long reads(Tenant tenant) {
+        return tenant.leasing.stream().filter(client -> client.reading).count();
+    }
+
+    private void checkBooks() {
+        check(admission.connections() == connections(), "every connection is counted until it is gone");
+        for (Tenant tenant : tenants) {
+            Pool<String> pool = admission.loaded(tenant.name);
+            if (pool == null) {
+                check(tenant.waiting.isEmpty() && tenant.leasing.isEmpty(), "a tenant in use stays loaded");
+                continue;
+            }
+            PoolStats stats = pool.stats();
+            check(stats.connections() == tenant.slots.size(), "a pool counts all of its tenant's connections");
+            check(stats.leased() == tenant.leasing.size() && stats.leasedReads() == reads(tenant), "leases add up");
+            check(
+                    stats.waiting() == tenant.waiting.size() && pool.hasWaiters() == (stats.waiting() > 0),
+                    "waiters add up");
+            check(stats.idle() == 0 || stats.connections() - stats.closing() <= stats.allowance(), "a surplus is shed");
+            for (Client client : tenant.waiting) {
+                check(client.deadline - lastTick > 0, "nobody waits past a tick after the deadline");
+                check(
+                        stats.idle() == 0 || client.lane == READ || !hasIdle(tenant, client.key),
+                        "no write waits beside an idle connection of its role");
+            }
+        }
+    }
+
+    private boolean hasIdle(Tenant tenant, Object role) {
+        return tenant.slots.stream()
+                .anyMatch(slot -> slot.key().equals(role)
+                        && usable.contains(slot)
+                        && tenant.leasing.stream().noneMatch(client -> client.slot == slot));
+    }
+
+    private static void check(boolean holds, String invariant) {
+        if (!holds) {
+            throw new AssertionError("violated: " + invariant);
+        }
+    }
+}
