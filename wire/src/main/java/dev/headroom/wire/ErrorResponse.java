@@ -1,0 +1,85 @@
+package dev.headroom.wire;
+
+import io.netty.buffer.ByteBuf;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** An ErrorResponse with all of its fields, so that one from the server can be passed on whole. Immutable. */
+public final class ErrorResponse {
+    private static final byte LOCALIZED_SEVERITY = 'S';
+    private static final byte SEVERITY = 'V';
+    private static final byte CODE = 'C';
+    private static final byte MESSAGE = 'M';
+    private static final byte DETAIL = 'D';
+    private static final byte ROUTINE = 'R';
+
+    private final Map<Byte, String> fields;
+
+    private ErrorResponse(Map<Byte, String> fields) {
+        this.fields = fields;
+    }
+
+    public static ErrorResponse error(String code, String message) {
+        return new ErrorResponse(Map.of()).severity("ERROR").with(CODE, code).with(MESSAGE, message);
+    }
+
+    public static ErrorResponse fatal(String code, String message) {
+        return error(code, message).asFatal();
+    }
+
+    public static ErrorResponse read(ByteBuf body) {
+        Map<Byte, String> fields = new LinkedHashMap<>();
+        for (byte field = body.readByte(); field != 0; field = body.readByte()) {
+            fields.put(field, Frames.readString(body));
+        }
+        return new ErrorResponse(fields);
+    }
+
+    public void write(ByteBuf out) {
+        int mark = Frames.begin(out, BackendMessages.ERROR_RESPONSE);
+        fields.forEach((field, value) -> Frames.writeString(out.writeByte(field), value));
+        out.writeByte(0);
+        Frames.end(out, mark);
+    }
+
+    public String code() {
+        return fields.getOrDefault(CODE, SqlState.INTERNAL_ERROR);
+    }
+
+    /** May quote a client's data, so it is not for logs unless it comes from a login. */
+    public String message() {
+        return Frames.fromRaw(fields.getOrDefault(MESSAGE, ""));
+    }
+
+    /** Whether the sender closes the connection after it. */
+    public boolean isFatal() {
+        String severity = fields.getOrDefault(SEVERITY, fields.getOrDefault(LOCALIZED_SEVERITY, ""));
+        return severity.equals("FATAL") || severity.equals("PANIC");
+    }
+
+    public ErrorResponse asFatal() {
+        return severity("FATAL");
+    }
+
+    public ErrorResponse asError() {
+        return severity("ERROR");
+    }
+
+    public ErrorResponse detail(String detail) {
+        return with(DETAIL, detail);
+    }
+
+    public ErrorResponse routine(String routine) {
+        return with(ROUTINE, routine);
+    }
+
+    private ErrorResponse severity(String severity) {
+        return with(LOCALIZED_SEVERITY, severity).with(SEVERITY, severity);
+    }
+
+    private ErrorResponse with(byte field, String text) {
+        Map<Byte, String> changed = new LinkedHashMap<>(fields);
+        changed.put(field, Frames.toRaw(text));
+        return new ErrorResponse(changed);
+    }
+}

@@ -1,0 +1,93 @@
+package dev.headroom.wire;
+
+import io.netty.buffer.ByteBuf;
+import java.util.Map;
+
+/** What a client sends. Strings are raw: see {@link Frames}. */
+public final class FrontendMessages {
+    public static final byte BIND = 'B';
+    public static final byte CLOSE = 'C';
+    public static final byte COPY_DATA = 'd';
+    public static final byte COPY_DONE = 'c';
+    public static final byte COPY_FAIL = 'f';
+    public static final byte DESCRIBE = 'D';
+    public static final byte EXECUTE = 'E';
+    public static final byte FLUSH = 'H';
+    public static final byte FUNCTION_CALL = 'F';
+    public static final byte PARSE = 'P';
+    public static final byte PASSWORD = 'p';
+    public static final byte QUERY = 'Q';
+    public static final byte SYNC = 'S';
+    public static final byte TERMINATE = 'X';
+
+    /** What a Describe or a Close refers to. */
+    public static final byte STATEMENT = 'S';
+
+    public static final byte PORTAL = 'P';
+
+    private FrontendMessages() {}
+
+    public static void startup(ByteBuf out, Map<String, String> parameters) {
+        int mark = out.writerIndex();
+        out.writeInt(0).writeInt(StartupPacket.PROTOCOL_3);
+        parameters.forEach((name, value) -> {
+            Frames.writeString(out, name);
+            Frames.writeString(out, value);
+        });
+        out.writeByte(0);
+        Frames.end(out, mark);
+    }
+
+    /** The key is the body of BackendKeyData. */
+    public static void cancelRequest(ByteBuf out, byte[] key) {
+        out.writeInt(2 * Integer.BYTES + key.length)
+                .writeInt(StartupPacket.CANCEL_REQUEST)
+                .writeBytes(key);
+    }
+
+    public static void query(ByteBuf out, String sql) {
+        int mark = Frames.begin(out, QUERY);
+        Frames.writeString(out, sql);
+        Frames.end(out, mark);
+    }
+
+    /** The definition is what follows the name: the text, its zero, and the counted parameter types. */
+    public static void parse(ByteBuf out, String name, byte[] definition) {
+        int mark = Frames.begin(out, PARSE);
+        Frames.writeString(out, name);
+        out.writeBytes(definition);
+        Frames.end(out, mark);
+    }
+
+    public static void parse(ByteBuf out, String name, String sql) {
+        int mark = Frames.begin(out, PARSE);
+        Frames.writeString(out, name);
+        Frames.writeString(out, sql);
+        out.writeShort(0);
+        Frames.end(out, mark);
+    }
+
+    /** A Bind with no parameters and results as text. */
+    public static void bind(ByteBuf out, String portal, String statement) {
+        int mark = Frames.begin(out, BIND);
+        Frames.writeString(out, portal);
+        Frames.writeString(out, statement);
+        out.writeZero(3 * Short.BYTES);
+        Frames.end(out, mark);
+    }
+
+    public static void execute(ByteBuf out, String portal) {
+        int mark = Frames.begin(out, EXECUTE);
+        Frames.writeString(out, portal);
+        out.writeInt(0);
+        Frames.end(out, mark);
+    }
+
+    /** A Describe or a Close of a {@link #STATEMENT} or a {@link #PORTAL}. */
+    public static void naming(ByteBuf out, byte type, byte kind, String name) {
+        int mark = Frames.begin(out, type);
+        out.writeByte(kind);
+        Frames.writeString(out, name);
+        Frames.end(out, mark);
+    }
+}

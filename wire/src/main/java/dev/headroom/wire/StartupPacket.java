@@ -1,0 +1,125 @@
+package dev.headroom.wire;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.util.AsciiString;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A StartupMessage.
+ *
+ * @param settings raw values by lower-case name, those in {@code options} included
+ * @param unknownOptions the protocol extensions that the client asked for
+ */
+public record StartupPacket(
+        int version, String user, String database, Map<String, String> settings, List<String> unknownOptions) {
+    public static final int PROTOCOL_3 = 3 << 16;
+    public static final int PROTOCOL_3_2 = PROTOCOL_3 | 2;
+    public static final int CANCEL_REQUEST = 80877102;
+    public static final int SSL_REQUEST = 80877103;
+    public static final int GSS_REQUEST = 80877104;
+
+    /** PostgreSQL's own limit. */
+    public static final int MAX_LENGTH = 10_000;
+
+    private static final Set<String> FALSE = Set.of("false", "f", "off", "no", "n", "0");
+
+    /** Reads what follows the length and the version. */
+    public static StartupPacket read(int version, ByteBuf body) {
+        if (version >>> 16 != 3) {
+            throw new ProtocolException(
+                    SqlState.FEATURE_NOT_SUPPORTED,
+                    "unsupported frontend protocol %d.%d: server supports 3.0 to 3.2"
+                            .formatted(version >>> 16, version & 0xffff));
+        }
+        String user = "";
+        String database = "";
+        Map<String, String> parameters = new LinkedHashMap<>();
+        List<String> unknownOptions = new ArrayList<>();
+        for (String name = Frames.readString(body); !name.isEmpty(); name = Frames.readString(body)) {
+            String value = Frames.readString(body);
+            switch (name) {
+                case "user" -> user = name(value);
+                case "database" -> database = name(value);
+                case "replication" -> refuseReplication(value);
+                default -> {
+                    if (name.startsWith("_pq_.")) {
+                        unknownOptions.add(name);
+                    } else {
+                        parameters.put(name, value);
+                    }
+                }
+            }
+        }
+        if (body.isReadable()) {
+            throw new ProtocolException("invalid startup packet layout: expected terminator as last byte");
+        }
+        if (user.isEmpty()) {
+            throw new ProtocolException(SqlState.INVALID_AUTHORIZATION, "no user name in the startup packet");
+        }
+        return new StartupPacket(
+                version, user, database.isEmpty() ? user : database, settings(parameters), unknownOptions);
+    }
+
+    /** Unfolds {@code options}. As in PostgreSQL, a parameter of its own wins over a switch. */
+    public static Map<String, String> settings(Map<String, String> parameters) {
+        Map<String, String> settings = new LinkedHashMap<>();
+        Iterator<String> words = split(parameters.getOrDefault("options", "")).iterator();
+        while (words.hasNext()) {
+            String word = words.next();
+            if (!word.startsWith("-c") && !word.startsWith("--")) {
+                throw new ProtocolException(
+                        SqlState.SYNTAX_ERROR, "options takes only -c name=value and --name=value switches");
+            }
+            String assignment = word.equals("-c") && words.hasNext() ? words.next() : word.substring(2);
+            int equals = assignment.indexOf('=');
+            if (equals < 0) {
+                throw new ProtocolException(SqlState.SYNTAX_ERROR, "a switch in options lacks its value");
+            }
+            settings.put(fold(assignment.substring(0, equals).replace('-', '_')), assignment.substring(equals + 1));
+        }
+        parameters.forEach((name, value) -> {
+            if (!name.equals("options")) {
+                settings.put(fold(name), value);
+            }
+        });
+        return settings;
+    }
+
+    /** Setting names ignore the case of ASCII letters, and of those alone. */
+    public static String fold(String name) {
+        return new AsciiString(name).toLowerCase().toString();
+    }
+
+    private static List<String> split(String options) {
+        List<String> words = new ArrayList<>();
+        StringBuilder word = new StringBuilder();
+        for (int i = 0; i <= options.length(); i++) {
+            char c = i < options.length() ? options.charAt(i) : ' ';
+            if (c == '\\') {
+                word.append(i + 1 < options.length() ? String.valueOf(options.charAt(++i)) : "");
+            } else if (" \t\n\r\f\013".indexOf(c) < 0) {
+                word.append(c);
+            } else if (!word.isEmpty()) {
+                words.add(word.toString());
+                word.setLength(0);
+            }
+        }
+        return words;
+    }
+
+    private static String name(String raw) {
+        return Frames.fromRaw(raw.substring(0, Math.min(raw.length(), Frames.MAX_NAME)));
+    }
+
+    private static void refuseReplication(String value) {
+        if (!FALSE.contains(fold(value))) {
+            throw new ProtocolException(
+                    SqlState.FEATURE_NOT_SUPPORTED, "replication connections must go straight to PostgreSQL");
+        }
+    }
+}

@@ -1,0 +1,82 @@
+package dev.headroom.wire.sql;
+
+import dev.headroom.wire.sql.Analysis.BoundSetting;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** An {@link Analysis} in the making. */
+final class Findings {
+    static final byte[] NO_TEXT = {};
+
+    /** Bounds the memory that one text can claim. Past it the text's effect is unknown. */
+    private static final int MAX_NAMES = 100_000;
+
+    /** Bounds the work of looking ahead and back, which would otherwise grow with the square of the text. */
+    private static final int MAX_DETOURS = 200;
+
+    final List<Command> commands = new ArrayList<>();
+    final List<BoundSetting> boundSettings = new ArrayList<>();
+    Effects effects = Effects.NONE;
+    Access access = Access.NONE;
+    Control control = Control.EMPTY;
+    boolean leavesTransactionOpen;
+    boolean query;
+
+    private final Set<Long> names = new HashSet<>();
+    private final Set<Long> objectNames = new HashSet<>();
+    private long literals;
+    private int detours;
+
+    void add(Effect effect) {
+        effects = effects.with(effect);
+    }
+
+    void add(Effects more) {
+        effects = effects.with(more);
+    }
+
+    void name(long hash, boolean object) {
+        if (names.size() >= MAX_NAMES) {
+            add(Effect.UNKNOWN);
+            return;
+        }
+        names.add(hash);
+        if (object) {
+            objectNames.add(hash);
+        }
+    }
+
+    /** Notes that the outcome depends on a piece of the text that its shape leaves out. */
+    void dependsOn(String text) {
+        literals = text.chars().asLongStream().reduce(literals + 1, Lexer::mix) | 1;
+    }
+
+    /** Whether another look ahead or back is allowed. If not, the text's effect is unknown. */
+    boolean allowDetour() {
+        if (++detours > MAX_DETOURS) {
+            add(Effect.UNKNOWN);
+        }
+        return detours <= MAX_DETOURS;
+    }
+
+    boolean followsFromShape() {
+        return literals == 0 && commands.isEmpty();
+    }
+
+    Analysis toAnalysis(long shape, Hint hint) {
+        return new Analysis(
+                shape ^ literals,
+                access,
+                hint,
+                control,
+                leavesTransactionOpen,
+                query,
+                effects,
+                names.stream().mapToLong(Long::longValue).toArray(),
+                objectNames.stream().mapToLong(Long::longValue).toArray(),
+                List.copyOf(commands),
+                List.copyOf(boundSettings));
+    }
+}
