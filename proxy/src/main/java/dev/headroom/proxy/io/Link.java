@@ -1,0 +1,308 @@
+package dev.headroom.proxy.io;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.socket.DuplexChannel;
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A socket as a window of unread input and a buffer of output, both of which exist only while they hold bytes.
+ *
+ * <p>Back-pressure needs no calls: a reader that cannot go on leaves its input unread, and the socket stops being read
+ * once enough has piled up. {@link #resume} starts the reader again.
+ */
+public final class Link extends ChannelInboundHandlerAdapter {
+    /** Whoever gives the bytes their meaning. Calls are never nested. */
+    public interface Reader {
+        /** Consumes what it can. */
+        void read(ByteBuf in);
+
+        /** The output has drained after {@link #isWritable} was false. */
+        default void writable() {}
+
+        /** Called once, after the last {@link #read}. */
+        void closed();
+
+        /** {@link #read} threw. */
+        void failed(Throwable cause);
+    }
+
+    private static final int HOLD_LIMIT = 64 * 1024;
+    private static final int COPY_LIMIT = 8 * 1024;
+    private static final int INITIAL_OUTPUT = 256;
+    private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(5);
+
+    private final Channel channel;
+    private final Runnable resumeTask = this::deliver;
+    private volatile Loop loop;
+    private @Nullable Reader reader;
+    private ByteBuf in = Unpooled.EMPTY_BUFFER;
+    private @Nullable ByteBuf out;
+    private int expected;
+    private boolean flushScheduled;
+    private boolean reading = true;
+    private boolean moving;
+    private boolean inactive;
+    private boolean ended;
+
+    Link(Channel channel, Loop loop) {
+        this.channel = channel;
+        this.loop = loop;
+    }
+
+    public Loop loop() {
+        return loop;
+    }
+
+    /** Runs a task, from any thread, on the loop that has the link by then. */
+    public void execute(Runnable task) {
+        loop.eventLoop().execute(() -> {
+            if (isHere()) {
+                task.run();
+            } else {
+                execute(task);
+            }
+        });
+    }
+
+    public SocketAddress remoteAddress() {
+        return channel.remoteAddress();
+    }
+
+    /** Hands the link, and the input that is left, to a reader. */
+    public void setReader(Reader next) {
+        reader = next;
+        resume();
+    }
+
+    /** Offers the unread input again, later in this turn. */
+    public void resume() {
+        if (in.isReadable() || inactive) {
+            loop.execute(resumeTask);
+        }
+    }
+
+    /** Says, during a read, that the reader cannot go on with less than this much input. */
+    public void expect(int bytes) {
+        expected = bytes;
+    }
+
+    /** False once the peer is known to be gone, though input may remain. */
+    public boolean isOpen() {
+        return !inactive && channel.isActive();
+    }
+
+    public boolean isWritable() {
+        return channel.isWritable() || !isOpen();
+    }
+
+    /** The buffer to append output to. Good until the next call on this link. */
+    public ByteBuf out() {
+        ByteBuf buffer = out;
+        if (buffer != null && buffer.readableBytes() < HOLD_LIMIT) {
+            return buffer;
+        }
+        handOverOutput();
+        scheduleFlush();
+        out = channel.alloc().ioBuffer(INITIAL_OUTPUT);
+        return out;
+    }
+
+    /** Sends a range of another link's input, by reference if it is large. */
+    public void forward(ByteBuf source, int index, int length) {
+        if (length < COPY_LIMIT) {
+            out().writeBytes(source, index, length);
+        } else {
+            handOverOutput();
+            scheduleFlush();
+            write(source.retainedSlice(index, length));
+        }
+    }
+
+    /** Sends what is pending and closes. A peer that does not read is cut off after a while. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The outcome arrives as channelInactive.
+    public void close() {
+        handOverOutput();
+        channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
+        if (channel.isOpen()) {
+            loop.schedule(this::abort, LINGER_NANOS);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // As above.
+    public void abort() {
+        channel.close();
+    }
+
+    /** Sends what is pending, then tells the peer that nothing more will come. */
+    @SuppressWarnings("FutureReturnValueIgnored") // As above.
+    public void shutdownOutput() {
+        handOverOutput();
+        channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> ((DuplexChannel) channel).shutdownOutput());
+    }
+
+    /**
+     * Moves to another loop and then runs {@code arrived}, also if the socket closed on the way. Until then the reader
+     * hears nothing, and nobody may use the link. A link whose output the kernel has not taken stays where it is.
+     */
+    public void move(Loop target, Runnable arrived) {
+        moving = true;
+        // Going through the loop's own queue lets this turn's flush happen first.
+        loop.eventLoop().execute(() -> depart(target, arrived));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A failure leaves the channel closed, which arrive() sees.
+    private void depart(Loop target, Runnable arrived) {
+        if (target == loop || !canMove()) {
+            arrive(arrived);
+            return;
+        }
+        channel.deregister().addListener(left -> {
+            loop = target;
+            target.eventLoop().register(channel).addListener(joined -> target.execute(() -> arrive(arrived)));
+        });
+    }
+
+    public boolean canMove() {
+        return !flushScheduled
+                && channel.bytesBeforeUnwritable() > channel.config().getWriteBufferHighWaterMark();
+    }
+
+    public boolean hasInput() {
+        return in.isReadable();
+    }
+
+    /** Whether the caller's thread may use the link now. */
+    public boolean isHere() {
+        return loop.isCurrent() && !moving;
+    }
+
+    private void arrive(Runnable arrived) {
+        moving = false;
+        inactive |= !channel.isActive();
+        arrived.run();
+        resume();
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        ByteBuf received = (ByteBuf) message;
+        if (!in.isReadable()) {
+            in.release();
+            in = received;
+        } else {
+            append(received);
+        }
+        deliver();
+    }
+
+    /** Never moves bytes within a buffer, because slices of it may be on their way out. */
+    private void append(ByteBuf received) {
+        if (in.writableBytes() < received.readableBytes()) {
+            int needed = in.readableBytes() + received.readableBytes();
+            int doubled = (int) Math.min(2L * needed, Math.max(expected, HOLD_LIMIT) + (long) HOLD_LIMIT);
+            ByteBuf larger = channel.alloc().ioBuffer(Math.max(needed, doubled)).writeBytes(in);
+            in.release();
+            in = larger;
+        }
+        in.writeBytes(received);
+        received.release();
+    }
+
+    private void deliver() {
+        Reader current = reader;
+        if (!isHere() || ended || current == null) {
+            return;
+        }
+        expected = 0;
+        try {
+            current.read(in);
+        } catch (RuntimeException | Error e) {
+            in.skipBytes(in.readableBytes());
+            current.failed(e);
+        }
+        if (inactive && current == reader && !moving) {
+            end(current);
+        } else {
+            settleInput();
+        }
+    }
+
+    private void settleInput() {
+        int unread = in.readableBytes();
+        if (unread == 0) {
+            in.release();
+            in = Unpooled.EMPTY_BUFFER;
+        }
+        boolean wanted = unread < Math.max(HOLD_LIMIT, expected);
+        if (wanted != reading) {
+            reading = wanted;
+            channel.config().setAutoRead(wanted);
+        }
+    }
+
+    private void end(Reader last) {
+        ended = true;
+        in.release();
+        in = Unpooled.EMPTY_BUFFER;
+        last.closed();
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        inactive = true;
+        deliver();
+    }
+
+    @Override
+    public void channelWritabilityChanged(ChannelHandlerContext context) {
+        if (channel.isWritable()) {
+            loop.execute(() -> {
+                if (isHere() && reader != null && !ended) {
+                    reader.writable();
+                }
+            });
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (!(cause instanceof IOException) && reader != null && !moving) {
+            reader.failed(cause);
+        }
+        abort();
+    }
+
+    void flush() {
+        flushScheduled = false;
+        handOverOutput();
+        channel.flush();
+    }
+
+    private void scheduleFlush() {
+        if (!flushScheduled) {
+            flushScheduled = true;
+            loop.flushAtEndOfTurn(this);
+        }
+    }
+
+    private void handOverOutput() {
+        ByteBuf buffer = out;
+        if (buffer != null) {
+            out = null;
+            write(buffer);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A void promise reports to exceptionCaught.
+    private void write(ByteBuf buffer) {
+        channel.write(buffer, channel.voidPromise());
+    }
+}

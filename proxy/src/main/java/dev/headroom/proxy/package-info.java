@@ -1,0 +1,5 @@
+/** The wire-protocol front end. */
+@NullMarked
+package dev.headroom.proxy;
+
+import org.jspecify.annotations.NullMarked;

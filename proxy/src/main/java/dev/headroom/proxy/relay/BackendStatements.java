@@ -1,0 +1,144 @@
+package dev.headroom.proxy.relay;
+
+import dev.headroom.proxy.state.ClientStatement;
+import dev.headroom.proxy.state.Description;
+import dev.headroom.proxy.state.StatementKey;
+import dev.headroom.wire.ErrorResponse;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The statements that are prepared on one backend, for any client, the least recently used first.
+ *
+ * <p>No name is used twice. A Close can be skipped after an error, so one that was is sent again later, and until then
+ * its statement is in nobody's way.
+ */
+final class BackendStatements {
+    /** One statement on the backend, from the moment that its Parse is sent. */
+    static final class Prepared {
+        final String name;
+
+        /** Null for the unnamed statement. */
+        final @Nullable StatementKey key;
+
+        /** The client's statement for which it was prepared. Kept until it has been described. */
+        @Nullable
+        ClientStatement origin;
+
+        @Nullable
+        Description description;
+
+        /** Whether it was prepared since the backend was last examined, under settings that may not be its key's. */
+        boolean recent = true;
+
+        Prepared(String name, @Nullable StatementKey key, ClientStatement origin) {
+            this.name = name;
+            this.key = key;
+            this.origin = origin;
+        }
+    }
+
+    private final Requests requests;
+    private final Relay relay;
+    private final Map<StatementKey, Prepared> byKey = new LinkedHashMap<>(16, 0.75f, true);
+    private final List<String> unclosed = new ArrayList<>();
+    private long count;
+    private boolean anyRecent;
+    private @Nullable Prepared unnamed;
+    private int unnamedVersion;
+
+    BackendStatements(Requests requests, Relay relay) {
+        this.requests = requests;
+        this.relay = relay;
+    }
+
+    @Nullable
+    Prepared get(StatementKey key) {
+        return byKey.get(key);
+    }
+
+    @Nullable
+    Prepared unnamed() {
+        return unnamedVersion == requests.unnamedVersion() ? unnamed : null;
+    }
+
+    /** Call right after sending the Parse. */
+    void setUnnamed(@Nullable Prepared prepared) {
+        unnamed = prepared;
+        unnamedVersion = requests.unnamedVersion();
+    }
+
+    /** Makes room, and returns an entry for the caller to send the Parse of. It replaces any other with the key. */
+    Prepared add(StatementKey key, ClientStatement origin) {
+        Prepared replaced = byKey.remove(key);
+        if (replaced != null) {
+            unclosed.add(replaced.name);
+        }
+        for (Iterator<Prepared> oldest = byKey.values().iterator();
+                byKey.size() >= relay.config().maxPreparedStatements(); ) {
+            unclosed.add(oldest.next().name);
+            oldest.remove();
+        }
+        sendCloses();
+        Prepared prepared =
+                new Prepared(relay.privateName() + "_" + Long.toString(++count, Character.MAX_RADIX), key, origin);
+        byKey.put(key, prepared);
+        anyRecent = true;
+        return prepared;
+    }
+
+    /** Its Parse or its Describe did not succeed. */
+    void forget(Prepared prepared) {
+        if (prepared == unnamed) {
+            unnamed = null;
+        } else if (prepared.key != null && byKey.remove(prepared.key, prepared)) {
+            unclosed.add(prepared.name);
+        }
+    }
+
+    /** The backend has been examined. */
+    void settle(boolean parsingChanged) {
+        if (anyRecent) {
+            anyRecent = false;
+            evict(prepared -> prepared.recent && parsingChanged);
+            byKey.values().forEach(prepared -> prepared.recent = false);
+        }
+        unnamed = null;
+    }
+
+    /** Returns whether there was anything to close. */
+    boolean closeAll() {
+        evict(prepared -> true);
+        boolean any = !unclosed.isEmpty();
+        sendCloses();
+        return any;
+    }
+
+    /** The server has dropped them all. */
+    void clear() {
+        byKey.clear();
+        unclosed.clear();
+    }
+
+    private void evict(Predicate<Prepared> which) {
+        byKey.values().stream().filter(which).forEach(prepared -> unclosed.add(prepared.name));
+        byKey.values().removeIf(which);
+    }
+
+    private void sendCloses() {
+        for (String name : unclosed) {
+            requests.close(name, new Observer() {
+                @Override
+                public void failed(@Nullable ErrorResponse error) {
+                    unclosed.add(name);
+                }
+            });
+        }
+        unclosed.clear();
+    }
+}

@@ -1,0 +1,200 @@
+package dev.headroom.proxy.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.headroom.core.admission.CloseReason;
+import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.Refusal;
+import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.io.Loop;
+import dev.headroom.proxy.state.Probe;
+import dev.headroom.proxy.state.ReportedParameters;
+import dev.headroom.proxy.state.SessionSettings;
+import dev.headroom.proxy.state.SettingsSql;
+import dev.headroom.proxy.state.Sql;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.Frames;
+import dev.headroom.wire.StartupPacket;
+import io.netty.buffer.ByteBuf;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The second half of a login: a backend checks the client's startup settings and says what to report to it. The outcome
+ * serves other logins like it for a second, and for longer while the pool is full.
+ */
+final class Greeting implements Link.Reader, Claim.Claimant, Holder {
+    record Key(Login login, Map<String, String> settings) {}
+
+    record Outcome(SessionSettings settings, ReportedParameters reported, long checkedAt) {}
+
+    private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
+    private static final int MAX_OUTCOMES = 256;
+    private static final int MAX_LOSSES = 3;
+    private static final String APPLICATION_NAME = "application_name";
+
+    /** A name that PostgreSQL keeps as it is, and that so needs no check. Often each process has its own. */
+    private static final Pattern PLAIN_NAME = Pattern.compile("[ -~]{1,63}");
+
+    private final Relay relay;
+    private final ProxyConfig config;
+    private final Link link;
+    private final StartupPacket packet;
+    private final int number;
+    private final Map<String, String> settings = new LinkedHashMap<>();
+    private @Nullable Destination destination;
+    private @Nullable String applicationName;
+    private @Nullable Claim claim;
+    private int losses;
+    private boolean over;
+
+    /** Takes over the client's seat. */
+    Greeting(Relay relay, ProxyConfig config, Link link, StartupPacket packet) {
+        this.relay = relay;
+        this.config = config;
+        this.link = link;
+        this.packet = packet;
+        number = relay.sessions.nextNumber();
+    }
+
+    void start() {
+        link.setReader(this);
+        try {
+            destination = new Destination(relay, config, packet.database(), packet.user());
+            Map<String, String> configured =
+                    new LinkedHashMap<>(destination.route().parameters());
+            configured.replaceAll((name, value) -> Frames.toRaw(value));
+            settings.putAll(StartupPacket.settings(configured));
+        } catch (RuntimeException e) {
+            failed(e);
+            return;
+        }
+        settings.putAll(packet.settings());
+        if (PLAIN_NAME.matcher(settings.getOrDefault(APPLICATION_NAME, "")).matches()) {
+            applicationName = settings.remove(APPLICATION_NAME);
+        }
+        Outcome known = destination.tenant().greetings.get(key());
+        if (known != null
+                && (System.nanoTime() - known.checkedAt < FRESH
+                        || destination.pool().isFull(Lane.WRITE))) {
+            greet(known);
+        } else {
+            Loop home = relay.loops.get(destination.tenant().placement().loopFor(number));
+            link.move(home, this::claim);
+        }
+    }
+
+    private Key key() {
+        return new Key(requireNonNull(destination).login(), settings);
+    }
+
+    private void claim() {
+        if (!over) {
+            Destination to = requireNonNull(destination);
+            claim = new Claim(to, Lane.WRITE, link.loop(), to.deadline(System.nanoTime()), this).start(null);
+        }
+    }
+
+    @Override
+    public void acquired(Backend backend) {
+        claim = null;
+        backend.hold(this);
+        Probe probe = new Probe(List.copyOf(settings.keySet()), Set.of(), false);
+        String apply = String.join(";", SettingsSql.fromScratch(backend.settings, settings));
+        boolean risky = backend.settings.hasTightTimeout();
+        backend.requests.ask(Sql.ISOLATED + apply + ";" + probe.sql(), answer -> {
+            ErrorResponse error = answer.error();
+            if (!backend.isUsable()) {
+                return;
+            }
+            if (error == null) {
+                probe.read(answer.rows()
+                        .subList(settings.isEmpty() ? 0 : 1, answer.rows().size()));
+                checked(backend, probe);
+            } else if (risky) {
+                backend.discard(CloseReason.DIRTY);
+                claim();
+            } else {
+                backend.release();
+                refuse(error);
+            }
+        });
+    }
+
+    private void checked(Backend backend, Probe probe) {
+        Map<String, String> values = new LinkedHashMap<>();
+        probe.applyTo(values, backend.defaults);
+        backend.settings = SessionSettings.of(values);
+        Outcome outcome = new Outcome(backend.settings, backend.reported(), System.nanoTime());
+        Map<Key, Outcome> known = backend.tenant.greetings;
+        if (known.size() >= MAX_OUTCOMES) {
+            known.clear();
+        }
+        known.put(key(), outcome);
+        backend.release();
+        greet(outcome);
+    }
+
+    private void greet(Outcome outcome) {
+        if (over) {
+            return;
+        }
+        over = true;
+        SessionSettings startup = outcome.settings;
+        ReportedParameters reported = outcome.reported;
+        if (applicationName != null) {
+            Map<String, String> values = new LinkedHashMap<>(startup.values());
+            values.put(APPLICATION_NAME, applicationName);
+            startup = SessionSettings.of(values);
+            reported = reported.with(APPLICATION_NAME, applicationName);
+        }
+        new Session(relay, link, requireNonNull(destination), number, startup, reported).start(packet.version());
+    }
+
+    @Override
+    public void refused(Refusal.Kind kind, ErrorResponse error) {
+        refuse(error);
+    }
+
+    /** Nothing of the client's has run, so another backend will do. */
+    @Override
+    public void lost(ErrorResponse fatal) {
+        if (++losses > MAX_LOSSES) {
+            refuse(fatal);
+        }
+        claim();
+    }
+
+    private void refuse(ErrorResponse error) {
+        if (!over) {
+            closed();
+            relay.dismiss(link, error.asFatal());
+        }
+    }
+
+    /** What a client sends early waits for its session. */
+    @Override
+    public void read(ByteBuf in) {}
+
+    @Override
+    public void failed(Throwable cause) {
+        refuse(Relay.explain(cause));
+    }
+
+    @Override
+    public void closed() {
+        if (!over) {
+            over = true;
+            relay.sessions.leaveSeat();
+            if (claim != null) {
+                claim.withdraw();
+            }
+        }
+    }
+}

@@ -1,0 +1,235 @@
+package dev.headroom.proxy.relay;
+
+import static dev.headroom.wire.BackendMessages.FAILED;
+import static dev.headroom.wire.BackendMessages.IDLE;
+import static dev.headroom.wire.BackendMessages.IN_TRANSACTION;
+import static dev.headroom.wire.FrontendMessages.BIND;
+import static dev.headroom.wire.FrontendMessages.CLOSE;
+import static dev.headroom.wire.FrontendMessages.DESCRIBE;
+import static dev.headroom.wire.FrontendMessages.EXECUTE;
+import static dev.headroom.wire.FrontendMessages.FLUSH;
+import static dev.headroom.wire.FrontendMessages.PARSE;
+import static dev.headroom.wire.FrontendMessages.QUERY;
+import static dev.headroom.wire.FrontendMessages.SYNC;
+
+import dev.headroom.proxy.config.PoolMode;
+import dev.headroom.wire.BackendMessages;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.Frames;
+import dev.headroom.wire.SqlState;
+import dev.headroom.wire.sql.Analysis;
+import dev.headroom.wire.sql.Control;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands in for PostgreSQL while a client has no backend. It answers a lone BEGIN, which then goes out with the first
+ * statement, and it plays out a refusal: one error, everything skipped up to the Sync, and a transaction that stays
+ * failed until the client ends it. Pings are never answered here, since that would call a dead server healthy.
+ */
+final class LocalReplies {
+    private static final ErrorResponse ABORTED = ErrorResponse.error(
+            SqlState.IN_FAILED_TRANSACTION,
+            "current transaction is aborted, commands ignored until end of transaction block");
+
+    private enum Batch {
+        NONE,
+        /** Everything since the last Sync was answered here. */
+        ANSWERED,
+        /** Its Parses are accepted unchecked. */
+        ACCEPTING,
+        /** An error has been sent, and this is the request that it was for. */
+        REFUSED,
+        SKIPPING
+    }
+
+    private final Session session;
+    private Batch batch = Batch.NONE;
+    private byte status = IDLE;
+    private @Nullable Analysis begin;
+    private String beginSql = "";
+    private @Nullable Analysis lastParsed;
+    private @Nullable String exitPortal;
+
+    LocalReplies(Session session) {
+        this.session = session;
+    }
+
+    /** The BEGIN that the client believes has run. */
+    @Nullable
+    Analysis deferredBegin() {
+        return begin;
+    }
+
+    String deferredSql() {
+        return beginSql;
+    }
+
+    boolean hasFailedTransaction() {
+        return status == FAILED;
+    }
+
+    /** A backend has taken over the transaction, if there was one. */
+    void handedOver() {
+        batch = Batch.NONE;
+        endTransaction();
+    }
+
+    /** Answers the waiting request with an error. It never runs. */
+    void refuse(ErrorResponse error) {
+        error.write(session.link.out());
+        batch = Batch.REFUSED;
+        lastParsed = null;
+    }
+
+    /** Whether the request consists of Parses alone, which cannot clash with a statement that the client has. */
+    boolean canAcceptParses(Message first) {
+        Message message = first;
+        while (message != null && message.type() == PARSE && isFreeName(message)) {
+            message = message.following(message == first ? null : message);
+        }
+        return first.type() == PARSE && message != null && message.type() == SYNC;
+    }
+
+    void acceptParses() {
+        batch = Batch.ACCEPTING;
+    }
+
+    /** Returns false, having done nothing, if the message needs a backend. */
+    boolean answer(Message message) {
+        boolean answered = switch (batch) {
+            case REFUSED, SKIPPING -> skip(message);
+            case NONE, ANSWERED, ACCEPTING -> reply(message);
+        };
+        if (answered) {
+            message.skip();
+        }
+        return answered;
+    }
+
+    private boolean reply(Message message) {
+        return switch (message.type()) {
+            case QUERY -> query(message);
+            case CLOSE -> close(message);
+            case SYNC -> (batch != Batch.NONE || status == FAILED) && ready();
+            case FLUSH -> true;
+            case PARSE -> batch == Batch.ACCEPTING && isFreeName(message) ? accept(message) : inFailure(message);
+            default -> message.isCopy() || inFailure(message);
+        };
+    }
+
+    private boolean query(Message message) {
+        Analysis analysis = session.analysis(message);
+        Control control = analysis.control();
+        if (status == IDLE && control.isLoneBegin() && session.mode == PoolMode.TRANSACTION) {
+            status = IN_TRANSACTION;
+            begin = analysis;
+            beginSql = message.text();
+            complete(control == Control.LONE_BEGIN ? "BEGIN" : "START TRANSACTION");
+        } else if (status != IDLE && control.isLoneEnd()) {
+            complete(status == IN_TRANSACTION && control == Control.LONE_COMMIT ? "COMMIT" : "ROLLBACK");
+            endTransaction();
+        } else {
+            return inFailure(message);
+        }
+        session.statements.put("", null);
+        return ready();
+    }
+
+    private boolean close(Message message) {
+        if (message.namesStatement()) {
+            session.statements.put(message.statementName(), null);
+        }
+        return send(BackendMessages.CLOSE_COMPLETE);
+    }
+
+    private boolean accept(Message message) {
+        session.statements.put(message.statementName(), message.statement(session.analysis(message)));
+        return send(BackendMessages.PARSE_COMPLETE);
+    }
+
+    /** In a failed transaction a plain COMMIT or ROLLBACK works here, a fancier one needs a backend, and all else fails. */
+    private boolean inFailure(Message message) {
+        if (status != FAILED) {
+            return false;
+        }
+        Analysis analysis = Intent.analysis(session, message, null);
+        Control control = analysis == null ? Control.NONE : analysis.control();
+        if (control == Control.EXITS_FIRST || control == Control.EMPTY) {
+            return false;
+        }
+        if (control.isLoneEnd() && message.type() == PARSE) {
+            return isFreeName(message) && accept(message);
+        }
+        if (control.isLoneEnd() && message.type() == BIND) {
+            exitPortal = message.portalName();
+            return send(BackendMessages.BIND_COMPLETE);
+        }
+        if (message.type() == DESCRIBE && message.namesStatement()) {
+            return false;
+        }
+        boolean exits = (message.type() == DESCRIBE || message.type() == EXECUTE)
+                && message.portalName().equals(exitPortal);
+        if (exits && message.type() == DESCRIBE) {
+            return send(BackendMessages.NO_DATA);
+        }
+        if (exits) {
+            complete("ROLLBACK");
+            endTransaction();
+            return true;
+        }
+        refuse(ABORTED);
+        return skip(message);
+    }
+
+    /** Drops a refused request, and works out whether its client now believes that it is in a transaction. */
+    private boolean skip(Message message) {
+        boolean first = batch == Batch.REFUSED;
+        batch = Batch.SKIPPING;
+        Analysis analysis = Intent.analysis(session, message, lastParsed);
+        if (status == IN_TRANSACTION) {
+            status = FAILED;
+        }
+        if (message.type() == PARSE) {
+            lastParsed = analysis;
+        } else if (analysis != null && analysis.leavesTransactionOpen()) {
+            status = FAILED;
+        }
+        if (message.type() == QUERY
+                || (message.type() == PARSE && message.statementName().isEmpty())) {
+            session.statements.put("", null);
+        }
+        return message.type() == SYNC || (first && message.endsRequest()) ? ready() : true;
+    }
+
+    private boolean isFreeName(Message parse) {
+        String name = parse.statementName();
+        return name.isEmpty() || session.statements.get(name) == null;
+    }
+
+    private void endTransaction() {
+        status = IDLE;
+        begin = null;
+        beginSql = "";
+        exitPortal = null;
+    }
+
+    private void complete(String tag) {
+        BackendMessages.commandComplete(session.link.out(), tag);
+    }
+
+    private boolean send(byte type) {
+        Frames.write(session.link.out(), type);
+        if (batch == Batch.NONE) {
+            batch = Batch.ANSWERED;
+        }
+        return true;
+    }
+
+    private boolean ready() {
+        batch = Batch.NONE;
+        lastParsed = null;
+        session.ready(status);
+        session.link.loop().execute(() -> session.rested(false));
+        return true;
+    }
+}

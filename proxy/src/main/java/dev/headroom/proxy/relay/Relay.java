@@ -1,0 +1,238 @@
+package dev.headroom.proxy.relay;
+
+import dev.headroom.core.admission.Admission;
+import dev.headroom.core.admission.Pool;
+import dev.headroom.core.admission.PoolStats;
+import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.config.Route;
+import dev.headroom.proxy.config.TenantId;
+import dev.headroom.proxy.config.User;
+import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.io.Loop;
+import dev.headroom.proxy.io.Loops;
+import dev.headroom.proxy.state.Pin;
+import dev.headroom.proxy.state.Shapes;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.ProtocolException;
+import dev.headroom.wire.SqlState;
+import dev.headroom.wire.auth.AuthException;
+import dev.headroom.wire.auth.Secret;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What all of a proxy's clients and backends share: the configuration, admission and the clock. Thread-safe. */
+public final class Relay {
+    static final ErrorResponse SHUTTING_DOWN =
+            ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "terminating connection due to administrator command");
+
+    private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
+
+    /** One step of an authentication exchange. */
+    interface AuthStep {
+        byte @Nullable [] run() throws AuthException;
+    }
+
+    final Loops loops;
+    final Sessions sessions = new Sessions();
+
+    private final Tuning tuning;
+    private final Admission<TenantId, Backend> admission;
+    private final Balancer balancer;
+    private final LoadMeter meter;
+    private final List<Shapes> shapes;
+    private final Map<User, Secret> secrets = new ConcurrentHashMap<>();
+    private final String privateName =
+            "headroom_" + Integer.toHexString(ThreadLocalRandom.current().nextInt());
+    private final ScheduledExecutorService clock =
+            Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("headroom-clock", true));
+    private volatile ProxyConfig config;
+    private volatile boolean draining;
+
+    @SuppressWarnings("FutureReturnValueIgnored") // tick() lets nothing escape.
+    public Relay(ProxyConfig config, Tuning tuning, Loops loops) {
+        this.config = config;
+        this.tuning = tuning;
+        this.loops = loops;
+        admission =
+                new Admission<>(config.admission(), ThreadLocalRandom.current().nextLong());
+        balancer = new Balancer(loops.size());
+        meter = new LoadMeter(loops, balancer);
+        shapes = IntStream.range(0, loops.size())
+                .mapToObj(unused -> new Shapes())
+                .toList();
+        long tick = Admission.TICK.toNanos();
+        clock.scheduleWithFixedDelay(this::tick, tick, tick, TimeUnit.NANOSECONDS);
+    }
+
+    private void tick() {
+        try {
+            long now = System.nanoTime();
+            admission.tick(now);
+            if (!tuning.spreadAlways()) {
+                meter.tick(now, admission.pools());
+            }
+        } catch (RuntimeException | Error e) {
+            LOG.error("Housekeeping failed", e);
+        }
+    }
+
+    public void accept(Link link) {
+        link.setReader(new Handshake(this, link));
+    }
+
+    public ProxyConfig config() {
+        return config;
+    }
+
+    /** Each client takes up the new configuration when it next needs a backend. */
+    public void reconfigure(ProxyConfig next) {
+        config = next;
+        admission.reconfigure(next.admission());
+    }
+
+    /** Closes each client once it is between transactions. */
+    public void drain() {
+        draining = true;
+        sessions.forEach(Session::closeIfDraining);
+    }
+
+    /** Closes all clients and backends. */
+    public void stop() {
+        sessions.forEach(session -> session.close(SHUTTING_DOWN));
+        admission.close(System.nanoTime());
+        clock.shutdown();
+    }
+
+    public int clients() {
+        return sessions.count();
+    }
+
+    public int backends() {
+        return admission.connections();
+    }
+
+    /** The loaded tenants' pools, by name. */
+    public Map<String, PoolStats> pools() {
+        Map<String, PoolStats> stats = new HashMap<>();
+        admission.pools().forEach(pool -> stats.put(pool.name(), pool.stats()));
+        return stats;
+    }
+
+    /** How many backends are pinned, by reason. */
+    public Map<Pin, Integer> pins() {
+        Map<Pin, Integer> total = new EnumMap<>(Pin.class);
+        admission
+                .pools()
+                .forEach(pool ->
+                        Tenant.of(pool).pins.snapshot().forEach((pin, count) -> total.merge(pin, count, Integer::sum)));
+        return total;
+    }
+
+    boolean isDraining() {
+        return draining;
+    }
+
+    /** A name that no client uses, for the pooler's own statements and channel. */
+    String privateName() {
+        return privateName;
+    }
+
+    Shapes shapes(Loop loop) {
+        return shapes.get(loop.index());
+    }
+
+    Pool<Backend> load(Route route) {
+        long now = System.nanoTime();
+        Pool<Backend> pool = admission.pool(
+                route.tenant(),
+                route.defaultTenant(),
+                route.limits(),
+                () -> new Tenant(this, route, placement(route)),
+                now);
+        pool.reconfigure(route.limits(), now);
+        return pool;
+    }
+
+    private Placement placement(Route route) {
+        return tuning.spreadAlways()
+                ? new Placement(IntStream.range(0, loops.size()).boxed().toList())
+                : balancer.home(route.tenant());
+    }
+
+    /** Lets go of a database that a client wants to drop, rename or copy. PostgreSQL waits a few seconds for that. */
+    void vacate(String database) {
+        admission.pools().stream()
+                .filter(pool -> Tenant.of(pool).database.equals(database))
+                .forEach(Relay::retire);
+    }
+
+    /** The settings that sessions start with have changed, and only new backends have them. */
+    void retireBackends() {
+        admission.pools().forEach(Relay::retire);
+    }
+
+    private static void retire(Pool<Backend> pool) {
+        Tenant.of(pool).greetings.clear();
+        pool.retireAll(System.nanoTime());
+    }
+
+    @Nullable
+    Secret secret(User user) {
+        String stored = user.secret();
+        return stored == null ? null : secrets.computeIfAbsent(user, unused -> Secret.parse(user.name(), stored));
+    }
+
+    /** Runs a step at once, or off the loop if it is slow. The outcome comes on the loop. */
+    void authStep(Loop loop, boolean slow, AuthStep step, BiConsumer<byte @Nullable [], @Nullable AuthException> then) {
+        if (slow) {
+            loops.hashing()
+                    .execute(() -> authStep(
+                            loop, false, step, (reply, problem) -> loop.execute(() -> then.accept(reply, problem))));
+            return;
+        }
+        byte[] reply;
+        try {
+            reply = step.run();
+        } catch (AuthException e) {
+            then.accept(null, e);
+            return;
+        }
+        then.accept(reply, null);
+    }
+
+    /** Closes a client's connection, telling it why if there is a reason. */
+    void dismiss(Link link, @Nullable ErrorResponse reason) {
+        if (reason != null && link.isOpen()) {
+            LOG.info("Closing the client at {}: SQLSTATE {}", link.remoteAddress(), reason.code());
+            reason.write(link.out());
+        }
+        link.close();
+    }
+
+    /** What to tell a client whose input could not be dealt with. */
+    static ErrorResponse explain(Throwable cause) {
+        if (cause instanceof ProtocolException violation) {
+            return violation.response();
+        }
+        LOG.error("Could not serve a client", cause);
+        return ErrorResponse.fatal(SqlState.INTERNAL_ERROR, "internal error in the connection pooler");
+    }
+
+    /** Keeps text from a client on one line of the log. */
+    static String printable(String text) {
+        return text.replaceAll("\\p{Cntrl}", "?");
+    }
+}

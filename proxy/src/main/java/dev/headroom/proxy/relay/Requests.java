@@ -1,0 +1,122 @@
+package dev.headroom.proxy.relay;
+
+import static dev.headroom.wire.FrontendMessages.BIND;
+import static dev.headroom.wire.FrontendMessages.CLOSE;
+import static dev.headroom.wire.FrontendMessages.DESCRIBE;
+import static dev.headroom.wire.FrontendMessages.EXECUTE;
+import static dev.headroom.wire.FrontendMessages.FLUSH;
+import static dev.headroom.wire.FrontendMessages.PARSE;
+import static dev.headroom.wire.FrontendMessages.PORTAL;
+import static dev.headroom.wire.FrontendMessages.QUERY;
+import static dev.headroom.wire.FrontendMessages.STATEMENT;
+import static dev.headroom.wire.FrontendMessages.SYNC;
+
+import dev.headroom.proxy.io.Link;
+import dev.headroom.wire.Frames;
+import dev.headroom.wire.FrontendMessages;
+import io.netty.buffer.ByteBuf;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Writes to a backend. Everything that is answered goes through here, and so into its {@link ReplyQueue}. */
+final class Requests {
+    /** Running a statement takes a Parse, a Bind and an Execute, and its observer follows each. */
+    static final int REPLIES_PER_RUN = 3;
+
+    private final Link link;
+    private final ReplyQueue replies;
+    private final String scratchName;
+    private int unnamedVersion;
+
+    Requests(Link link, ReplyQueue replies, String scratchName) {
+        this.link = link;
+        this.replies = replies;
+        this.scratchName = scratchName;
+    }
+
+    /** Changes whenever something is sent that replaces or drops the unnamed statement. */
+    int unnamedVersion() {
+        return unnamedVersion;
+    }
+
+    /** Announces a message that the caller writes itself. */
+    void expect(byte type, Audience audience, @Nullable Observer observer) {
+        replies.add(type, audience, observer);
+        if (type == QUERY) {
+            unnamedVersion++;
+        }
+    }
+
+    /** Passes a client's message on as it is. */
+    void forward(Message message, @Nullable Observer observer) {
+        expect(message.type(), Audience.CLIENT, observer);
+        message.forward(link);
+    }
+
+    void query(String sql, Audience audience, @Nullable Observer observer) {
+        FrontendMessages.query(start(QUERY, audience, observer), sql);
+    }
+
+    /** Runs a Query of the pooler's own. It ends in a ReadyForQuery, so it may not come inside a client's batch. */
+    void ask(String sql, Consumer<Answer> then) {
+        query(sql, Audience.POOLER, new Answer(then));
+    }
+
+    /** Runs a statement with no Sync, so that a failure also skips what follows. It replaces the unnamed statement. */
+    void runAhead(String sql, Observer observer) {
+        unnamedVersion++;
+        run(sql, "", Audience.POOLER, observer);
+    }
+
+    /** Runs a statement inside a client's batch, leaving the unnamed statement and portal alone. */
+    void runWithin(String sql, @Nullable Observer observer) {
+        close(scratchName, null);
+        run(sql, scratchName, Audience.CLIENT_ON_ERROR, observer);
+        FrontendMessages.naming(start(CLOSE, Audience.CLIENT_ON_ERROR, null), CLOSE, PORTAL, scratchName);
+        close(scratchName, null);
+    }
+
+    private void run(String sql, String name, Audience audience, @Nullable Observer observer) {
+        FrontendMessages.parse(start(PARSE, audience, observer), name, sql);
+        FrontendMessages.bind(start(BIND, audience, observer), name, name);
+        FrontendMessages.execute(start(EXECUTE, audience, observer), name);
+    }
+
+    void parse(String name, byte[] definition, Audience audience, @Nullable Observer observer) {
+        changing(name);
+        FrontendMessages.parse(start(PARSE, audience, observer), name, definition);
+    }
+
+    void describe(String name, Audience audience, @Nullable Observer observer) {
+        FrontendMessages.naming(start(DESCRIBE, audience, observer), DESCRIBE, STATEMENT, name);
+    }
+
+    void close(String name, @Nullable Observer observer) {
+        changing(name);
+        FrontendMessages.naming(start(CLOSE, Audience.CLIENT_ON_ERROR, observer), CLOSE, STATEMENT, name);
+    }
+
+    void changing(String name) {
+        if (name.isEmpty()) {
+            unnamedVersion++;
+        }
+    }
+
+    /** Makes the server fail at this point, as it would for any error, without telling the client. */
+    void provokeError(Observer observer) {
+        describe(scratchName + "_outdated", Audience.POOLER, observer);
+    }
+
+    void sync(Audience audience, @Nullable Observer observer) {
+        Frames.write(start(SYNC, audience, observer), SYNC);
+    }
+
+    void flush() {
+        Frames.write(link.out(), FLUSH);
+    }
+
+    private ByteBuf start(byte type, Audience audience, @Nullable Observer observer) {
+        expect(type, audience, observer);
+        return link.out();
+    }
+}

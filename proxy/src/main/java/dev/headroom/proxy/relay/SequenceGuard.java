@@ -1,0 +1,81 @@
+package dev.headroom.proxy.relay;
+
+import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.Pool;
+import dev.headroom.wire.sql.Effect;
+import dev.headroom.wire.sql.Effects;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Keeps the values that currval and lastval return with the client that made them.
+ *
+ * <p>They cannot be moved, so a backend forgets them before it serves anybody else. A client that advances a sequence
+ * outside a transaction block may ask for the value next, so it keeps its backend for a while, or until others need it.
+ */
+final class SequenceGuard {
+    static final String FORGET = "DISCARD SEQUENCES";
+
+    /** How often a backend that is kept checks whether others need it. */
+    static final long POLL = TimeUnit.MILLISECONDS.toNanos(5);
+
+    /** Kept this long even from waiting clients, in a tenant whose clients are known to ask. */
+    private static final long PROMISED = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private static final long LONGEST = TimeUnit.SECONDS.toNanos(10);
+
+    private final Backend backend;
+    private final Tenant tenant;
+    private long advancedAt;
+    private boolean promised;
+
+    SequenceGuard(Backend backend) {
+        this.backend = backend;
+        tenant = backend.tenant;
+    }
+
+    /**
+     * Returns whether the backend has to forget before this client uses it. Forgetting wastes the values that a
+     * sequence with CACHE has set aside, so where there is one it is put off until somebody asks for a value.
+     */
+    boolean mustForgetFor(Object mark) {
+        return holdsAnothers(mark)
+                && (tenant.readsSequences || !tenant.catalog().catalog().cachesSequences());
+    }
+
+    /** A statement asks for a value. Returns whether the backend has to forget first. */
+    boolean reading(Object mark, Effects soFar) {
+        tenant.readsSequences = true;
+        if (!soFar.has(Effect.WRITES) && !soFar.has(Effect.OPENS_TRANSACTION)) {
+            tenant.readsSequencesLater = true;
+        }
+        return holdsAnothers(mark);
+    }
+
+    private boolean holdsAnothers(Object mark) {
+        return backend.sequenceOwner != null && backend.sequenceOwner != mark;
+    }
+
+    /** A transaction has ended. Returns whether the backend is worth keeping for its values. */
+    boolean settle(Session session, Effects effects, boolean kept) {
+        promised = false;
+        if (!effects.has(Effect.ADVANCES_SEQUENCE)) {
+            return kept && isWorthKeeping();
+        }
+        boolean mixed = holdsAnothers(session.sequenceMark);
+        if (backend.sequenceOwner != session.sequenceMark) {
+            // Values that the client left on other backends are now out of date, and count as another's.
+            session.sequenceMark = new Object();
+            backend.sequenceOwner = mixed ? new Object() : session.sequenceMark;
+        }
+        advancedAt = System.nanoTime();
+        promised = tenant.readsSequencesLater;
+        boolean mayAsk = promised || effects.has(Effect.CALLS_NEXTVAL);
+        return mayAsk && !mixed && !effects.has(Effect.OPENS_TRANSACTION) && isWorthKeeping();
+    }
+
+    boolean isWorthKeeping() {
+        long age = System.nanoTime() - advancedAt;
+        Pool<Backend> pool = backend.slot.pool();
+        return (promised && age < PROMISED) || (age < LONGEST && !(pool.hasWaiters() && pool.isFull(Lane.WRITE)));
+    }
+}

@@ -1,0 +1,264 @@
+package dev.headroom.proxy.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.headroom.proxy.config.PoolMode;
+import dev.headroom.proxy.state.Catalog;
+import dev.headroom.proxy.state.CatalogCache;
+import dev.headroom.proxy.state.CatalogSql;
+import dev.headroom.proxy.state.Footprint;
+import dev.headroom.proxy.state.Pin;
+import dev.headroom.proxy.state.Probe;
+import dev.headroom.proxy.state.SessionSettings;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.sql.Effect;
+import dev.headroom.wire.sql.Effects;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What happens to a backend between transactions, after the client has had its reply. In order, and each only if the
+ * footprint calls for it: check the catalog, read back settings and look for state that cannot move, hand channels to
+ * the shared listener, and close the client's own names. The backend is then released, unless something pins it.
+ */
+final class Settlement {
+    private static final Map<Effect, Pin> MAY_PIN = Map.of(
+            Effect.CREATES_TEMPORARY, Pin.TEMPORARY_OBJECT,
+            Effect.TAKES_SESSION_LOCK, Pin.ADVISORY_LOCK,
+            Effect.HOLDS_CURSOR, Pin.HELD_CURSOR);
+
+    private static final Effects LEAVES_STATE = Effects.of(
+            Effect.CREATES_TEMPORARY,
+            Effect.TAKES_SESSION_LOCK,
+            Effect.HOLDS_CURSOR,
+            Effect.LISTENS,
+            Effect.UNKNOWN,
+            Effect.ALTERS_DEFAULTS);
+
+    private final Lease lease;
+    private final Backend backend;
+    private final Footprint footprint;
+    private final Set<Pin> pins = EnumSet.noneOf(Pin.class);
+    private final Set<Pin> counted = EnumSet.noneOf(Pin.class);
+
+    /** It may hold state that even DISCARD ALL leaves, such as a loaded library, and so is never released. */
+    private boolean tainted;
+
+    private boolean polling;
+
+    Settlement(Lease lease) {
+        this.lease = lease;
+        backend = lease.backend;
+        footprint = lease.footprint;
+    }
+
+    void start() {
+        CatalogCache cache = backend.tenant.catalog();
+        if (footprint.usesNames() && cache.catalog() == Catalog.UNREAD) {
+            readCatalog(cache);
+        } else if (footprint.usesNames() && (footprint.outrunsCatalog() || cache.claimCheck(System.nanoTime()))) {
+            checkCatalog(cache);
+        } else {
+            examine();
+        }
+    }
+
+    private void checkCatalog(CatalogCache cache) {
+        long startedAt = System.nanoTime();
+        ask(CatalogSql.fingerprint(), rows -> {
+            if (cache.catalog().fingerprint().equals(rows.get(0).get(0))) {
+                cache.unchanged(startedAt, System.nanoTime());
+                footprint.reconsider(cache);
+                examine();
+            } else {
+                readCatalog(cache);
+            }
+        });
+    }
+
+    private void readCatalog(CatalogCache cache) {
+        long startedAt = System.nanoTime();
+        ask(CatalogSql.snapshot(backend.defaults), rows -> {
+            cache.replace(new Catalog(requireNonNull(rows.get(0).get(0)), rows.subList(1, rows.size())), startedAt);
+            footprint.reconsider(cache);
+            examine();
+        });
+    }
+
+    private void examine() {
+        Effects effects = footprint.effects();
+        Session session = lease.session();
+        boolean clean = !effects.hasAny(LEAVES_STATE) && effects.settings().isEmpty() && !footprint.hasResets();
+        if (clean && !(effects.has(Effect.RELEASES) && !pins.isEmpty()) && session.subscriptions == null) {
+            finish();
+            return;
+        }
+        Set<Pin> suspected = EnumSet.noneOf(Pin.class);
+        MAY_PIN.forEach((effect, pin) -> {
+            if (effects.has(effect) || (effects.has(Effect.RELEASES) && pins.contains(pin))) {
+                suspected.add(pin);
+            }
+        });
+        boolean listening = effects.has(Effect.LISTENS) || lease.handover.backendListens();
+        Probe probe = new Probe(footprint.settingsToRead(session.settings, session.startup), suspected, listening);
+        if (probe.asksNothing()) {
+            examined(probe, false);
+        } else {
+            ask(probe.sql(), rows -> {
+                probe.read(rows);
+                examined(probe, listening);
+            });
+        }
+    }
+
+    private void examined(Probe probe, boolean listening) {
+        Session session = lease.session();
+        if (footprint.hasResets() || !footprint.effects().settings().isEmpty()) {
+            Map<String, String> values = new LinkedHashMap<>(session.settings.values());
+            if (footprint.allTookEffect()) {
+                values.keySet().removeIf(footprint::resets);
+                session.startup.values().forEach((name, value) -> {
+                    if (footprint.resets(name)) {
+                        values.put(name, value);
+                    }
+                });
+            }
+            probe.applyTo(values, backend.defaults);
+            session.settings = SessionSettings.of(values);
+            backend.settings = session.settings;
+        }
+        probe.applyTo(pins);
+        if (footprint.effects().has(Effect.UNKNOWN)) {
+            pins.add(Pin.UNKNOWN_EFFECT);
+            tainted = true;
+        }
+        if (footprint.effects().has(Effect.ALTERS_DEFAULTS)) {
+            session.relay.retireBackends();
+        }
+        if (!listening) {
+            finish();
+            return;
+        }
+        pins.removeAll(EnumSet.of(Pin.LISTEN, Pin.SEQUENCE_VALUE, Pin.UNEXAMINED));
+        lease.handover.start(probe.channels(), pins.isEmpty() && !tainted, kept -> {
+            pin(Pin.LISTEN, kept);
+            finish();
+        });
+    }
+
+    private void finish() {
+        Session session = lease.session();
+        Effects effects = footprint.effects();
+        if (pins.contains(Pin.TEMPORARY_OBJECT) || effects.has(Effect.CREATES_TEMPORARY)) {
+            // The catalog does not follow temporary tables, whose defaults may call nextval.
+            effects = effects.with(Effect.ADVANCES_SEQUENCE);
+        }
+        footprint.clear();
+        backend.statements.settle(effects.has(Effect.CHANGES_PARSING));
+        pin(Pin.UNEXAMINED, false);
+        pin(Pin.SESSION_MODE, session.mode == PoolMode.SESSION);
+        pin(Pin.SEQUENCE_VALUE, lease.sequences.settle(session, effects, pins.contains(Pin.SEQUENCE_VALUE)));
+        conclude();
+    }
+
+    private void conclude() {
+        boolean clientLeft = lease.session().isClosed();
+        if (clientLeft || lease.handover.givesUpBackend()) {
+            pins.remove(Pin.SEQUENCE_VALUE);
+        }
+        if (!pins.isEmpty() && !clientLeft) {
+            keep();
+        } else if (tainted || pins.contains(Pin.UNEXAMINED)) {
+            lease.discard();
+        } else if (!pins.isEmpty()) {
+            reset();
+        } else if (lease.ownNames.closeAll()) {
+            backend.requests.sync(Audience.POOLER, new Answer(answer -> proceed(answer, rows -> conclude())));
+        } else {
+            lease.release();
+        }
+    }
+
+    private void keep() {
+        if (!pins.equals(counted)) {
+            backend.tenant.pins.update(pins, counted);
+        }
+        if (pins.contains(Pin.SEQUENCE_VALUE) && pins.size() == 1 && !polling) {
+            poll();
+        }
+        lease.keep();
+    }
+
+    private void poll() {
+        polling = true;
+        backend.link.loop().schedule(() -> backend.link.execute(this::polled), SequenceGuard.POLL);
+    }
+
+    private void polled() {
+        polling = false;
+        if (!pins.contains(Pin.SEQUENCE_VALUE) || !lease.isResting()) {
+            return;
+        }
+        if (lease.sequences.isWorthKeeping()) {
+            poll();
+        } else {
+            lease.settle();
+        }
+    }
+
+    private void reset() {
+        ask("DISCARD ALL", rows -> {
+            lease.ownNames.clear();
+            backend.statements.clear();
+            lease.discarded();
+            conclude();
+        });
+    }
+
+    /** DISCARD ALL has run. */
+    void discarded() {
+        tainted |= footprint.effects().has(Effect.UNKNOWN);
+        footprint.clear();
+        pins.clear();
+    }
+
+    /** The lease has ended. */
+    void forget() {
+        pins.clear();
+        if (!counted.isEmpty()) {
+            backend.tenant.pins.update(pins, counted);
+        }
+    }
+
+    private void pin(Pin pin, boolean holds) {
+        if (holds) {
+            pins.add(pin);
+        } else {
+            pins.remove(pin);
+        }
+    }
+
+    private void ask(String sql, Consumer<List<List<@Nullable String>>> then) {
+        backend.requests.ask(sql, answer -> proceed(answer, then));
+    }
+
+    /** If a question fails, the footprint stays, and the backend with the client. */
+    private void proceed(Answer answer, Consumer<List<List<@Nullable String>>> then) {
+        ErrorResponse error = answer.error();
+        if (!backend.isUsable()) {
+            return;
+        }
+        if (error == null) {
+            then.accept(answer.rows());
+        } else {
+            backend.tenant.warn("could not examine a backend, which stays with its client: SQLSTATE " + error.code());
+            pins.add(Pin.UNEXAMINED);
+            conclude();
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Clients, backends and what passes between them. Each object belongs to one event loop at a time. */
+@NullMarked
+package dev.headroom.proxy.relay;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,71 @@
+package dev.headroom.proxy.state;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.headroom.wire.StartupPacket;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** The statements that give a backend a client's settings. */
+public final class SettingsSql {
+    /** SET quotes each value of these as one element of a list. */
+    private static final Set<String> LISTS =
+            Set.of("search_path", "temp_tablespaces", "local_preload_libraries", "session_preload_libraries");
+
+    private static final Pattern ELEMENT = Pattern.compile("\"((?:[^\"]|\"\")*+)\"|[^,\\s]+");
+
+    private SettingsSql() {}
+
+    /** From one set of settings to another. */
+    public static List<String> change(SessionSettings from, SessionSettings to) {
+        Map<String, String> old = from.values();
+        if (SessionSettings.changesIdentity(old) || !to.values().keySet().containsAll(old.keySet())) {
+            return fromScratch(from, to.values());
+        }
+        Map<String, String> changed = new LinkedHashMap<>(to.values());
+        changed.entrySet().removeAll(old.entrySet());
+        return changed.isEmpty() ? List.of() : List.of(setConfig(changed));
+    }
+
+    /** Back to the defaults first. That needs no privilege, and lets a value such as "ISO" keep nothing of another's. */
+    public static List<String> fromScratch(SessionSettings from, Map<String, String> to) {
+        List<String> statements = new ArrayList<>();
+        if (SessionSettings.changesIdentity(from.values())) {
+            statements.add("RESET SESSION AUTHORIZATION");
+            statements.add("RESET ROLE");
+        }
+        if (!from.values().isEmpty()) {
+            statements.add("RESET ALL");
+        }
+        if (!to.isEmpty()) {
+            statements.add(setConfig(to));
+        }
+        return statements;
+    }
+
+    /** A SET, for the middle of a client's transaction, where a SELECT would fix its snapshot too early. */
+    public static String set(String name, String value) {
+        String values = Sql.literal(value);
+        if (LISTS.contains(name) && !value.isBlank()) {
+            values = ELEMENT.matcher(value)
+                    .results()
+                    .map(element -> element.group(1) == null
+                            ? StartupPacket.fold(element.group())
+                            : element.group(1).replace("\"\"", "\""))
+                    .map(Sql::literal)
+                    .collect(joining(", "));
+        }
+        return "SET " + Sql.identifier(name) + " TO " + values;
+    }
+
+    private static String setConfig(Map<String, String> values) {
+        return values.entrySet().stream()
+                .map(setting -> "pg_catalog.set_config(%s, %s, false)"
+                        .formatted(Sql.literal(setting.getKey()), Sql.literal(setting.getValue())))
+                .collect(joining(", ", "SELECT ", ""));
+    }
+}

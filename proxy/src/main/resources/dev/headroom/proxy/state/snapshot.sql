@@ -1,0 +1,60 @@
+-- Rows of (kind, name, text). Kinds "read" and "write" say that using the name in that way runs the text, and a kind
+-- in capitals is an effect that the name has. The name * stands for every statement.
+--
+-- Stored expressions are searched for the functions and relations that they use, and those are written out as
+-- statements. Asking PostgreSQL for their text instead would wait for locks on the relations in them.
+WITH routine AS (
+    SELECT p.*, l.lanname FROM pg_proc p JOIN pg_language l ON l.oid = p.prolang WHERE p.oid >= 16384
+), tree(kind, name, nodes, relations, definition) AS (
+    SELECT CASE ev_type WHEN '1' THEN 'read' ELSE 'write' END, relname, ev_action::text || ev_qual::text,
+        CASE ev_type WHEN '1' THEN 'TABLE ' ELSE 'UPDATE ' END,
+        CASE WHEN ev_action::text LIKE '%:funcid 2078 %' THEN pg_get_ruledef(r.oid) END
+    FROM pg_rewrite r JOIN pg_class c ON c.oid = ev_class WHERE r.oid >= 16384 AND relkind <> 'm'
+    UNION ALL SELECT 'write', relname, ev_action::text, 'UPDATE ', ''
+    FROM pg_rewrite r JOIN pg_class c ON c.oid = ev_class WHERE r.oid >= 16384 AND ev_type = '1'
+    UNION ALL SELECT 'read', proname, concat(SQL_BODY, proargdefaults),
+        CASE provolatile WHEN 'v' THEN 'UPDATE ' ELSE 'TABLE ' END,
+        CASE WHEN SQL_BODY LIKE '%:funcid 2078 %' THEN pg_get_functiondef(oid) END
+    FROM routine WHERE prosrc = '' OR proargdefaults IS NOT NULL
+    UNION ALL SELECT 'read', relname, concat(polqual, polwithcheck), 'TABLE ', NULL
+    FROM pg_policy JOIN pg_class c ON c.oid = polrelid
+    UNION ALL SELECT 'write', relname, adbin::text, '', NULL FROM pg_attrdef JOIN pg_class c ON c.oid = adrelid
+    UNION ALL SELECT 'write', relname, concat(':funcid ', tgfoid, ' ', tgqual), '', NULL
+    FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid WHERE NOT tgisinternal
+    UNION ALL SELECT 'write', coalesce(relname, '*'), conbin::text, '', NULL
+    FROM pg_constraint k LEFT JOIN pg_class c ON c.oid = conrelid WHERE k.oid >= 16384 AND contype = 'c'
+    UNION ALL SELECT 'write', '*', typdefaultbin::text, '', NULL FROM pg_type WHERE typdefaultbin IS NOT NULL
+    UNION ALL SELECT 'read', proname, concat(':funcid ', aggtransfn::oid, ' :funcid ', aggfinalfn::oid), '', NULL
+    FROM pg_aggregate JOIN routine ON oid = aggfnoid
+    UNION ALL SELECT 'read', '*', ':funcid ' || oid, '', NULL FROM routine WHERE lanname NOT IN ('c', 'internal') AND oid IN (
+        SELECT oprcode FROM pg_operator WHERE oid >= 16384 UNION SELECT castfunc FROM pg_cast WHERE oid >= 16384)
+    UNION ALL SELECT 'write', verb, ':funcid ' || evtfoid, '', NULL
+    FROM pg_event_trigger, unnest('{create,alter,drop,comment,grant,revoke}'::name[]) AS verb WHERE evtenabled <> 'D'
+), used AS (
+    SELECT DISTINCT kind, name, relations, definition IS NOT NULL AS spelled_out, field[1] = 'relid' AS is_relation, field[2]::oid AS id
+    FROM tree, regexp_matches(nodes, ':(relid|funcid|opfuncid|aggfnoid|winfnoid) ([0-9]+)', 'g') AS field
+), entry(kind, name, text) AS (
+    SELECT kind, name, 'SELECT ' || quote_ident(proname) || '()'
+    FROM used JOIN pg_proc p ON p.oid = id WHERE NOT is_relation AND NOT (id = 2078 AND spelled_out)
+    UNION SELECT kind, name, relations || quote_ident(relname) FROM used JOIN pg_class c ON c.oid = id WHERE is_relation
+    -- Only the text shows which setting a call of set_config (OID 2078) changes.
+    UNION SELECT kind, name, regexp_replace(definition, '^CREATE', 'SELECT') FROM tree WHERE definition <> ''
+    UNION SELECT 'read', proname, prosrc FROM routine WHERE lanname IN ('sql', 'plpgsql')
+    UNION SELECT 'VOLATILE', proname, '' FROM pg_proc WHERE provolatile = 'v'
+    UNION SELECT 'VOLATILE', proname, '' FROM routine WHERE lanname NOT IN ('sql', 'plpgsql', 'c', 'internal')
+    UNION SELECT 'UNKNOWN', proname, '' FROM routine
+    WHERE provolatile = 'v' AND (lanname NOT IN ('sql', 'plpgsql', 'c', 'internal') OR prosrc = 'set_config_by_name')
+    UNION SELECT 'VOLATILE', relname, '' FROM pg_foreign_table JOIN pg_class c ON c.oid = ftrelid
+    UNION SELECT 'write', c.relname, 'SELECT nextval()' FROM pg_sequence JOIN pg_depend ON objid = seqrelid
+    JOIN pg_class c ON c.oid = refobjid WHERE classid = 'pg_class'::regclass AND refclassid = classid AND deptype = 'i'
+    UNION SELECT kind, parent.relname, verb || quote_ident(child.relname)
+    FROM pg_inherits JOIN pg_class parent ON parent.oid = inhparent JOIN pg_class child ON child.oid = inhrelid,
+        (VALUES ('read', 'TABLE '), ('write', 'UPDATE ')) AS uses(kind, verb)
+    WHERE child.relkind IN ('r', 'p', 'f')
+    UNION SELECT 'write', parent.relname, 'UPDATE ' || quote_ident(child.relname)
+    FROM pg_constraint JOIN pg_class parent ON parent.oid = confrelid JOIN pg_class child ON child.oid = conrelid
+    WHERE confupdtype IN ('c', 'n', 'd') OR confdeltype IN ('c', 'n', 'd')
+    UNION SELECT 'cached sequence', '', '' FROM pg_sequence WHERE seqcache > 1
+)
+SELECT kind, encode(convert_to(name, getdatabaseencoding()), 'hex'), encode(convert_to(text, getdatabaseencoding()), 'hex')
+FROM entry;
