@@ -16,6 +16,15 @@
       <artifactId>headroom-proxy</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.headroom</groupId>
+      <artifactId>headroom-embedded</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

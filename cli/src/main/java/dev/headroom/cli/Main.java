@@ -4,6 +4,7 @@ import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.SettingsException;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.sql.SQLException;
 import java.util.Map;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -34,6 +35,8 @@ public final class Main {
 
     static CommandLine commandLine(Map<String, String> environment) {
         return new CommandLine(new Main())
+                .addSubcommand(new Demo())
+                .addSubcommand(new Serve(environment))
                 .addSubcommand(new Check(environment))
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((e, args) -> badUsage(e))
@@ -61,7 +64,7 @@ public final class Main {
             invalid.problems().forEach(err::println);
             return ExitCode.USAGE;
         }
-        if (e instanceof IOException) {
+        if (e instanceof IOException || e instanceof SQLException) {
             err.println("headroom: " + e.getMessage());
             return ExitCode.SOFTWARE;
         }

@@ -77,7 +77,8 @@ class CheckTest {
                 "chek " + URL,
                 "check a.toml users.app.password=hunter2",
                 "check a.toml --password hunter2",
-                "check --set"
+                "check --set",
+                "demo --seconds 0"
             })
     void badUsageIsExitCodeTwoAndRepeatsNoSecret(String arguments) {
         assertThat(run(Map.of(), arguments.isEmpty() ? new String[0] : arguments.split(" ", -1)))

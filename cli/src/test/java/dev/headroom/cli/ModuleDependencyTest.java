@@ -23,7 +23,7 @@ class ModuleDependencyTest {
                 .definedBy("dev.headroom.core..")
                 .layer("wire")
                 .definedBy("dev.headroom.wire..")
-                .optionalLayer("embedded")
+                .layer("embedded")
                 .definedBy("dev.headroom.embedded..")
                 .layer("proxy")
                 .definedBy("dev.headroom.proxy..")

@@ -1,0 +1,46 @@
+package dev.headroom.cli;
+
+import dev.headroom.cli.Signals.Signal;
+import dev.headroom.cli.demo.Show;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Help.Ansi;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+@Command(name = "demo", description = "Shows the write reserve at work, on a throwaway PostgreSQL.")
+final class Demo implements Callable<Integer> {
+    @Option(names = "--seconds", paramLabel = "N", description = "Measures for this long. Default: until Ctrl-C.")
+    @Nullable
+    Integer seconds;
+
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    @Override
+    public Integer call() throws IOException, SQLException, InterruptedException {
+        if (seconds != null && seconds < 1) {
+            throw new ParameterException(spec.commandLine(), "--seconds must be at least 1, not " + seconds);
+        }
+        BlockingQueue<Signal> stop = Signals.receive(Signal.INT, Signal.TERM);
+        boolean redraw = Ansi.AUTO.enabled() && !"dumb".equals(System.getenv("TERM"));
+        try {
+            new Show(spec.commandLine().getOut(), redraw, stop)
+                    .run(seconds == null ? null : Duration.ofSeconds(seconds));
+        } catch (IOException | SQLException e) {
+            // Ctrl-C also reaches the programs that are setting PostgreSQL up, and makes them fail.
+            if (stop.isEmpty()) {
+                throw e;
+            }
+        }
+        return ExitCode.OK;
+    }
+}
