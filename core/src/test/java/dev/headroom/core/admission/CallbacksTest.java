@@ -9,9 +9,11 @@ import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class CallbacksTest extends Contract {
     private Request onGrant(Consumer<Slot<String>> action) {
@@ -53,6 +55,20 @@ class CallbacksTest extends Contract {
         }
         assertThat(next.isGranted()).isTrue();
         assertThat(reported).extracting(Throwable::getMessage).containsExactly("faulty");
+    }
+
+    @Test
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void aCloseDecidedOnAnotherThreadWaitsUntilOpenHasReturned() {
+        Pool<String> pool = pool(1);
+        List<CloseReason> closedDuringOpen = new ArrayList<>();
+        onOpen = slot -> {
+            CompletableFuture.runAsync(() -> admission.close(now)).join();
+            closedDuringOpen.addAll(closed.values());
+        };
+        ask(pool, WRITE);
+        assertThat(closedDuringOpen).isEmpty();
+        assertThat(closed.values()).containsExactly(CloseReason.SHUTDOWN);
     }
 
     @Test

@@ -12,8 +12,7 @@ import org.jetbrains.lincheck.datastructures.Validate;
 public abstract class Race implements Connector<String> {
     static final long DEADLINE = 1_000_000;
     static final String ROLE = "app";
-    private static final PoolLimits ONE =
-            Limits.size(1).connectTimeout(Duration.ofNanos(DEADLINE)).build();
+    private static final PoolLimits ONE = Limits.size(1).build();
 
     final Admission<String, String> admission;
     final AtomicInteger mostConnections = new AtomicInteger();
@@ -70,7 +69,7 @@ public abstract class Race implements Connector<String> {
     }
 
     final Request ask(String tenant) {
-        Request request = new Request(WRITE, ROLE, 0, 2 * DEADLINE);
+        Request request = new Request(WRITE, ROLE, 0, DEADLINE);
         boolean accepted = false;
         while (!accepted) {
             accepted = pool(tenant).enqueue(request, 0);

@@ -1,8 +1,8 @@
 package dev.headroom.core.admission;
 
 import static dev.headroom.core.admission.Lane.WRITE;
+import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
 
 import java.util.Arrays;
@@ -15,6 +15,20 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Explore further with {@code -Drace.interleavings=N}. */
 public class RaceTest {
+    /** Used only under a lock, or by one thread. Switching threads inside them would spend the runs on nothing. */
+    private static final String[] BOOKKEEPING = Stream.of(
+                    Backoffs.class,
+                    Chain.class,
+                    Demand.class,
+                    Expiry.class,
+                    Lanes.class,
+                    PoolLimits.class,
+                    Refusals.class,
+                    Timeouts.class,
+                    WaitTimes.class)
+            .map(Class::getName)
+            .toArray(String[]::new);
+
     static Stream<Class<?>> races() {
         return Arrays.stream(RaceTest.class.getClasses()).sorted(Comparator.comparing(Class::getName));
     }
@@ -24,12 +38,13 @@ public class RaceTest {
     void theOutcomeIsRightHoweverTheThreadsInterleave(Class<?> race) {
         new ModelCheckingOptions()
                 .iterations(1)
-                .invocationsPerIteration(Integer.getInteger("race.interleavings", 100))
+                .invocationsPerIteration(Integer.getInteger("race.interleavings", 300))
                 .threads(2)
                 .actorsPerThread(1)
                 .actorsBefore(0)
                 .actorsAfter(0)
                 .minimizeFailedScenario(false)
+                .addGuarantee(forClasses(BOOKKEEPING).allMethods().ignore())
                 .verifier(EpsilonVerifier.class)
                 .check(race);
     }
@@ -67,7 +82,7 @@ public class RaceTest {
 
         @Override
         void other() {
-            admission.tick(2 * DEADLINE);
+            admission.tick(DEADLINE);
         }
 
         @Override
@@ -164,40 +179,6 @@ public class RaceTest {
         void checkOutcome() {
             assertEquals(1, request.answers);
             assertEquals(request.isGranted() ? 1 : 0, admission.connections());
-        }
-    }
-
-    public static final class AConnectTimeoutNeverClosesAheadOfTheOpen extends Race {
-        private volatile boolean dialled;
-        private volatile boolean closedEarly;
-
-        @Override
-        public void open(Slot<String> slot) {
-            dialled = true;
-        }
-
-        @Override
-        public void close(Slot<String> slot, CloseReason reason) {
-            closedEarly = !dialled;
-        }
-
-        public AConnectTimeoutNeverClosesAheadOfTheOpen() {
-            pool("a");
-        }
-
-        @Override
-        void one() {
-            ask("a");
-        }
-
-        @Override
-        void other() {
-            admission.tick(DEADLINE);
-        }
-
-        @Override
-        void checkOutcome() {
-            assertFalse(closedEarly);
         }
     }
 }
