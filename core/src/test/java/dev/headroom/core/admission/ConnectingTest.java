@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class ConnectingTest extends Contract {
-    private static final Exception CAUSE = new IOException("scripted");
+    private final Exception cause = new IOException("scripted");
 
     @Test
     void connectionsOpenOnDemandAndInParallelUpToTheSize() {
@@ -103,12 +103,12 @@ class ConnectingTest extends Contract {
     void failingConnectsBackOffOneProbeAtATimeUntilOneSucceeds(OpenFailure failure) {
         holdOpens();
         List<Request> requests = ask(pool(4), WRITE, 4);
-        List.copyOf(dialled).forEach(slot -> slot.failed(failure, CAUSE, now));
+        List.copyOf(dialled).forEach(slot -> slot.failed(failure, cause, now));
         long start = now;
         List<Long> probes = new ArrayList<>();
         onOpen = slot -> {
             probes.add(Duration.ofNanos(now - start).toMillis());
-            slot.failed(failure, CAUSE, now);
+            slot.failed(failure, cause, now);
         };
         pass(ofSeconds(2));
         assertThat(probes).containsExactly(20L, 60L, 140L, 300L, 620L, 1120L, 1620L);
@@ -132,7 +132,7 @@ class ConnectingTest extends Contract {
     void existingConnectionsKeepServingWhileTheServerIsFull() {
         Pool<String> pool = pool(4);
         Request holder = ask(pool, WRITE);
-        onOpen = slot -> slot.failed(OpenFailure.SERVER_FULL, CAUSE, now);
+        onOpen = slot -> slot.failed(OpenFailure.SERVER_FULL, cause, now);
         Request waiter = ask(pool, WRITE);
         assertThat(pool.isFull(WRITE)).isTrue();
         release(holder);
@@ -143,7 +143,7 @@ class ConnectingTest extends Contract {
     void aRoleAtItsOwnServerLimitHoldsUpNoOtherRole() {
         onOpen = slot -> {
             if (slot.key().equals("limited")) {
-                slot.failed(OpenFailure.SERVER_FULL, CAUSE, now);
+                slot.failed(OpenFailure.SERVER_FULL, cause, now);
             } else {
                 finishOpening(slot);
             }
@@ -158,7 +158,7 @@ class ConnectingTest extends Contract {
         ask(pool("other", Limits.size(3)), WRITE, 3).forEach(this::release);
         onOpen = slot -> {
             if (closed.isEmpty()) {
-                slot.failed(OpenFailure.SERVER_FULL, CAUSE, now);
+                slot.failed(OpenFailure.SERVER_FULL, cause, now);
             } else {
                 finishOpening(slot);
             }
@@ -177,10 +177,10 @@ class ConnectingTest extends Contract {
         Pool<String> pool = pool(1);
         List<Request> rejected = List.of(ask(pool, WRITE), ask(pool, READ));
         Request other = ask(pool, WRITE, "admin", 0);
-        dialled.get(0).failed(OpenFailure.REJECTED, CAUSE, now);
+        dialled.get(0).failed(OpenFailure.REJECTED, cause, now);
         assertThat(rejected).allSatisfy(request -> {
             assertThat(request.refusal.kind()).isEqualTo(Refusal.Kind.REJECTED);
-            assertThat(request.refusal.cause()).isSameAs(CAUSE);
+            assertThat(request.refusal.cause()).isSameAs(cause);
         });
         finishOpening(dialled.get(1));
         assertThat(other.isGranted()).isTrue();

@@ -165,7 +165,7 @@ final class Simulation implements Connector<String> {
         after(slow ? 400 * MS : random.nextLong(5 * MS), () -> {
             if (faulty && !slow) {
                 forget(slot);
-                slot.failed(OpenFailure.values()[fault], new IOException("simulated"), now);
+                slot.failed(List.of(OpenFailure.values()).get(fault), new IOException("simulated"), now);
             } else {
                 if (dialling.remove(slot)) {
                     usable.add(slot);
