@@ -155,6 +155,7 @@ public final class Loops implements AutoCloseable {
     }
 
     /** Called on the loop, where one of the callbacks follows. Returns what gives up the attempt. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The listener hears of a failure.
     public Runnable connect(Loop loop, SocketAddress address, Consumer<Link> connected, Consumer<Throwable> failed) {
         ChannelFuture attempt = new Bootstrap()
                 .group(loop.eventLoop())
@@ -171,7 +172,7 @@ public final class Loops implements AutoCloseable {
                 failed.accept(done.cause());
             }
         });
-        return attempt.channel()::close;
+        return () -> attempt.channel().close();
     }
 
     private static Link link(Channel channel, Loop loop) {

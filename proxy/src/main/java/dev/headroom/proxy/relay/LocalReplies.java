@@ -112,7 +112,7 @@ final class LocalReplies {
             case CLOSE -> close(message);
             case SYNC -> (batch != Batch.NONE || status == FAILED) && ready();
             case FLUSH -> true;
-            case PARSE -> batch == Batch.ACCEPTING && isFreeName(message) ? accept(message) : inFailure(message);
+            case PARSE -> (batch == Batch.ACCEPTING && isFreeName(message)) ? accept(message) : inFailure(message);
             default -> message.isCopy() || inFailure(message);
         };
     }
@@ -198,7 +198,8 @@ final class LocalReplies {
                 || (message.type() == PARSE && message.statementName().isEmpty())) {
             session.statements.put("", null);
         }
-        return message.type() == SYNC || (first && message.endsRequest()) ? ready() : true;
+        boolean ends = message.type() == SYNC || (first && message.endsRequest());
+        return !ends || ready();
     }
 
     private boolean isFreeName(Message parse) {

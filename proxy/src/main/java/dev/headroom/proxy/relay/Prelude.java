@@ -38,6 +38,7 @@ final class Prelude implements Observer {
     }
 
     /** Gives the backend these settings and runs the other statements. Returns whether there was anything to send. */
+    @SuppressWarnings("ReferenceEquality") // Settings are interned.
     boolean restore(SessionSettings wanted, List<String> others) {
         if (backend.settings == wanted && others.isEmpty()) {
             return false;

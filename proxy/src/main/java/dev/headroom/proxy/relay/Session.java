@@ -235,6 +235,7 @@ final class Session implements Link.Reader, Claim.Claimant {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // They are interned.
     void report(ReportedParameters current) {
         if (current != reported) {
             current.writeChanges(reported, link.out());

@@ -15,6 +15,7 @@ final class Sessions {
     /** Above any real process id, so that pg_terminate_backend with a client's number can hit nobody. */
     private static final int FIRST_NUMBER = 1 << 30;
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared as a record.
     private record Entry(Session session, byte[] key) {}
 
     private final Map<Integer, Entry> byNumber = new ConcurrentHashMap<>();
