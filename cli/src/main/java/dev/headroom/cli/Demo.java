@@ -7,6 +7,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -36,8 +37,8 @@ final class Demo implements Callable<Integer> {
             new Show(spec.commandLine().getOut(), redraw, stop)
                     .run(seconds == null ? null : Duration.ofSeconds(seconds));
         } catch (IOException | SQLException e) {
-            // Ctrl-C also reaches the programs that are setting PostgreSQL up, and makes them fail.
-            if (stop.isEmpty()) {
+            // Ctrl-C also reaches the programs that are setting PostgreSQL up, and their failure can arrive first.
+            if (stop.poll(250, TimeUnit.MILLISECONDS) == null) {
                 throw e;
             }
         }

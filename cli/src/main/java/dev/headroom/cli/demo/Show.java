@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class Show {
     private static final int POOL_SIZE = 32;
     private static final String DATABASE = "postgres";
-    private static final Duration WARM_UP = Duration.ofSeconds(2);
+    private static final Duration WARM_UP = Duration.ofSeconds(3);
     private static final Duration LONGEST_SCENE = Duration.ofSeconds(3);
     private static final Duration FRAME = Duration.ofMillis(250);
 
@@ -53,7 +53,7 @@ public final class Show {
             load.start("jdbc:postgresql://" + address, SUPERUSER, password);
             introduce(address);
             Table table = new Table(out, redraw);
-            if (!pause(WARM_UP)) {
+            if (!warmUp(load)) {
                 return;
             }
             // Whole rounds, so that the table is complete when the time is up.
@@ -69,6 +69,11 @@ public final class Show {
                         return;
                     }
                 }
+            }
+        } finally {
+            if (redraw) {
+                out.print(Table.CLEAR_LINE); // the terminal's ^C
+                out.flush();
             }
         }
     }
@@ -95,6 +100,15 @@ public final class Show {
                         + "The write reserve keeps %d%% of the pool from the readers. Join in with:%n%n"
                         + "  psql %s%n%nCtrl-C stops the demo and removes its database.%n%n",
                 Load.WRITERS, POOL_SIZE, Load.READERS, Load.READ_MILLIS, Scene.RESERVE_ON.reservePercent, url(address));
+    }
+
+    /** Opens the pool and gets both paths compiled, so that the first scene is not the slowest. */
+    private boolean warmUp(Load load) throws InterruptedException {
+        if (!pause(WARM_UP.dividedBy(3))) {
+            return false;
+        }
+        load.readers(false);
+        return pause(WARM_UP.multipliedBy(2).dividedBy(3));
     }
 
     /** Returns false if the show was stopped. */

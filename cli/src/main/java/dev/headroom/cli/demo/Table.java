@@ -11,6 +11,7 @@ final class Table {
     private static final String ROW = "%s %-25s %9s %9s %10s %8s %8s";
     private static final String CURSOR_UP = "\r\033[" + Scene.values().length + "A";
     private static final String CLEAR_TO_END = "\033[K";
+    static final String CLEAR_LINE = "\r" + CLEAR_TO_END;
 
     // A row that wrapped would put the cursor out of step.
     private static final String WRAP_OFF = "\033[?7l";

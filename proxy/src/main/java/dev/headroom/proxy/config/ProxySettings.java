@@ -57,7 +57,7 @@ final class ProxySettings {
             "proxy.transport",
             oneOf(Transport.class, '_'),
             "auto",
-            "The kernel interface for network I/O. `auto` takes the best one that works on the machine."
+            "The kernel interface for network I/O. `auto` takes epoll or kqueue where there is one, and otherwise nio."
                     + NEEDS_RESTART);
 
     static final Setting<AuthType> AUTH_TYPE = Setting.of(
