@@ -45,6 +45,8 @@ public final class Link extends ChannelInboundHandlerAdapter {
     private @Nullable Reader reader;
     private ByteBuf in = Unpooled.EMPTY_BUFFER;
     private @Nullable ByteBuf out;
+    private long handedOver;
+    private long connectNanos;
     private int expected;
     private boolean flushScheduled;
     private boolean reading = true;
@@ -70,6 +72,16 @@ public final class Link extends ChannelInboundHandlerAdapter {
                 execute(task);
             }
         });
+    }
+
+    /** How long an outgoing connection took to make, which is one round trip or a little more. */
+    public long connectNanos() {
+        return connectNanos;
+    }
+
+    Link connectedIn(long nanos) {
+        connectNanos = nanos;
+        return this;
     }
 
     public SocketAddress remoteAddress() {
@@ -111,8 +123,35 @@ public final class Link extends ChannelInboundHandlerAdapter {
         }
         handOverOutput();
         scheduleFlush();
-        out = channel.alloc().ioBuffer(INITIAL_OUTPUT);
+        out = newOutput();
         return out;
+    }
+
+    /** A buffer for output that may or may not be sent. The caller passes it to {@link #send} or releases it. */
+    public ByteBuf newOutput() {
+        return channel.alloc().ioBuffer(INITIAL_OUTPUT);
+    }
+
+    public void send(ByteBuf output) {
+        handOverOutput();
+        scheduleFlush();
+        out = output;
+    }
+
+    /** How much output there has been. */
+    public long bytesSent() {
+        return handedOver + (out == null ? 0 : out.readableBytes());
+    }
+
+    /** The unread input, for use outside a read. Good until the end of the turn's current event. */
+    public ByteBuf input() {
+        return in;
+    }
+
+    /** Drops input outside a read. */
+    public void consume(int length) {
+        in.skipBytes(length);
+        settleInput();
     }
 
     /** Sends a range of another link's input, by reference if it is large. */
@@ -303,6 +342,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     @SuppressWarnings("FutureReturnValueIgnored") // A void promise reports to exceptionCaught.
     private void write(ByteBuf buffer) {
+        handedOver += buffer.readableBytes();
         channel.write(buffer, channel.voidPromise());
     }
 }

@@ -164,10 +164,11 @@ public final class Loops implements AutoCloseable {
                 .disableResolver()
                 .handler(new ChannelInboundHandlerAdapter())
                 .connect(address);
+        long startedAt = System.nanoTime();
         attempt.addListener(done -> {
             if (done.isSuccess()) {
                 attempt.channel().pipeline().removeFirst();
-                connected.accept(link(attempt.channel(), loop));
+                connected.accept(link(attempt.channel(), loop).connectedIn(System.nanoTime() - startedAt));
             } else {
                 failed.accept(done.cause());
             }

@@ -22,6 +22,7 @@ import dev.headroom.wire.Frames;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -232,7 +233,7 @@ final class Backend implements Link.Reader {
     }
 
     private static ByteBuf body(ByteBuf in, int at, int size) {
-        return in.slice(at + Frames.HEADER, size - Frames.HEADER);
+        return size == Frames.HEADER ? Unpooled.EMPTY_BUFFER : in.slice(at + Frames.HEADER, size - Frames.HEADER);
     }
 
     private Holder holder() {

@@ -64,6 +64,11 @@ final class LocalReplies {
         return beginSql;
     }
 
+    /** Whether nothing of the client's current request or transaction has been answered here. */
+    boolean isIdle() {
+        return status == IDLE && batch == Batch.NONE;
+    }
+
     boolean hasFailedTransaction() {
         return status == FAILED;
     }

@@ -133,7 +133,22 @@ final class Message {
     }
 
     String portalName() {
-        return name(type == DESCRIBE || type == CLOSE ? body() + 1 : body());
+        return name(portalNameStart());
+    }
+
+    boolean isOfUnnamedStatement() {
+        int start = statementNameStart();
+        return stringEnd(start) == start;
+    }
+
+    boolean isOfUnnamedPortal() {
+        return stringEnd(portalNameStart()) == portalNameStart();
+    }
+
+    /** For an Execute. */
+    boolean fetchesAll() {
+        int limit = stringEnd(body()) + 1;
+        return limit + Integer.BYTES == at + size && in.getInt(limit) == 0;
     }
 
     int functionOid() {
@@ -188,12 +203,21 @@ final class Message {
 
     /** Sends a Bind on with another statement's name in it. */
     void forwardBind(Link target, String statement) {
+        consume(at + writeBindHead(target.out(), statement), target);
+    }
+
+    /** Writes a Bind up to the end of its statement's name, with another name. Returns how much of it that stands for. */
+    int writeBindHead(ByteBuf out, String statement) {
         int start = statementNameStart();
         int end = stringEnd(start);
-        ByteBuf out = target.out();
         out.writeByte(BIND).writeInt(size - 1 - (end - start) + statement.length());
         out.writeBytes(in, body(), start - body()).writeCharSequence(statement, ISO_8859_1);
-        consume(end, target);
+        return end - at;
+    }
+
+    /** It has been taken out of the input by other means. */
+    void forget() {
+        analysis = null;
     }
 
     void skip() {
@@ -244,6 +268,10 @@ final class Message {
 
     private int statementNameStart() {
         return type == PARSE ? body() : type == BIND ? stringEnd(body()) + 1 : body() + 1;
+    }
+
+    private int portalNameStart() {
+        return type == DESCRIBE || type == CLOSE ? body() + 1 : body();
     }
 
     private int textStart() {

@@ -48,11 +48,13 @@ public final class Relay {
     final Loops loops;
     final Sessions sessions = new Sessions();
 
-    private final Tuning tuning;
+    final Tuning tuning;
+
     private final Admission<TenantId, Backend> admission;
     private final Balancer balancer;
     private final LoadMeter meter;
     private final List<Shapes> shapes;
+    private final List<Batches> batches;
     private final Map<User, Secret> secrets = new ConcurrentHashMap<>();
     private final String privateName =
             "headroom_" + Integer.toHexString(ThreadLocalRandom.current().nextInt());
@@ -72,6 +74,10 @@ public final class Relay {
         meter = new LoadMeter(loops, balancer);
         shapes = IntStream.range(0, loops.size())
                 .mapToObj(unused -> new Shapes())
+                .toList();
+        batches = IntStream.range(0, loops.size())
+                .mapToObj(loops::get)
+                .map(Batches::new)
                 .toList();
         long tick = Admission.TICK.toNanos();
         clock.scheduleWithFixedDelay(this::tick, tick, tick, TimeUnit.NANOSECONDS);
@@ -152,6 +158,10 @@ public final class Relay {
 
     Shapes shapes(Loop loop) {
         return shapes.get(loop.index());
+    }
+
+    Batches batches(Loop loop) {
+        return batches.get(loop.index());
     }
 
     Pool<Backend> load(Route route) {

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A logged-in client, and the state that it would have on a connection of its own.
  *
- * <p>It is free, waiting (it has a claim), served (it has a lease) or closed. While it is free {@link LocalReplies}
+ * <p>It is free, waiting (it has a claim), served (it has a lease), in a batch, or closed. While it is free {@link LocalReplies}
  * answers what needs no backend, and anything else makes it ask for one. A message stays in the input until somebody
  * has dealt with it, so waiting is only a matter of not reading on.
  */
@@ -47,6 +47,7 @@ final class Session implements Link.Reader, Claim.Claimant {
     final PoolMode mode;
     final Message message = new Message();
     final LocalReplies local = new LocalReplies(this);
+    final Reads reads = new Reads(this);
     final ClientStatements statements = new ClientStatements();
 
     /** What RESET returns to. */
@@ -69,6 +70,8 @@ final class Session implements Link.Reader, Claim.Claimant {
     private @Nullable Claim claim;
     private @Nullable Lease lease;
     private Intent intent = Intent.WRITE;
+    private long deadline;
+    private boolean waiting;
     private boolean onlyParses;
     private boolean closed;
 
@@ -121,6 +124,9 @@ final class Session implements Link.Reader, Claim.Claimant {
 
     /** Returns false if the message has to wait. */
     private boolean handle() {
+        if (reads.isBatched()) {
+            return false;
+        }
         if (message.type() == FrontendMessages.TERMINATE) {
             if (lease == null || !lease.isAnswering()) {
                 close(null);
@@ -143,8 +149,11 @@ final class Session implements Link.Reader, Claim.Claimant {
             link.move(home, () -> {});
             return false;
         }
-        intent = Intent.of(this, message);
         long now = System.nanoTime();
+        if (reads.batch(message, Tenant.of(pool), now)) {
+            return lease != null;
+        }
+        intent = Intent.of(this, message);
         Slot<Backend> slot = pool.tryAcquire(intent.lane(), destination.login(), loop.index(), settings, now);
         if (slot != null && Claim.isAtHand(slot, loop)) {
             attach(slot.connection());
@@ -159,7 +168,7 @@ final class Session implements Link.Reader, Claim.Claimant {
      */
     private boolean await(Pool<Backend> pool, @Nullable Slot<Backend> slot, long now) {
         Lane lane = intent.lane();
-        long deadline = destination.deadline(now);
+        long deadline = deadline(now);
         onlyParses = local.canAcceptParses(message);
         if (onlyParses && slot == null && shape(analysis(message)).parses() && pool.isFull(lane)) {
             local.acceptParses();
@@ -180,8 +189,32 @@ final class Session implements Link.Reader, Claim.Claimant {
     }
 
     private void attach(Backend backend) {
+        reads.startAlone();
         lease = backend.lease;
         lease.begin(this, intent);
+    }
+
+    /** A batch passes its backend on. */
+    void serveAlone(Backend backend) {
+        intent = Intent.DECLARED_READ;
+        acquired(backend);
+    }
+
+    /** A batch has sent the reply, all but the ReadyForQuery. */
+    void answered(ReportedParameters current) {
+        reads.consume();
+        report(current);
+        ready(IDLE);
+        rested(false);
+    }
+
+    /** The waiting request's deadline, however often it starts to wait. */
+    long deadline(long now) {
+        if (!waiting) {
+            waiting = true;
+            deadline = destination.deadline(now);
+        }
+        return deadline;
     }
 
     @Override
@@ -219,9 +252,10 @@ final class Session implements Link.Reader, Claim.Claimant {
     private void cancel(int request, int triesLeft, Runnable done) {
         if (closed || request != requestsAnswered || triesLeft == 0) {
             done.run();
-        } else if (claim != null) {
-            claim.withdraw();
-            claim = null;
+        } else if (reads.isRunningAlone()) {
+            reads.cancel(done);
+        } else if (claim != null || reads.isBatched()) {
+            stopWaiting();
             local.refuse(CANCELED);
             link.resume();
             done.run();
@@ -232,6 +266,14 @@ final class Session implements Link.Reader, Claim.Claimant {
             link.loop().schedule(() -> link.execute(() -> cancel(request, triesLeft - 1, done)), CANCEL_RETRY);
         } else {
             done.run();
+        }
+    }
+
+    private void stopWaiting() {
+        reads.leave();
+        if (claim != null) {
+            claim.withdraw();
+            claim = null;
         }
     }
 
@@ -246,6 +288,9 @@ final class Session implements Link.Reader, Claim.Claimant {
     void ready(byte transactionStatus) {
         status = transactionStatus;
         requestsAnswered++;
+        waiting = false;
+        onlyParses = false;
+        reads.finished();
         BackendMessages.readyForQuery(link.out(), transactionStatus);
     }
 
@@ -283,6 +328,7 @@ final class Session implements Link.Reader, Claim.Claimant {
     @Override
     public void writable() {
         link.resume();
+        reads.resume();
         if (lease != null) {
             lease.backend.link.resume();
         }
@@ -307,10 +353,8 @@ final class Session implements Link.Reader, Claim.Claimant {
         }
         closed = true;
         relay.sessions.remove(number);
-        relay.dismiss(link, lease != null && lease.backend.isInMessage() ? null : error);
-        if (claim != null) {
-            claim.withdraw();
-        }
+        relay.dismiss(link, reads.isInMessage() || (lease != null && lease.backend.isInMessage()) ? null : error);
+        stopWaiting();
         if (subscriptions != null) {
             subscriptions.clear();
         }

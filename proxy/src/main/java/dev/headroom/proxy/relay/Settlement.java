@@ -1,11 +1,8 @@
 package dev.headroom.proxy.relay;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.state.Catalog;
 import dev.headroom.proxy.state.CatalogCache;
-import dev.headroom.proxy.state.CatalogSql;
 import dev.headroom.proxy.state.Footprint;
 import dev.headroom.proxy.state.Pin;
 import dev.headroom.proxy.state.Probe;
@@ -59,35 +56,18 @@ final class Settlement {
 
     void start() {
         CatalogCache cache = backend.tenant.catalog();
-        if (footprint.usesNames() && cache.catalog() == Catalog.UNREAD) {
-            readCatalog(cache);
-        } else if (footprint.usesNames() && (footprint.outrunsCatalog() || cache.claimCheck(System.nanoTime()))) {
-            checkCatalog(cache);
+        boolean unread = cache.catalog() == Catalog.UNREAD;
+        if (footprint.usesNames() && (unread || footprint.outrunsCatalog() || cache.claimCheck(System.nanoTime()))) {
+            CatalogCheck.run(
+                    backend,
+                    cache,
+                    answer -> proceed(answer, rows -> {
+                        footprint.reconsider(cache);
+                        examine();
+                    }));
         } else {
             examine();
         }
-    }
-
-    private void checkCatalog(CatalogCache cache) {
-        long startedAt = System.nanoTime();
-        ask(CatalogSql.fingerprint(), rows -> {
-            if (cache.catalog().fingerprint().equals(rows.get(0).get(0))) {
-                cache.unchanged(startedAt, System.nanoTime());
-                footprint.reconsider(cache);
-                examine();
-            } else {
-                readCatalog(cache);
-            }
-        });
-    }
-
-    private void readCatalog(CatalogCache cache) {
-        long startedAt = System.nanoTime();
-        ask(CatalogSql.snapshot(backend.defaults), rows -> {
-            cache.replace(new Catalog(requireNonNull(rows.get(0).get(0)), rows.subList(1, rows.size())), startedAt);
-            footprint.reconsider(cache);
-            examine();
-        });
     }
 
     private void examine() {

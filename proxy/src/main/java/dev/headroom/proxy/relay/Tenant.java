@@ -25,6 +25,8 @@ final class Tenant implements Connector<Backend> {
     private static final Logger LOG = LoggerFactory.getLogger(Tenant.class);
     private static final long WARNING_INTERVAL = TimeUnit.SECONDS.toNanos(5);
 
+    private static final long LONGEST_ROUND_TRIP = TimeUnit.MILLISECONDS.toNanos(5);
+
     final Relay relay;
 
     /** Its name on the server. */
@@ -45,6 +47,7 @@ final class Tenant implements Connector<Backend> {
     private final Map<Slot<Backend>, Dial> dials = new ConcurrentHashMap<>();
     private volatile CatalogCache catalog = new CatalogCache();
     private volatile Placement placement;
+    private volatile long roundTrip = LONGEST_ROUND_TRIP;
     private volatile long nextWarning = System.nanoTime();
 
     Tenant(Relay relay, Route route, Placement placement) {
@@ -66,6 +69,11 @@ final class Tenant implements Connector<Backend> {
         return relay.shapes(loop).of(analysis, salt, catalog);
     }
 
+    /** The network's part in any request's time, in nanoseconds. */
+    long roundTrip() {
+        return roundTrip;
+    }
+
     Placement placement() {
         return placement;
     }
@@ -82,6 +90,7 @@ final class Tenant implements Connector<Backend> {
     }
 
     void opened(Slot<Backend> slot, Backend backend) {
+        roundTrip = Math.min(roundTrip, backend.link.connectNanos());
         slot.opened(backend, System.nanoTime());
         dials.remove(slot);
         if (slot.connectionIfOpen() != backend) {

@@ -4,7 +4,12 @@ package dev.headroom.proxy.relay;
  * Forces paths that otherwise need heavy load, so that tests and benchmarks can reach them.
  *
  * @param spreadAlways every tenant's clients are dealt out over all loops
+ * @param batchAlways every read that is safe to batch is batched, whatever its record
  */
-public record Tuning(boolean spreadAlways) {
-    public static final Tuning ADAPTIVE = new Tuning(false);
+public record Tuning(boolean spreadAlways, boolean batchAlways) {
+    public static final Tuning ADAPTIVE = new Tuning(false, false);
+
+    public Tuning(boolean spreadAlways) {
+        this(spreadAlways, false);
+    }
 }

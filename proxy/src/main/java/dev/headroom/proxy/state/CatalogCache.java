@@ -44,6 +44,10 @@ public final class CatalogCache {
         return now - due >= 0 && nextCheck.compareAndSet(due, now + MIN_INTERVAL);
     }
 
+    public boolean isFresh(long now) {
+        return now - nextCheck.get() < 0;
+    }
+
     public void unchanged(long startedAt, long now) {
         long interval = Math.max(MIN_INTERVAL, Math.min(MAX_INTERVAL, (now - startedAt) * INTERVAL_PER_CHECK_TIME));
         nextCheck.set(startedAt + interval);

@@ -8,6 +8,7 @@ import dev.headroom.wire.sql.Effects;
 /** What one event loop knows of a kind of statement in one tenant's database. */
 public final class Shape {
     private final Analysis analysis;
+    private final TrackRecord record = new TrackRecord();
     private long catalogVersion;
     private Effects effects = Effects.NONE;
     private boolean covered;
@@ -19,6 +20,10 @@ public final class Shape {
 
     public Analysis analysis() {
         return analysis;
+    }
+
+    public TrackRecord record() {
+        return record;
     }
 
     /** Everything that it may do, as far as the catalog knew at the last {@link #update}. */

@@ -1,0 +1,387 @@
+package dev.headroom.proxy.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.headroom.core.admission.CloseReason;
+import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.Refusal;
+import dev.headroom.core.admission.Slot;
+import dev.headroom.proxy.state.SettingsSql;
+import dev.headroom.proxy.state.Sql;
+import dev.headroom.proxy.state.TrackRecord;
+import dev.headroom.wire.ErrorResponse;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * {@link PureRead}s from several clients on one backend, each with its own Sync. They share the system calls and the
+ * wake-ups, which is where a pooler's time goes.
+ *
+ * <p>Nothing waits for a batch to fill: a read joins the newest one if the work ahead of it is expected to be short, and
+ * otherwise starts another. A reply is kept back until it is complete, so until then its read can leave and go elsewhere
+ * without a trace. The backend still answers a read that has left, and that reply is dropped.
+ *
+ * <p>If the first member turns out slow or large it is <em>isolated</em>: all others leave, and it goes on as it would
+ * on a backend of its own, with its reply streamed.
+ */
+final class Batch implements Holder, Claim.Claimant {
+    /** The most work that a read may find ahead of it. Small, so that a server with many cores still uses them. */
+    private static final long MAX_COST = Long.getLong("hr.cost", 400) * 1000;
+
+    private static final int MAX_MEMBERS = Integer.getInteger("hr.members", 32);
+
+    /** The backend goes back to the pool at least this often, for the pool to apply its limits. */
+    private static final long MAX_AGE = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private final Batches batches;
+    private final Batches.Kind kind;
+    private final ArrayDeque<PureRead> members = new ArrayDeque<>(2);
+    private final List<PureRead> justAnswered = new ArrayList<>(2);
+    private @Nullable Claim claim;
+    private @Nullable Backend backend;
+    private @Nullable ByteBuf reply;
+    private long replyBytes;
+    private long cost;
+    private long startedAt;
+    private long progressedAt;
+    private boolean watched;
+    private boolean isolated;
+    private boolean open = true;
+
+    Batch(Batches batches, Batches.Kind kind) {
+        this.batches = batches;
+        this.kind = kind;
+    }
+
+    /** Whether a read with this record can be worth batching at all. */
+    static boolean suits(TrackRecord record) {
+        return record.isGood() && record.cost() <= MAX_COST / 2;
+    }
+
+    boolean start(PureRead first, long now) {
+        Destination destination = first.session.destination();
+        Slot<Backend> slot =
+                destination.pool().tryAcquire(Lane.READ, kind.login, batches.loop.index(), kind.settings, now);
+        if (slot != null && Claim.isAtHand(slot, batches.loop)) {
+            take(slot.connection(), now);
+            return sendFirst(first, now);
+        }
+        claim = new Claim(destination, Lane.READ, batches.loop, first.session.deadline(now), this).start(slot);
+        return join(first, now);
+    }
+
+    boolean hasRoom(PureRead read, long now) {
+        if (members.size() >= MAX_MEMBERS || cost + costOf(read) > MAX_COST) {
+            return false;
+        }
+        return backend == null
+                || (now - startedAt < MAX_AGE && !backend.slot.pool().hasWaiters() && !isLate(now));
+    }
+
+    boolean join(PureRead read, long now) {
+        if (backend != null && !read.sendTo(backend)) {
+            return false;
+        }
+        read.batch = this;
+        read.sentAt = now;
+        read.cost = costOf(read);
+        cost += read.cost;
+        members.add(read);
+        if (backend != null && members.size() > 1) {
+            watch();
+        }
+        return true;
+    }
+
+    private long costOf(PureRead read) {
+        return kind.tenant.relay.tuning.batchAlways() ? 1 : read.record.cost();
+    }
+
+    /** A backend that lacks the first member's statement goes to that member, whose own lease prepares it. */
+    private boolean sendFirst(PureRead first, long now) {
+        Backend held = requireNonNull(backend);
+        if (!first.isPreparedOn(held)) {
+            end();
+            first.session.serveAlone(held);
+            return true;
+        }
+        restoreSettings(held);
+        return join(first, now);
+    }
+
+    private void take(Backend taken, long now) {
+        backend = taken;
+        taken.hold(this);
+        startedAt = now;
+        progressedAt = now;
+    }
+
+    /** Nobody waits for this. If it fails, what the members get under the wrong settings is never sent on. */
+    @SuppressWarnings("ReferenceEquality") // Settings are interned.
+    private void restoreSettings(Backend held) {
+        if (held.settings != kind.settings) {
+            String sql = Sql.ISOLATED + String.join(";", SettingsSql.change(held.settings, kind.settings));
+            held.settings = kind.settings;
+            held.requests.ask(sql, answer -> {
+                if (answer.error() != null && backend != null) {
+                    abort();
+                }
+            });
+        }
+    }
+
+    @Override
+    public void acquired(Backend taken) {
+        claim = null;
+        long now = System.nanoTime();
+        List<PureRead> waiting = List.copyOf(members);
+        members.clear();
+        cost = 0;
+        take(taken, now);
+        sendFirst(waiting.get(0), now);
+        for (PureRead read : waiting.subList(1, waiting.size())) {
+            if (backend == null || !join(read, now)) {
+                sendAway(read);
+            }
+        }
+    }
+
+    /** The deadline was the first member's. The others' may be later. */
+    @Override
+    public void refused(Refusal.Kind why, ErrorResponse error) {
+        claim = null;
+        end();
+        long now = System.nanoTime();
+        for (PureRead read = members.poll(); read != null; read = members.poll()) {
+            read.batch = null;
+            if (why == Refusal.Kind.SATURATED && read.session.deadline(now) - now > 0) {
+                read.session.link.resume();
+            } else {
+                read.session.refused(why, error);
+            }
+        }
+    }
+
+    @Override
+    public boolean takesReplies() {
+        PureRead first = isolated ? first() : null;
+        return first == null || first.session.link.isWritable();
+    }
+
+    @Override
+    public void forward(ByteBuf in, int index, int length) {
+        PureRead first = first();
+        replyBytes += length;
+        if (first == null) {
+            return;
+        }
+        if (!isolated && replyBytes > TrackRecord.SMALL_BYTES) {
+            isolate();
+        }
+        if (isolated) {
+            sendReply(first);
+            first.session.link.forward(in, index, length);
+        } else {
+            reply = reply != null ? reply : first.session.link.newOutput();
+            reply.writeBytes(in, index, length);
+        }
+    }
+
+    private void sendReply(PureRead to) {
+        if (reply != null) {
+            to.session.link.send(reply);
+            reply = null;
+        }
+    }
+
+    @Override
+    public void ready() {
+        PureRead read = members.remove();
+        cost -= read.cost;
+        if (read.batch == this) {
+            read.batch = null;
+            sendReply(read);
+            read.session.answered(requireNonNull(backend).reported());
+            justAnswered.add(read);
+            if (replyBytes > TrackRecord.SMALL_BYTES) {
+                read.record.ran(0, replyBytes);
+            }
+        }
+        replyBytes = 0;
+    }
+
+    @Override
+    public void progressed() {
+        Backend held = requireNonNull(backend);
+        long now = System.nanoTime();
+        if (!justAnswered.isEmpty()) {
+            updateRecords(now);
+        }
+        if (members.isEmpty() && !held.canceller.isWaiting()) {
+            end();
+            CatalogCheck.releaseAfterBatch(held, now);
+        } else if (!members.isEmpty() && first() == null) {
+            watch();
+        }
+    }
+
+    /** Replies that arrive together share the time since the last ones, in proportion to what each was expected to cost. */
+    private void updateRecords(long now) {
+        long reachedServer = justAnswered.get(0).sentAt + kind.tenant.roundTrip();
+        long elapsed = Math.max(0, now - (reachedServer - progressedAt > 0 ? reachedServer : progressedAt));
+        long expected = 0;
+        for (int i = 0; i < justAnswered.size(); i++) {
+            expected += justAnswered.get(i).cost;
+        }
+        for (int i = 0; i < justAnswered.size(); i++) {
+            PureRead read = justAnswered.get(i);
+            read.record.ran((long) ((double) elapsed * read.cost / expected), 0);
+        }
+        batches.answered(now - reachedServer);
+        justAnswered.clear();
+        progressedAt = now;
+    }
+
+    private void watch() {
+        if (!watched) {
+            watched = true;
+            batches.watch(this);
+        }
+    }
+
+    private boolean isLate(long now) {
+        PureRead oldest = members.peek();
+        return oldest != null && now - oldest.sentAt - kind.tenant.roundTrip() > batches.patience();
+    }
+
+    void checkForStall(long now) {
+        watched = false;
+        if (backend == null || members.isEmpty() || (first() != null && (isolated || members.size() == 1))) {
+            return;
+        }
+        if (!isLate(now)) {
+            watch();
+        } else if (first() != null) {
+            isolate();
+        } else if (now - progressedAt > MAX_AGE) {
+            // It is stuck on a read that nobody wants.
+            abort();
+        } else {
+            isolate();
+            watch();
+        }
+    }
+
+    /** A member that is alone is not watched, but once it is slow it may be what a cancel or a kill was meant for. */
+    private void isolateIfLate() {
+        if (backend != null && !isolated && first() != null && isLate(System.nanoTime())) {
+            isolate();
+        }
+    }
+
+    private void isolate() {
+        close();
+        isolated = true;
+        PureRead culprit = members.element();
+        culprit.record.reset();
+        members.stream().filter(read -> read != culprit).forEach(this::sendAway);
+    }
+
+    /** Whether the read has the backend to itself. Any other can simply leave when it is cancelled. */
+    boolean runsAlone(PureRead read) {
+        isolateIfLate();
+        return isolated && read == first();
+    }
+
+    void cancel(Runnable done) {
+        Backend held = requireNonNull(backend);
+        held.canceller.cancel(() -> {
+            done.run();
+            held.writable();
+        });
+    }
+
+    /** Whether the client has had only part of a message. */
+    boolean isInMessageTo(PureRead read) {
+        return isolated && read == first() && backend != null && backend.isInMessage();
+    }
+
+    /** The client reads again. */
+    void resume() {
+        if (isolated && backend != null) {
+            backend.link.resume();
+        }
+    }
+
+    /** The read's client has no more use for its reply. */
+    void leave(PureRead read) {
+        boolean wasFirst = read == first();
+        read.batch = null;
+        if (backend == null) {
+            members.remove(read);
+            cost -= read.cost;
+            if (members.isEmpty() && claim != null) {
+                claim.withdraw();
+                end();
+            }
+        } else if (wasFirst) {
+            dropReply();
+            resume();
+            watch();
+        }
+    }
+
+    @Override
+    public void lost(ErrorResponse fatal) {
+        isolateIfLate();
+        PureRead first = first();
+        if (isolated && first != null) {
+            first.session.close(fatal);
+        }
+        end();
+        members.forEach(this::sendAway);
+    }
+
+    private void abort() {
+        requireNonNull(backend).discard(CloseReason.DIRTY);
+        end();
+        members.forEach(this::sendAway);
+    }
+
+    private void sendAway(PureRead read) {
+        if (read.batch == this) {
+            read.batch = null;
+            read.session.link.resume();
+        }
+    }
+
+    /** The member whose reply is coming, unless it has left. */
+    private @Nullable PureRead first() {
+        PureRead first = members.peek();
+        return first != null && first.batch == this ? first : null;
+    }
+
+    private void dropReply() {
+        if (reply != null) {
+            reply.release();
+            reply = null;
+        }
+    }
+
+    private void close() {
+        if (open) {
+            open = false;
+            batches.close(kind, this);
+        }
+    }
+
+    private void end() {
+        close();
+        dropReply();
+        backend = null;
+    }
+}

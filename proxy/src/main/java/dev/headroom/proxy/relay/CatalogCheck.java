@@ -1,0 +1,59 @@
+package dev.headroom.proxy.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.headroom.proxy.state.Catalog;
+import dev.headroom.proxy.state.CatalogCache;
+import dev.headroom.proxy.state.CatalogSql;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Brings a tenant's catalog up to date, on a backend that is between transactions. */
+final class CatalogCheck {
+    /** Batches rely on a fresh catalog, so they check it this long before it is due. */
+    private static final long LEAD = TimeUnit.MILLISECONDS.toNanos(200);
+
+    private CatalogCheck() {}
+
+    /** The callback gets the last answer, which has an error if the check failed. */
+    static void run(Backend backend, CatalogCache cache, Consumer<Answer> then) {
+        if (cache.catalog() == Catalog.UNREAD) {
+            read(backend, cache, then);
+            return;
+        }
+        long startedAt = System.nanoTime();
+        backend.requests.ask(CatalogSql.fingerprint(), answer -> {
+            if (answer.error() != null) {
+                then.accept(answer);
+            } else if (cache.catalog().fingerprint().equals(answer.rows().get(0).get(0))) {
+                cache.unchanged(startedAt, System.nanoTime());
+                then.accept(answer);
+            } else {
+                read(backend, cache, then);
+            }
+        });
+    }
+
+    private static void read(Backend backend, CatalogCache cache, Consumer<Answer> then) {
+        long startedAt = System.nanoTime();
+        backend.requests.ask(CatalogSql.snapshot(backend.defaults), answer -> {
+            if (answer.error() == null) {
+                List<List<@Nullable String>> rows = answer.rows();
+                cache.replace(new Catalog(requireNonNull(rows.get(0).get(0)), rows.subList(1, rows.size())), startedAt);
+            }
+            then.accept(answer);
+        });
+    }
+
+    static void releaseAfterBatch(Backend backend, long now) {
+        CatalogCache cache = backend.tenant.catalog();
+        if (cache.claimCheck(now + LEAD)) {
+            backend.hold(fatal -> {});
+            run(backend, cache, answer -> backend.release());
+        } else {
+            backend.release();
+        }
+    }
+}
