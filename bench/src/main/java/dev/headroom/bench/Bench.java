@@ -45,7 +45,7 @@ public final class Bench implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws InterruptedException {
+    public Integer call() {
         List<String> names = Stream.concat(
                         Workload.ALL.stream().map(Workload::name),
                         REPORTS.stream().map(Report::name))
@@ -62,7 +62,7 @@ public final class Bench implements Callable<Integer> {
         }
         try {
             return measure() ? ExitCode.OK : ExitCode.SOFTWARE;
-        } catch (IOException | SQLException e) {
+        } catch (IOException | SQLException | InterruptedException e) {
             System.err.println("bench: " + e.getMessage());
             return ExitCode.SOFTWARE;
         }

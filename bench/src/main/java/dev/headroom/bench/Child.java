@@ -17,8 +17,10 @@ final class Child implements AutoCloseable {
     private static final int EXCERPT_LINES = 3;
     private static final Set<Child> RUNNING = ConcurrentHashMap.newKeySet();
 
+    private static boolean exiting;
+
     static {
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> RUNNING.forEach(Child::close)));
+        Runtime.getRuntime().addShutdownHook(new Thread(Child::stopAll));
     }
 
     private final String name;
@@ -31,7 +33,20 @@ final class Child implements AutoCloseable {
         this.output = output;
     }
 
-    static Child start(List<String> command, Map<String, String> environment) throws IOException {
+    private static synchronized void stopAll() {
+        exiting = true;
+        RUNNING.forEach(Child::close);
+    }
+
+    /** True after Ctrl-C or the like, when runs fail through no fault of theirs. */
+    static synchronized boolean isJvmExiting() {
+        return exiting;
+    }
+
+    static synchronized Child start(List<String> command, Map<String, String> environment) throws IOException {
+        if (exiting) {
+            throw new IOException("interrupted");
+        }
         Path output = Files.createTempFile("headroom-bench-", ".log");
         var builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
         // These would point a client at another server, or change what it asks of this one.

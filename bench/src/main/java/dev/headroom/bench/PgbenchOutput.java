@@ -25,7 +25,7 @@ final class PgbenchOutput {
         Matcher processed = PROCESSED.matcher(summary);
         Matcher rate = RATE.matcher(summary);
         if (!processed.find() || !rate.find()) {
-            throw new IOException("pgbench completed no transaction");
+            throw new IOException("pgbench completed no transaction; its clients have to connect within the run");
         }
         return new Tally(
                 Long.parseLong(processed.group(1)),

@@ -54,6 +54,9 @@ final class Series<T> {
             results.add(result);
             System.err.println(this + ", " + stage + ": " + result);
         } catch (IOException | SQLException e) {
+            if (Child.isJvmExiting()) {
+                throw new InterruptedException("interrupted");
+            }
             results.clear();
             failure = String.valueOf(e.getMessage()).strip().replaceAll("\\s+", " ");
             System.err.println(this + ", " + stage + ": " + failure);
