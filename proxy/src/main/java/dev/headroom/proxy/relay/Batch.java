@@ -106,6 +106,7 @@ final class Batch implements Holder, Claim.Claimant {
         Backend held = requireNonNull(backend);
         if (!first.isPreparedOn(held)) {
             end();
+            first.batch = null;
             first.session.serveAlone(held);
             return true;
         }
@@ -341,6 +342,9 @@ final class Batch implements Holder, Claim.Claimant {
         PureRead first = first();
         if (isolated && first != null) {
             first.session.close(fatal);
+        } else if (first != null) {
+            // It may be what killed the backend.
+            first.session.reads.stopBatching();
         }
         end();
         members.forEach(this::sendAway);

@@ -46,6 +46,11 @@ final class Reads {
                 && session.destination().user().lane() != Lane.WRITE;
     }
 
+    /** The current request goes alone from now on. */
+    void stopBatching() {
+        tries = MAX_TRIES;
+    }
+
     boolean isBatched() {
         return read != null && read.batch != null;
     }
