@@ -55,7 +55,7 @@ enum Intent {
                     runs = true;
                 }
             }
-            message = message.endsRequest() ? null : message.following(message == first ? null : message);
+            message = message.endsRequest() ? null : message.next();
         }
         if (hint == Hint.READ || (hint == Hint.NONE && session.reported().isReadOnly())) {
             return DECLARED_READ;

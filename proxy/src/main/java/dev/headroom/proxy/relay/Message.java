@@ -49,6 +49,7 @@ final class Message {
     private int size;
     private int needed;
     private @Nullable Analysis analysis;
+    private @Nullable Message ahead;
     private int bodyLeft;
     private @Nullable Link bodyTarget;
 
@@ -86,12 +87,24 @@ final class Message {
                 : new ProtocolException("invalid message length " + (size - 1));
     }
 
-    /** A view of the message after this one, which may be this view moved on. Null if that is not here yet. */
+    /**
+     * A view of the message after this one, or null if that is not here yet. There is one such view, which moves on
+     * when it is itself asked.
+     */
     @Nullable
-    Message following(@Nullable Message reuse) {
-        Message next = reuse == null ? new Message() : reuse;
-        next.analysis = null;
-        return isWhole() && next.frame(in, at + size, MAX_LARGE) ? next : null;
+    Message next() {
+        if (ahead == null) {
+            ahead = new Message();
+            ahead.ahead = ahead;
+        }
+        ahead.analysis = null;
+        return isWhole() && ahead.frame(in, at + size, MAX_LARGE) ? ahead : null;
+    }
+
+    /** As {@link #next}, for a caller that has to be changed. */
+    @Nullable
+    Message following(@Nullable Message unused) {
+        return next();
     }
 
     int needed() {
@@ -174,6 +187,20 @@ final class Message {
         int start = textStart();
         return new ClientStatement(
                 ByteBufUtil.getBytes(in, start, at + size - start), stringEnd(start) - start, of, false);
+    }
+
+    /** Whether a Parse defines just this. */
+    boolean defines(byte[] definition) {
+        int start = textStart();
+        if (definition.length != at + size - start) {
+            return false;
+        }
+        for (int i = 0; i < definition.length; i++) {
+            if (in.getByte(start + i) != definition[i]) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** A Bind's parameter, counted from 1, or null if it is null or out of sight. */
@@ -280,7 +307,7 @@ final class Message {
 
     private String name(int start) {
         int length = stringEnd(start) - start;
-        return length == 0 ? "" : in.toString(start, Math.min(length, Frames.MAX_NAME), ISO_8859_1);
+        return length == 0 ? "" : Names.read(in, start, Math.min(length, Frames.MAX_NAME));
     }
 
     private int stringEnd(int start) {

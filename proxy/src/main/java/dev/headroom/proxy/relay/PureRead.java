@@ -11,7 +11,6 @@ import dev.headroom.proxy.relay.BackendStatements.Prepared;
 import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.proxy.state.Shape;
 import dev.headroom.proxy.state.TrackRecord;
-import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.sql.Access;
 import dev.headroom.wire.sql.Analysis;
 import dev.headroom.wire.sql.Hint;
@@ -28,7 +27,8 @@ final class PureRead implements Observer {
     private static final int MAX_BYTES = 8 * 1024;
 
     final Session session;
-    final TrackRecord record;
+
+    TrackRecord record = new TrackRecord();
 
     /** The batch that will answer it, until it leaves. */
     @Nullable
@@ -39,46 +39,58 @@ final class PureRead implements Observer {
 
     long sentAt;
 
-    private final byte firstType;
-    private final int length;
-    private final @Nullable ClientStatement statement;
+    private byte firstType;
+    private int length;
+    private @Nullable ClientStatement statement;
     private boolean parsed;
 
-    private PureRead(Session session, Shape shape, byte firstType, int length, @Nullable ClientStatement statement) {
+    PureRead(Session session) {
         this.session = session;
-        this.firstType = firstType;
-        this.length = length;
-        this.statement = statement;
-        record = shape.record();
     }
 
-    /** Returns null unless the request that starts with this message is one. */
-    static @Nullable PureRead of(Session session, Message first) {
-        byte type = first.type();
-        int length = type == QUERY ? first.size() : type == PARSE || type == BIND ? extendedLength(first) : 0;
+    /** Takes on the request that starts with this message. Returns false if that is not a pure read. */
+    boolean recognize(Message first) {
+        firstType = first.type();
+        length =
+                firstType == QUERY ? first.size() : firstType == PARSE || firstType == BIND ? extendedLength(first) : 0;
         if (length == 0 || length > MAX_BYTES) {
-            return null;
+            return false;
         }
-        ClientStatement statement = type == BIND ? session.statements.get(first.statementName()) : null;
-        if (type == BIND && (statement == null || statement.isFromSql() || statement.description() == null)) {
-            return null;
+        statement = firstType == QUERY ? null : knownStatement(first);
+        if (firstType == BIND && statement == null) {
+            return false;
         }
         Analysis analysis = statement == null ? session.analysis(first) : statement.analysis();
         if (!analysis.query() || analysis.access() != Access.READ || analysis.hint() == Hint.WRITE) {
-            return null;
+            return false;
         }
         Shape shape = session.shape(analysis);
         if (!shape.isCovered() || !shape.effects().isEmpty()) {
+            return false;
+        }
+        if (firstType == PARSE && statement == null) {
+            statement = first.statement(analysis);
+        }
+        record = shape.record();
+        parsed = false;
+        return true;
+    }
+
+    /** A Bind's statement if it is fit to batch, or the unnamed one if a Parse only repeats it. */
+    private @Nullable ClientStatement knownStatement(Message first) {
+        ClientStatement known = session.statements.get(first.statementName());
+        if (known == null || known.isFromSql()) {
             return null;
         }
-        return new PureRead(session, shape, type, length, type == PARSE ? first.statement(analysis) : statement);
+        boolean described = known.description() != null;
+        return (firstType == BIND ? described : !described && first.defines(known.definition())) ? known : null;
     }
 
     /** Returns 0 for any other run of messages. */
     private static int extendedLength(Message first) {
         boolean parses = first.type() == PARSE;
         int length = parses ? first.size() : 0;
-        Message next = parses ? first.following(null) : first;
+        Message next = parses ? first.next() : first;
         if (next == null || next.type() != BIND || !next.isOfUnnamedPortal()) {
             return 0;
         }
@@ -86,16 +98,16 @@ final class PureRead implements Observer {
             return 0;
         }
         length += next.size();
-        next = next.following(parses ? next : null);
+        next = next.next();
         if (next != null && next.type() == DESCRIBE && !next.namesStatement() && next.isOfUnnamedPortal()) {
             length += next.size();
-            next = next.following(next);
+            next = next.next();
         }
         if (next == null || next.type() != EXECUTE || !next.isOfUnnamedPortal() || !next.fetchesAll()) {
             return 0;
         }
         length += next.size();
-        next = next.following(next);
+        next = next.next();
         return next != null && next.type() == SYNC ? length + next.size() : 0;
     }
 
@@ -132,11 +144,6 @@ final class PureRead implements Observer {
     @Override
     public void succeeded() {
         parsed = true;
-    }
-
-    @Override
-    public void failed(@Nullable ErrorResponse error) {
-        parsed = false;
     }
 
     /** Takes it out of the client's input, with the one trace that it leaves in the session. */

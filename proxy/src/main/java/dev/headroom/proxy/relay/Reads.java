@@ -12,6 +12,10 @@ final class Reads {
     private final Session session;
     private Batches.@Nullable Kind kind;
     private @Nullable PureRead read;
+
+    /** One that no batch refers to any more, so that a steady stream of reads allocates nothing. */
+    private @Nullable PureRead spare;
+
     private int tries;
     private boolean alone;
     private long bytesBefore;
@@ -23,10 +27,17 @@ final class Reads {
 
     /** Returns whether a batch has taken charge of the request that starts with this message. */
     boolean batch(Message first, Tenant tenant, long now) {
-        read = mayBatch() ? PureRead.of(session, first) : null;
-        if (read == null) {
+        read = null;
+        if (!mayBatch()) {
             return false;
         }
+        PureRead candidate = spare != null ? spare : new PureRead(session);
+        if (!candidate.recognize(first)) {
+            spare = candidate;
+            return false;
+        }
+        spare = null;
+        read = candidate;
         roundTrip = tenant.roundTrip();
         boolean suits = Batch.suits(read.record) || tenant.relay.tuning.batchAlways();
         if (!suits || ++tries > MAX_TRIES || !tenant.catalog().isFresh(now)) {
@@ -85,6 +96,7 @@ final class Reads {
     void consume() {
         if (read != null) {
             read.consume();
+            spare = read;
         }
     }
 
