@@ -103,7 +103,7 @@ final class Session implements Link.Reader, Claim.Claimant {
 
     @Override
     public void read(ByteBuf in) {
-        if (message.isStreaming()) {
+        if (message.isStreaming() && !closed) {
             if (!message.stream(in)) {
                 return;
             }
