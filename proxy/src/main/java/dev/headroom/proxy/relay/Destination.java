@@ -61,9 +61,22 @@ final class Destination {
     /** Loads the tenant if need be. */
     Pool<Backend> pool() {
         if (pool == null || !pool.isLoaded()) {
-            pool = relay.load(route);
+            pool = relay.load(latestRoute());
         }
         return pool;
+    }
+
+    /** Gives a loaded pool the limits of the latest configuration, for the sake of those who already wait in it. */
+    void applyLimits() {
+        if (pool != null && pool.isLoaded()) {
+            pool.reconfigure(latestRoute().limits(), System.nanoTime());
+        }
+    }
+
+    /** Loading applies a route's limits, so one from before a reload would undo it. */
+    private Route latestRoute() {
+        Route latest = relay.config().directory().route(database, user);
+        return latest != null && latest.tenant().equals(route.tenant()) ? latest : route;
     }
 
     Tenant tenant() {

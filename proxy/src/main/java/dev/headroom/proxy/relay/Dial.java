@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -42,6 +43,7 @@ final class Dial implements Link.Reader {
     }
 
     private static final int MAX_MESSAGE = 64 * 1024;
+    private static final byte[] AUTHENTICATION_OK = new byte[Integer.BYTES];
 
     final Loop loop;
 
@@ -54,6 +56,7 @@ final class Dial implements Link.Reader {
     private Runnable abort = () -> {};
     private @Nullable Link link;
     private boolean hashing;
+    private boolean accepted;
     private boolean over;
     private OpenFailure failure = OpenFailure.UNREACHABLE;
     private @Nullable Exception cause;
@@ -141,6 +144,7 @@ final class Dial implements Link.Reader {
 
     private void authenticate(byte[] request) {
         hashing = true;
+        accepted = Arrays.equals(request, AUTHENTICATION_OK);
         tenant.relay.authStep(
                 loop, responder.isSlow(request), () -> responder.respond(request), (response, problem) -> {
                     hashing = false;
@@ -172,10 +176,14 @@ final class Dial implements Link.Reader {
     }
 
     private void ready() {
+        if (!accepted) {
+            throw new ProtocolException("the server skipped the rest of the authentication");
+        }
         over = true;
         Link opened = requireNonNull(link);
         Backend backend = new Backend(tenant, slot, opened, cancelKey, ReportedParameters.of(reported));
         opened.setReader(backend);
+        Greeting.forgetOutdated(tenant, (Login) slot.key(), backend.defaults);
         tenant.opened(slot, backend);
     }
 

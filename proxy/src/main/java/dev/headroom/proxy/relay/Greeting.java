@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.Lane;
 import dev.headroom.core.admission.Refusal;
-import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.state.Probe;
@@ -32,7 +31,9 @@ import org.jspecify.annotations.Nullable;
 final class Greeting implements Link.Reader, Claim.Claimant, Holder {
     record Key(Login login, Map<String, String> settings) {}
 
-    record Outcome(SessionSettings settings, ReportedParameters reported, long checkedAt) {}
+    /** @param defaults what the backend that checked it had reported at its own login */
+    record Outcome(
+            SessionSettings settings, ReportedParameters reported, ReportedParameters defaults, long checkedAt) {}
 
     private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
     private static final int MAX_OUTCOMES = 256;
@@ -43,30 +44,39 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
     private static final Pattern PLAIN_NAME = Pattern.compile("[ -~]{1,63}");
 
     private final Relay relay;
-    private final ProxyConfig config;
     private final Link link;
     private final StartupPacket packet;
+    private final Runnable ended;
     private final int number;
     private final Map<String, String> settings = new LinkedHashMap<>();
     private @Nullable Destination destination;
     private @Nullable String applicationName;
     private @Nullable Claim claim;
+    private @Nullable Backend checking;
     private int losses;
     private boolean over;
 
-    /** Takes over the client's seat. */
-    Greeting(Relay relay, ProxyConfig config, Link link, StartupPacket packet) {
+    /** Takes over the client's seat. Runs {@code ended} once the login has succeeded or failed. */
+    Greeting(Relay relay, Link link, StartupPacket packet, Runnable ended) {
         this.relay = relay;
-        this.config = config;
         this.link = link;
         this.packet = packet;
+        this.ended = ended;
         number = relay.sessions.nextNumber();
+    }
+
+    /** A new backend that reports other defaults shows that the server was replaced or reconfigured. */
+    static void forgetOutdated(Tenant tenant, Login login, ReportedParameters defaults) {
+        tenant.greetings
+                .entrySet()
+                .removeIf(known -> known.getKey().login.equals(login)
+                        && !known.getValue().defaults.equals(defaults));
     }
 
     void start() {
         link.setReader(this);
         try {
-            destination = new Destination(relay, config, packet.database(), packet.user());
+            destination = new Destination(relay, relay.config(), packet.database(), packet.user());
             Map<String, String> configured =
                     new LinkedHashMap<>(destination.route().parameters());
             configured.replaceAll((name, value) -> Frames.toRaw(value));
@@ -104,6 +114,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
     @Override
     public void acquired(Backend backend) {
         claim = null;
+        checking = backend;
         backend.hold(this);
         Probe probe = new Probe(List.copyOf(settings.keySet()), Set.of(), false);
         String apply = String.join(";", SettingsSql.fromScratch(backend.settings, settings));
@@ -113,6 +124,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
             if (!backend.isUsable()) {
                 return;
             }
+            checking = null;
             if (error == null) {
                 probe.read(answer.rows()
                         .subList(settings.isEmpty() ? 0 : 1, answer.rows().size()));
@@ -131,7 +143,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
         Map<String, String> values = new LinkedHashMap<>();
         probe.applyTo(values, backend.defaults);
         backend.settings = SessionSettings.of(values);
-        Outcome outcome = new Outcome(backend.settings, backend.reported(), System.nanoTime());
+        Outcome outcome = new Outcome(backend.settings, backend.reported(), backend.defaults, System.nanoTime());
         Map<Key, Outcome> known = backend.tenant.greetings;
         if (known.size() >= MAX_OUTCOMES) {
             known.clear();
@@ -146,6 +158,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
             return;
         }
         over = true;
+        ended.run();
         SessionSettings startup = outcome.settings;
         ReportedParameters reported = outcome.reported;
         if (applicationName != null) {
@@ -165,10 +178,19 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
     /** Nothing of the client's has run, so another backend will do. */
     @Override
     public void lost(ErrorResponse fatal) {
+        checking = null;
         if (++losses > MAX_LOSSES) {
             refuse(fatal);
         }
         claim();
+    }
+
+    /** The time is up. A backend that has not answered by now may never do so. */
+    void giveUp(ErrorResponse error) {
+        refuse(error);
+        if (checking != null) {
+            checking.discard(CloseReason.BROKEN);
+        }
     }
 
     private void refuse(ErrorResponse error) {
@@ -191,6 +213,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
     public void closed() {
         if (!over) {
             over = true;
+            ended.run();
             relay.sessions.leaveSeat();
             if (claim != null) {
                 claim.withdraw();

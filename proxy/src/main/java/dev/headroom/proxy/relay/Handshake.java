@@ -32,9 +32,10 @@ final class Handshake implements Link.Reader {
 
     private static final int PACKET_HEADER = 2 * Integer.BYTES;
     private static final int MAX_PASSWORD_MESSAGE = 65_535;
+    private static final ErrorResponse TIMED_OUT =
+            ErrorResponse.fatal(SqlState.QUERY_CANCELED, "the login took too long (proxy.login_timeout)");
 
     private final Relay relay;
-    private final ProxyConfig config;
     private final Link link;
     private final @Nullable Future<?> deadline;
     private State state = State.STARTUP;
@@ -42,16 +43,13 @@ final class Handshake implements Link.Reader {
     private boolean seated;
     private @Nullable StartupPacket startup;
     private @Nullable Challenge challenge;
+    private @Nullable Greeting greeting;
 
     Handshake(Relay relay, Link link) {
         this.relay = relay;
         this.link = link;
-        config = relay.config();
-        deadline = config.loginTimeout().isZero()
-                ? null
-                : link.loop()
-                        .scheduleCancellable(
-                                this::timedOut, config.loginTimeout().toNanos());
+        long timeout = relay.config().loginTimeout().toNanos();
+        deadline = timeout == 0 ? null : link.loop().scheduleCancellable(() -> link.execute(this::timedOut), timeout);
     }
 
     @Override
@@ -98,6 +96,7 @@ final class Handshake implements Link.Reader {
 
     private void start(StartupPacket packet) {
         startup = packet;
+        ProxyConfig config = relay.config();
         if (packet.version() > StartupPacket.PROTOCOL_3_2
                 || !packet.unknownOptions().isEmpty()) {
             BackendMessages.negotiateProtocolVersion(
@@ -160,13 +159,18 @@ final class Handshake implements Link.Reader {
 
     private void authenticated() {
         Frames.write(link.out(), BackendMessages.AUTHENTICATION, new byte[Integer.BYTES]);
+        state = State.OVER;
         seated = false;
-        end();
-        new Greeting(relay, config, link, requireNonNull(startup)).start();
+        greeting = new Greeting(relay, link, requireNonNull(startup), this::end);
+        greeting.start();
     }
 
     private void timedOut() {
-        refuse(ErrorResponse.fatal(SqlState.QUERY_CANCELED, "the login took too long (proxy.login_timeout)"));
+        if (greeting == null) {
+            refuse(TIMED_OUT);
+        } else {
+            greeting.giveUp(TIMED_OUT);
+        }
     }
 
     private void refuse(ErrorResponse error) {
