@@ -99,6 +99,11 @@
       <artifactId>awaitility</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.flywaydb</groupId>
+      <artifactId>flyway-database-postgresql</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -108,6 +113,8 @@
         <configuration>
           <systemPropertyVariables>
             <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>
+            <io.netty.customResourceLeakDetector>dev.headroom.proxy.rig.Buffers</io.netty.customResourceLeakDetector>
+            <io.netty.leakDetection.targetRecords>0</io.netty.leakDetection.targetRecords>
           </systemPropertyVariables>
         </configuration>
       </plugin>

@@ -4,10 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.util.Map;
 
 /** A client's messages, encoded without any of the product's code. */
 public final class Send {
     private Send() {}
+
+    public static byte[] startup(int version, Map<String, String> parameters) {
+        ByteArrayOutputStream pairs = new ByteArrayOutputStream();
+        parameters.forEach((name, value) -> pairs.writeBytes(join(string(name), string(value))));
+        return join(int32(9 + pairs.size()), int32(version), pairs.toByteArray(), new byte[1]);
+    }
 
     public static byte[] query(String sql) {
         return message('Q', string(sql));

@@ -56,11 +56,7 @@ public final class WireClient implements AutoCloseable {
     public List<Reply> logIn(int version, String database, Map<String, String> startup) {
         Map<String, String> all = new LinkedHashMap<>(Map.of("user", "postgres", "database", database));
         all.putAll(startup);
-        List<byte[]> parts = new ArrayList<>(List.of(Send.int32(version)));
-        all.forEach((name, value) -> parts.add(Send.join(Send.string(name), Send.string(value))));
-        parts.add(new byte[1]);
-        byte[] body = Send.join(parts.toArray(byte[][]::new));
-        return exchange(Send.int32(4 + body.length), body);
+        return exchange(Send.startup(version, all));
     }
 
     /** Sends in one write. A closed connection shows at the next read. */
@@ -69,6 +65,16 @@ public final class WireClient implements AutoCloseable {
             socket.getOutputStream().write(Send.join(messages));
         } catch (IOException e) {
             return;
+        }
+    }
+
+    /** The answer to a request for encryption, which is no message. */
+    public char readByte() {
+        try {
+            socket.setSoTimeout((int) PATIENCE.toMillis());
+            return (char) in.readUnsignedByte();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 
