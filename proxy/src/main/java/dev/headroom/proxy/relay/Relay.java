@@ -3,6 +3,7 @@ package dev.headroom.proxy.relay;
 import dev.headroom.core.admission.Admission;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolStats;
+import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.TenantId;
@@ -87,9 +88,7 @@ public final class Relay {
         try {
             long now = System.nanoTime();
             admission.tick(now);
-            if (!tuning.spreadAlways()) {
-                meter.tick(now, admission.pools());
-            }
+            meter.tick(now, admission.pools());
         } catch (RuntimeException | Error e) {
             LOG.error("Housekeeping failed", e);
         }
@@ -107,6 +106,7 @@ public final class Relay {
     public void reconfigure(ProxyConfig next) {
         config = next;
         admission.reconfigure(next.admission());
+        sessions.forEach(session -> session.destination().applyLimits());
     }
 
     /** Closes each client once it is between transactions. */
@@ -176,9 +176,10 @@ public final class Relay {
         return pool;
     }
 
+    /** A client in session mode never moves once it has its backend, and has no batches to fill. */
     private Placement placement(Route route) {
-        return tuning.spreadAlways()
-                ? new Placement(IntStream.range(0, loops.size()).boxed().toList())
+        return tuning.spreadAlways() || route.mode() == PoolMode.SESSION
+                ? new Placement(IntStream.range(0, loops.size()).boxed().toList(), true)
                 : balancer.home(route.tenant());
     }
 

@@ -79,7 +79,9 @@ final class Tenant implements Connector<Backend> {
     }
 
     void place(Placement loops) {
-        placement = loops;
+        if (!placement.fixed()) {
+            placement = loops;
+        }
     }
 
     @Override
