@@ -44,7 +44,7 @@ final class Allowances {
 
     /** Whether {@link #divide} has anything to do. */
     boolean apply() {
-        return restricting || cap.limit() != Integer.MAX_VALUE;
+        return restricting || cap.isSet();
     }
 
     void divide(Collection<? extends Pool<?>> pools, long now) {

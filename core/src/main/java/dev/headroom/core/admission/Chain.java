@@ -33,19 +33,25 @@ final class Chain<N extends Chain.Link<N>> {
     }
 
     void add(N member) {
-        member.earlier = newest;
-        if (newest == null) {
-            oldest = member;
-        } else {
-            newest.later = member;
-        }
-        newest = member;
+        addAfter(newest, member);
+    }
+
+    /** With no earlier member, it becomes the oldest. */
+    void addAfter(@Nullable N earlier, N member) {
+        N later = earlier == null ? oldest : earlier.later;
+        join(earlier, member);
+        join(member, later);
         size++;
     }
 
     void remove(N member) {
-        N earlier = member.earlier;
-        N later = member.later;
+        join(member.earlier, member.later);
+        member.earlier = null;
+        member.later = null;
+        size--;
+    }
+
+    private void join(@Nullable N earlier, @Nullable N later) {
         if (earlier == null) {
             oldest = later;
         } else {
@@ -56,9 +62,6 @@ final class Chain<N extends Chain.Link<N>> {
         } else {
             later.earlier = earlier;
         }
-        member.earlier = null;
-        member.later = null;
-        size--;
     }
 
     /** Visits from oldest to newest. The visitor may remove the member that it is given. */

@@ -22,6 +22,10 @@ final class CommonCap {
         return limit;
     }
 
+    boolean isSet() {
+        return limit != Integer.MAX_VALUE;
+    }
+
     void setLimit(int limit) {
         this.limit = limit;
     }

@@ -33,8 +33,17 @@ final class Demand {
     }
 
     void observe() {
-        peakReads = Math.max(peakReads, slots.leasedReads() + lanes.waiting(Lane.READ));
+        peakReads = Math.max(peakReads, readsInFlight());
         peakRequests = Math.max(peakRequests, inFlight());
+    }
+
+    /** Whether one more request in this lane would raise a peak. */
+    boolean isAtPeak(Lane lane) {
+        return inFlight() >= peakRequests || (lane == Lane.READ && readsInFlight() >= peakReads);
+    }
+
+    private int readsInFlight() {
+        return slots.leasedReads() + lanes.waiting(Lane.READ);
     }
 
     int inFlight() {

@@ -26,12 +26,14 @@ public final class Pool<C> {
     }
 
     /**
-     * Leases an idle connection without waiting or allocating. Null means that the caller should {@link #enqueue}.
+     * Leases an idle connection without waiting. Null means that the caller should {@link #enqueue}. While nobody
+     * waits, an affinity that keeps acquiring and releasing takes no lock and writes no memory that another one uses.
      *
      * @param preference favours a slot that was released with the identical object, after affinity
      */
     public @Nullable Slot<C> tryAcquire(Lane lane, Object key, int affinity, @Nullable Object preference, long now) {
-        return state.tryAcquire(lane, key, affinity, preference, now);
+        Slot<C> parked = state.tryTakeParked(lane, key, affinity, preference);
+        return parked != null ? parked : state.tryAcquire(lane, key, affinity, preference, now);
     }
 
     /**

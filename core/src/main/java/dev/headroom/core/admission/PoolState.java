@@ -2,21 +2,18 @@ package dev.headroom.core.admission;
 
 import dev.headroom.core.admission.Slot.State;
 import java.util.SplittableRandom;
-import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that changes in one pool, and the lock that guards it.
  *
- * <p>Acquiring and releasing touch nothing outside this lock. Every change ends in {@link #settle}, after which no idle
- * slot is one that a waiter is entitled to. Callbacks are only posted here, and the caller runs them once it holds no
- * lock. Locks nest in the order residency, pool, alarms, and no thread holds two pools' locks.
+ * <p>Slots on {@linkplain Loans loan} are used without the lock, so a method first recalls those that bear on it. Every
+ * change ends in {@link #settle}, after which no idle slot is one that a waiter is entitled to. Callbacks are only
+ * posted here, and the caller runs them once it holds no lock. Locks nest in the order residency, pool, alarms, and no
+ * thread holds two pools' locks.
  */
 final class PoolState<C> {
-    /** How long a pool with no connections and no waiters stays loaded. */
-    private static final long LINGER = TimeUnit.SECONDS.toNanos(5);
-
     /** What a pool tells the owner of all pools. It is called outside locks. */
     interface Owner {
         /** The pool was {@linkplain PoolState#isVacant vacant} a moment ago. */
@@ -36,13 +33,15 @@ final class PoolState<C> {
     private final Refusals refusals;
     private final Timeouts<C> timeouts;
     private final Demand demand;
+    private final Usage usage;
+    private final Loans<C> loans;
+    private final Attempts<C> attempts;
 
     private volatile PoolLimits limits;
     private volatile boolean loaded;
+    private volatile Expiry expiry;
     private boolean closed;
-    private Expiry expiry;
     private int capShare;
-    private long lastUsed;
 
     PoolState(
             Pool<C> pool,
@@ -62,19 +61,25 @@ final class PoolState<C> {
         this.refusals = new Refusals(pool, slots, lanes, backoffs, cap);
         this.timeouts = new Timeouts<>(slots, lanes, backoffs, refusals, alarm);
         this.demand = new Demand(slots, lanes, backoffs, now);
+        this.usage = new Usage(now);
+        this.loans = new Loans<>(slots, lanes, usage);
+        this.attempts = new Attempts<>(slots, lanes, loans, demand, cap);
+    }
+
+    @Nullable
+    Slot<C> tryTakeParked(Lane lane, Object key, int affinity, @Nullable Object preference) {
+        return loans.tryTake(lane, key, affinity, preference);
+    }
+
+    boolean tryPark(Slot<C> slot, @Nullable Object preference, long now) {
+        return loans.tryPark(slot, preference, expiry, now);
     }
 
     synchronized @Nullable Slot<C> tryAcquire(
             Lane lane, Object key, int affinity, @Nullable Object preference, long now) {
-        if (lanes.waiting(lane) > 0 || (lane == Lane.READ && slots.leasedReads() >= slots.readShare())) {
-            return null;
-        }
-        Slot<C> slot = slots.bestIdle(key, affinity, preference);
+        Slot<C> slot = attempts.tryLease(lane, key, affinity, preference);
         if (slot != null) {
-            slots.lease(slot, lane, affinity);
-            lanes.times(lane).recordImmediate();
-            demand.observe();
-            lastUsed = now;
+            usage.note(now);
         }
         return slot;
     }
@@ -83,6 +88,7 @@ final class PoolState<C> {
         if (!loaded && !closed) {
             return false;
         }
+        loans.recallAll();
         lanes.add(waiter, now);
         if (closed) {
             lanes.refuse(waiter, refusals.closed());
@@ -93,7 +99,7 @@ final class PoolState<C> {
     }
 
     private void admit(Waiter<C> waiter, long now) {
-        lastUsed = now;
+        usage.note(now);
         demand.observe();
         settle(now);
         if (waiter.waitingIn == null) {
@@ -124,6 +130,7 @@ final class PoolState<C> {
     }
 
     synchronized boolean isFull(Lane lane) {
+        loans.recallAll();
         int readsLeft = Math.max(0, slots.readShare() - slots.leasedReads());
         int reads = lanes.waiting(Lane.READ);
         int supply = slots.idle.size() + slots.opening.size() + (backoffs.isEmpty() ? slots.room() : 0);
@@ -136,6 +143,7 @@ final class PoolState<C> {
     }
 
     synchronized void retireAll(long now) {
+        loans.recallAll();
         slots.opening.forEach(slot -> slots.close(slot, CloseReason.RETIRED));
         slots.leased.forEach(slot -> slot.retired = true);
         slots.idle.forEach(slot -> slots.close(slot, CloseReason.RETIRED));
@@ -143,21 +151,24 @@ final class PoolState<C> {
     }
 
     synchronized PoolStats stats() {
+        loans.recallAll();
         return PoolStats.of(slots, lanes);
     }
 
     synchronized Histogram waitTimes(Lane lane) {
+        loans.recallAll();
         return lanes.times(lane).copy();
     }
 
     synchronized void release(Slot<C> slot, @Nullable Object preference, long now) {
+        loans.recall(slot);
         if (slot.state == State.CLOSING || slot.state == State.GONE) {
             return;
         }
         if (slot.state != State.LEASED) {
             throw new IllegalStateException("the slot is not leased");
         }
-        lastUsed = now;
+        usage.note(now);
         slot.preference = preference;
         if (slot.retired) {
             slots.close(slot, CloseReason.RETIRED);
@@ -167,9 +178,13 @@ final class PoolState<C> {
             slots.makeIdle(slot, now);
         }
         settle(now);
+        if (slot.state == State.IDLE) {
+            loans.shelves.add(slot);
+        }
     }
 
     synchronized void promote(Slot<C> slot, long now) {
+        loans.recall(slot);
         slots.stopReading(slot);
         settle(now);
     }
@@ -178,7 +193,7 @@ final class PoolState<C> {
         if (slot.state == State.CLOSING || slot.state == State.GONE) {
             return;
         }
-        noteUse(slot, now);
+        endUse(slot, now);
         slots.close(slot, reason);
         settle(now);
     }
@@ -201,7 +216,8 @@ final class PoolState<C> {
         if (slot.state == State.OPENING) {
             connectFailed(slot, failure, cause, now);
         }
-        noteUse(slot, now);
+        endUse(slot, now);
+        loans.shelves.remove(slot);
         slots.remove(slot, now);
         settle(now);
     }
@@ -218,9 +234,10 @@ final class PoolState<C> {
         }
     }
 
-    private void noteUse(Slot<C> ending, long now) {
+    private void endUse(Slot<C> ending, long now) {
+        loans.recall(ending);
         if (ending.state == State.LEASED) {
-            lastUsed = now;
+            usage.note(now);
         }
     }
 
@@ -247,14 +264,14 @@ final class PoolState<C> {
         }
         if (loaded) {
             // Keeps asking, since the owner may say no, and since a waiter may yet be refused with no call of settle.
-            long remaining = LINGER - (now - lastUsed);
-            alarm.ringWithin(remaining > 0 ? remaining : LINGER, now);
+            alarm.ringWithin(usage.untilNextCheck(now), now);
         } else {
             alarm.clear();
         }
     }
 
     private synchronized void ring(long now) {
+        loans.recallAll();
         timeouts.enforceAll(expiry, now);
         settle(now);
     }
@@ -267,11 +284,13 @@ final class PoolState<C> {
     }
 
     private void applyAllowance(long now) {
+        loans.recallAll();
         slots.allow(loaded ? capShare : 0, limits);
         settle(now);
     }
 
     synchronized Demand.Sample demand(long now) {
+        loans.recallAll();
         return demand.sample(limits, now);
     }
 
@@ -289,6 +308,7 @@ final class PoolState<C> {
 
     /** Closes one connection that has been idle for longer than this, if there is one. */
     synchronized boolean yieldIdle(long idleNanos, long now) {
+        loans.recallAll();
         Slot<C> slot = slots.idle.oldest();
         if (slot == null || now - slot.idleSince <= idleNanos) {
             return false;
@@ -299,23 +319,25 @@ final class PoolState<C> {
 
     /** How long it has had no request in flight, or -1 if it has one. */
     synchronized long idleNanos(long now) {
-        return demand.inFlight() > 0 ? -1 : Math.max(0, now - lastUsed);
+        loans.recallAll();
+        return demand.inFlight() > 0 ? -1 : usage.idleNanos(now);
     }
 
     /** Whether it holds nothing, and either is unloaded or has been unused for a while. */
     synchronized boolean isVacant(long now) {
-        return slots.total() == 0 && !lanes.hasWaiters() && (!loaded || now - lastUsed >= LINGER);
+        return slots.total() == 0 && !lanes.hasWaiters() && (!loaded || usage.hasLingered(now));
     }
 
     synchronized void load(PoolLimits newLimits, int share, long now) {
         loaded = true;
-        lastUsed = now;
+        usage.note(now);
         capShare = share;
         reconfigure(newLimits, now);
     }
 
     /** Unloads it unless a request is in flight. */
     synchronized boolean tryUnload(long now) {
+        loans.recallAll();
         if (demand.inFlight() > 0) {
             return false;
         }

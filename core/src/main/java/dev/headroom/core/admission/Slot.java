@@ -25,11 +25,14 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
     /** Shortens this connection's timeouts, so that those opened together do not expire together. */
     final double jitter;
 
+    final Loan loan = new Loan();
+
     volatile @Nullable C connection;
 
-    // Guarded by the pool's lock.
+    // Guarded by the pool's lock, except that the holder of a lent slot sets the preference.
     State state = State.OPENING;
     int affinity;
+    int shelf = Shelves.NONE;
 
     @Nullable
     Object preference;
@@ -96,8 +99,10 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
      * @param preference {@link Pool#tryAcquire} favours an idle slot released with the identical object
      */
     public void release(@Nullable Object preference, long now) {
-        pool.state.release(this, preference, now);
-        Callbacks.runPosted();
+        if (!pool.state.tryPark(this, preference, now)) {
+            pool.state.release(this, preference, now);
+            Callbacks.runPosted();
+        }
     }
 
     /** A read lease turns out to write, so it stops counting against the read share. */

@@ -131,9 +131,15 @@ final class Slots<C> {
         }
     }
 
-    void makeIdle(Slot<C> slot, long now) {
-        move(slot, State.IDLE);
-        slot.idleSince = now;
+    /** Keeps idle slots in order of last use, which for one that was parked can be a while ago. */
+    void makeIdle(Slot<C> slot, long since) {
+        leave(slot, State.IDLE);
+        slot.idleSince = since;
+        Slot<C> earlier = idle.newest();
+        while (earlier != null && earlier.idleSince - since > 0) {
+            earlier = earlier.earlier;
+        }
+        idle.addAfter(earlier, slot);
     }
 
     void close(Slot<C> slot, CloseReason reason) {
@@ -152,17 +158,19 @@ final class Slots<C> {
     }
 
     void remove(Slot<C> slot, long now) {
-        stopReading(slot);
-        chainOf(slot.state).remove(slot);
-        slot.state = State.GONE;
+        leave(slot, State.GONE);
         cap.giveBack(now);
     }
 
     private void move(Slot<C> slot, State to) {
+        leave(slot, to);
+        chainOf(to).add(slot);
+    }
+
+    private void leave(Slot<C> slot, State to) {
         stopReading(slot);
         chainOf(slot.state).remove(slot);
         slot.state = to;
-        chainOf(to).add(slot);
     }
 
     private Chain<Slot<C>> chainOf(State state) {

@@ -11,8 +11,8 @@ final class WaitTimes {
     private long immediate;
     private @Nullable Histogram delayed;
 
-    void recordImmediate() {
-        immediate++;
+    void recordImmediate(long grants) {
+        immediate += grants;
     }
 
     void recordWait(long nanos) {

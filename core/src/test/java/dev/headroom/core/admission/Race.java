@@ -68,6 +68,16 @@ public abstract class Race implements Connector<String> {
         return admission.pool(tenant, false, ONE, () -> this, 0);
     }
 
+    final Slot<String> attempt(String tenant) {
+        return pool(tenant).tryAcquire(WRITE, ROLE, 0, null, 0);
+    }
+
+    /** A slot in use and on loan, which its release parks. */
+    final Slot<String> borrow(String tenant) {
+        ask(tenant).slot.release(null, 0);
+        return attempt(tenant);
+    }
+
     final Request ask(String tenant) {
         Request request = new Request(WRITE, ROLE, 0, DEADLINE);
         boolean accepted = false;

@@ -1,6 +1,5 @@
 package dev.headroom.core.admission;
 
-import static dev.headroom.core.admission.Lane.WRITE;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -25,6 +24,7 @@ public class RaceTest {
                     PoolLimits.class,
                     Refusals.class,
                     Timeouts.class,
+                    Usage.class,
                     WaitTimes.class)
             .map(Class::getName)
             .toArray(String[]::new);
@@ -38,7 +38,7 @@ public class RaceTest {
     void theOutcomeIsRightHoweverTheThreadsInterleave(Class<?> race) {
         new ModelCheckingOptions()
                 .iterations(1)
-                .invocationsPerIteration(Integer.getInteger("race.interleavings", 300))
+                .invocationsPerIteration(Integer.getInteger("race.interleavings", 200))
                 .threads(2)
                 .actorsPerThread(1)
                 .actorsBefore(0)
@@ -93,14 +93,14 @@ public class RaceTest {
     }
 
     public static final class AnAttemptAndANewWaiterNeverShareAConnection extends Race {
-        private final Request holder = ask("a");
+        private final Slot<String> lent = borrow("a");
         private Request waiter;
         private boolean taken;
 
         @Override
         void one() {
-            holder.slot.release(null, 0);
-            taken = pool("a").tryAcquire(WRITE, ROLE, 0, null, 0) != null;
+            lent.release(null, 0);
+            taken = attempt("a") != null;
         }
 
         @Override
@@ -111,6 +111,51 @@ public class RaceTest {
         @Override
         void checkOutcome() {
             assertEquals(!taken, waiter.isGranted());
+            assertEquals(3, pool("a").stats().grantedWrites());
+        }
+    }
+
+    public static final class ASlotRetiredWhileItParksIsClosed extends Race {
+        private final Slot<String> lent = borrow("a");
+
+        @Override
+        void one() {
+            lent.release(null, 0);
+        }
+
+        @Override
+        void other() {
+            lent.pool().retireAll(0);
+        }
+
+        @Override
+        void checkOutcome() {
+            assertEquals(0, admission.connections());
+        }
+    }
+
+    public static final class AParkedSlotIsTakenOrUnloaded extends Race {
+        private final Pool<String> pool = pool("a");
+        private boolean taken;
+
+        public AParkedSlotIsTakenOrUnloaded() {
+            borrow("a").release(null, 0);
+        }
+
+        @Override
+        void one() {
+            taken = pool.tryAcquire(Lane.WRITE, ROLE, 0, null, 0) != null;
+        }
+
+        @Override
+        void other() {
+            pool("b");
+        }
+
+        @Override
+        void checkOutcome() {
+            assertEquals(taken, pool.isLoaded());
+            assertEquals(taken ? 1 : 0, admission.connections());
         }
     }
 

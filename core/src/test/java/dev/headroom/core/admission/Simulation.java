@@ -1,14 +1,17 @@
 package dev.headroom.core.admission;
 
 import static dev.headroom.core.admission.Lane.READ;
+import static dev.headroom.core.admission.Lane.WRITE;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Random;
@@ -44,6 +47,7 @@ final class Simulation implements Connector<String> {
         final long arrived = now;
         private final long holdNanos;
         private final Runnable next;
+        private final Boolean preference = random.nextBoolean();
         boolean reading;
         Pool<String> pool;
 
@@ -58,10 +62,12 @@ final class Simulation implements Connector<String> {
         void start() {
             pool = tenant.load();
             tenant.waiting.add(this);
-            Slot<String> idle = pool.tryAcquire(lane, key, affinity, null, now);
+            Slot<String> idle = pool.tryAcquire(lane, key, affinity, preference, now);
             if (idle != null) {
+                check(idle.affinity() == affinity, "a slot has its holder's affinity");
                 granted(idle);
             } else {
+                check(reading || tenant.waiting.size() > 1 || !hasIdle(tenant, key), "a lone write finds what is idle");
                 check(pool.enqueue(this, now), "a pool that was just looked up is loaded");
             }
         }
@@ -79,13 +85,14 @@ final class Simulation implements Connector<String> {
                     "a lane is first come, first served");
             tenant.leasing.add(this);
             tenant.grants++;
+            grantsByPool.merge(List.of(pool, lane), 1L, Long::sum);
             check(tenant.leasing.size() <= tenant.limits.size(), "leases stay within the size");
             check(
                     !reading || reads(tenant) <= tenant.limits.build().readShareOf(tenant.limits.size()),
                     "reads stay within their share");
             after(holdNanos, () -> {
                 tenant.leasing.remove(this);
-                granted.release(null, now);
+                granted.release(preference, now);
                 next.run();
             });
         }
@@ -112,9 +119,13 @@ final class Simulation implements Connector<String> {
     long now = Long.MAX_VALUE - 1000 * MS;
     int faultPercent;
 
+    /** Reading statistics recalls loans, so doing it after every step would leave no slot parked. */
+    int stepsPerAudit = 1;
+
     private final Queue<Event> events =
             new PriorityQueue<>((a, b) -> a.at == b.at ? Long.compare(a.serial, b.serial) : Long.signum(a.at - b.at));
     private final Set<Slot<String>> dialling = new HashSet<>();
+    private final Map<List<?>, Long> grantsByPool = new HashMap<>();
     private long serials;
     private long lastTick = now;
     private int cap = Integer.MAX_VALUE;
@@ -211,26 +222,35 @@ final class Simulation implements Connector<String> {
 
     private void checkBooks() {
         check(admission.connections() == connections(), "every connection is counted until it is gone");
+        boolean auditing = random.nextInt(stepsPerAudit) == 0;
         for (Tenant tenant : tenants) {
             Pool<String> pool = admission.loaded(tenant.name);
             if (pool == null) {
                 check(tenant.waiting.isEmpty() && tenant.leasing.isEmpty(), "a tenant in use stays loaded");
                 continue;
             }
-            PoolStats stats = pool.stats();
-            check(stats.connections() == tenant.slots.size(), "a pool counts all of its tenant's connections");
-            check(stats.leased() == tenant.leasing.size() && stats.leasedReads() == reads(tenant), "leases add up");
-            check(
-                    stats.waiting() == tenant.waiting.size() && pool.hasWaiters() == (stats.waiting() > 0),
-                    "waiters add up");
-            check(stats.idle() == 0 || stats.connections() - stats.closing() <= stats.allowance(), "a surplus is shed");
+            if (auditing) {
+                audit(tenant, pool);
+            }
             for (Client client : tenant.waiting) {
                 check(client.deadline - lastTick > 0, "nobody waits past a tick after the deadline");
                 check(
-                        stats.idle() == 0 || client.lane == READ || !hasIdle(tenant, client.key),
+                        client.lane == READ || !hasIdle(tenant, client.key),
                         "no write waits beside an idle connection of its role");
             }
         }
+    }
+
+    private void audit(Tenant tenant, Pool<String> pool) {
+        PoolStats stats = pool.stats();
+        check(stats.connections() == tenant.slots.size(), "a pool counts all of its tenant's connections");
+        check(stats.leased() == tenant.leasing.size() && stats.leasedReads() == reads(tenant), "leases add up");
+        check(stats.waiting() == tenant.waiting.size() && pool.hasWaiters() == (stats.waiting() > 0), "waiters add up");
+        check(stats.idle() == 0 || stats.connections() - stats.closing() <= stats.allowance(), "a surplus is shed");
+        check(
+                stats.grantedReads() == grantsByPool.getOrDefault(List.of(pool, READ), 0L)
+                        && stats.grantedWrites() == grantsByPool.getOrDefault(List.of(pool, WRITE), 0L),
+                "grants add up");
     }
 
     private boolean hasIdle(Tenant tenant, Object role) {

@@ -31,7 +31,9 @@ class SimulationTest {
     void invariantsHoldThroughFaultsAndThenEveryoneIsServedFairly(int seed) {
         world = new Simulation(seed, 2 + seed % 12 * 2);
         random = world.random;
+        world.stepsPerAudit = seed % 3 == 0 ? 1 : 200;
         suffer();
+        serveBriefRequests();
         serveEqualTenants();
         world.run(ofSeconds(10));
         assertThat(world.admission.connections()).isZero();
@@ -50,6 +52,26 @@ class SimulationTest {
         assertThat(world.tenants).allMatch(tenant -> tenant.waiting.isEmpty());
         assertThat(world.refusals).isNotEmpty();
         assertThat(world.closeReasons).hasSizeGreaterThan(4);
+    }
+
+    /** Pools with room to spare and few roles, where most requests find a parked slot, disturbed now and then. */
+    private void serveBriefRequests() {
+        List<Simulation.Tenant> busy = world.tenants.subList(0, 2);
+        world.limit(random.nextBoolean() ? Integer.MAX_VALUE : 10, 12);
+        busy.forEach(tenant -> apply(tenant, Limits.size(6).reserve(50).idleTimeout(ofMillis(100))));
+        for (int i = 0; i < 2000; i++) {
+            world.after(random.nextLong(600 * MS), () -> {
+                if (random.nextInt(20) == 0) {
+                    randomStep();
+                } else {
+                    withOne(busy, tenant -> {
+                        Lane lane = random.nextBoolean() ? READ : WRITE;
+                        world.new Client(tenant, lane, "app", 100 * MS, random.nextLong(2 * MS), () -> {}).start();
+                    });
+                }
+            });
+        }
+        world.run(ofMillis(1200));
     }
 
     private void randomStep() {

@@ -1,0 +1,63 @@
+package dev.headroom.core.admission;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Leases an idle slot to a request that found none parked. Guarded by the pool's lock.
+ *
+ * <p>It recalls other affinities' loans only when the answer depends on them. Each recall sends a borrower here, so if
+ * every visit recalled them all, busy threads would keep each other on the lock for good.
+ */
+final class Attempts<C> {
+    private final Slots<C> slots;
+    private final Lanes<C> lanes;
+    private final Loans<C> loans;
+    private final Demand demand;
+    private final CommonCap cap;
+
+    Attempts(Slots<C> slots, Lanes<C> lanes, Loans<C> loans, Demand demand, CommonCap cap) {
+        this.slots = slots;
+        this.lanes = lanes;
+        this.loans = loans;
+        this.demand = demand;
+        this.cap = cap;
+    }
+
+    @Nullable
+    Slot<C> tryLease(Lane lane, Object key, int affinity, @Nullable Object preference) {
+        // Only exact books may raise a peak that shares are divided by. What is on loan then never exceeds the peak.
+        if (isAtShare(lane) || (cap.isSet() && demand.isAtPeak(lane))) {
+            loans.recallAll();
+        }
+        if (lanes.waiting(lane) > 0 || isAtShare(lane)) {
+            return null;
+        }
+        Slot<C> slot = find(key, affinity, preference);
+        if (slot != null) {
+            slots.lease(slot, lane, affinity);
+            lanes.times(lane).recordImmediate(1);
+            demand.observe();
+            if (!lanes.hasWaiters()) {
+                loans.lend(slot, lane);
+            }
+        }
+        return slot;
+    }
+
+    private boolean isAtShare(Lane lane) {
+        return lane == Lane.READ && slots.leasedReads() >= slots.readShare();
+    }
+
+    private @Nullable Slot<C> find(Object key, int affinity, @Nullable Object preference) {
+        Slot<C> slot = slots.bestIdle(key, affinity, preference);
+        if (slot == null || slot.affinity != affinity || slot.preference != preference) {
+            loans.recallParked(key, affinity);
+            slot = slots.bestIdle(key, affinity, preference);
+        }
+        if (slot == null) {
+            loans.recallAll();
+            slot = slots.bestIdle(key, affinity, preference);
+        }
+        return slot;
+    }
+}

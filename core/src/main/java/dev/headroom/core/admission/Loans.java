@@ -1,0 +1,115 @@
+package dev.headroom.core.admission;
+
+import dev.headroom.core.admission.Slot.State;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The path past the pool's lock. A slot that {@link Pool#tryAcquire} leases while nobody waits is also <em>lent</em> to
+ * the caller's affinity. Releasing it then only <em>parks</em> it, and that affinity's next attempt takes it back. Each
+ * is one compare-and-set on the slot's own {@link Loan}, and writes nothing that another affinity uses.
+ *
+ * <p>On the pool's books a lent slot stays leased. If it was lent for a read it also keeps its place in the read share,
+ * and so can serve either lane. The books thus overstate use, and no limit can be passed behind the lock's back.
+ *
+ * <p>Whatever needs exact books, or changes what a release must do, first <em>recalls</em> the loans under the lock. A
+ * parked slot becomes idle as of when it was parked. One in use becomes an ordinary lease, whose release fails to park
+ * and takes the lock. So there is no loan while anyone waits, nor of a slot that is retired or surplus.
+ *
+ * <p>A pool-wide "do not park" flag would need a handshake between parking and recalling. Here both act on one word,
+ * so one of them simply comes first.
+ *
+ * <p>{@link #tryTake} and {@link #tryPark} need no lock. The rest is guarded by the pool's.
+ */
+final class Loans<C> {
+    final Shelves<C> shelves = new Shelves<>();
+
+    private final Slots<C> slots;
+    private final Lanes<C> lanes;
+    private final Usage usage;
+    private int outstanding;
+
+    Loans(Slots<C> slots, Lanes<C> lanes, Usage usage) {
+        this.slots = slots;
+        this.lanes = lanes;
+        this.usage = usage;
+    }
+
+    /** The parked slot that matches the preference, then is most recently used. Null if the lock may do better. */
+    @Nullable
+    Slot<C> tryTake(Lane lane, Object key, int affinity, @Nullable Object preference) {
+        Slot<C> best = null;
+        long bestWord = Loan.NONE;
+        boolean bestPreferred = false;
+        boolean preferredUnderLock = false;
+        for (Slot<C> slot : shelves.of(affinity)) {
+            // The word comes first: it publishes a lent slot's fields. Those of any other slot are only a hint.
+            long word = slot.loan.word();
+            if (slot.affinity != affinity || !(Loan.isParked(word) || slot.state == State.IDLE) || !slot.serves(key)) {
+                continue;
+            }
+            boolean preferred = slot.preference == preference;
+            if (!Loan.isOffered(word, lane)) {
+                preferredUnderLock |= preferred;
+            } else if (best == null
+                    || (preferred == bestPreferred ? slot.loan.parkedAt() - best.loan.parkedAt() >= 0 : preferred)) {
+                best = slot;
+                bestWord = word;
+                bestPreferred = preferred;
+            }
+        }
+        return best != null && (bestPreferred || !preferredUnderLock) && best.loan.tryTake(bestWord, lane)
+                ? best
+                : null;
+    }
+
+    /** False if the release needs the lock. */
+    boolean tryPark(Slot<C> slot, @Nullable Object preference, Expiry expiry, long now) {
+        long word = slot.loan.word();
+        if (word == Loan.NONE || Loan.isParked(word) || expiry.untilEndOfLife(slot, now) <= 0) {
+            return false;
+        }
+        // Even writing the same value would take the cache line from those who share the shelf.
+        if (slot.preference != preference) {
+            slot.preference = preference;
+        }
+        return slot.loan.tryPark(word, now);
+    }
+
+    /** The slot has just been leased in this lane, and nobody waits. */
+    void lend(Slot<C> slot, Lane lane) {
+        shelves.add(slot);
+        outstanding++;
+        slot.loan.begin(lane);
+    }
+
+    void recallAll() {
+        if (outstanding > 0) {
+            slots.leased.forEach(this::recall);
+        }
+    }
+
+    /** Recalls what this affinity has parked for this key, and disturbs nobody else. */
+    void recallParked(Object key, int affinity) {
+        for (Slot<C> slot : shelves.of(affinity)) {
+            if (slot.affinity == affinity && Loan.isParked(slot.loan.word()) && slot.serves(key)) {
+                recall(slot);
+            }
+        }
+    }
+
+    void recall(Slot<C> slot) {
+        if (slot.loan.word() == Loan.NONE) {
+            return;
+        }
+        long word = slot.loan.end();
+        outstanding--;
+        lanes.times(Lane.READ).recordImmediate(Loan.grants(word, Lane.READ));
+        lanes.times(Lane.WRITE).recordImmediate(Loan.grants(word, Lane.WRITE));
+        if (Loan.isParked(word)) {
+            slots.makeIdle(slot, slot.loan.parkedAt());
+            usage.note(slot.idleSince);
+        } else if (Loan.isWriting(word)) {
+            slots.stopReading(slot);
+        }
+    }
+}
