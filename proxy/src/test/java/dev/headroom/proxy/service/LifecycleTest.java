@@ -44,6 +44,19 @@ class LifecycleTest {
     }
 
     @Test
+    void aLargerPoolServesThoseWhoAreAlreadyWaiting() {
+        stage.start(POOL_SIZE + 1, "database.acquire_timeout=0s");
+        stage.holder();
+        WireClient waiting = stage.client();
+        waiting.send(query("SELECT 2"));
+        stage.awaitPool(PoolStats::waiting, 1);
+
+        stage.reload(POOL_SIZE + 2);
+
+        assertThat(waiting.answer()).contains("D 2");
+    }
+
+    @Test
     void aSmallerPoolLetsTransactionsFinish() {
         stage.start(POOL_SIZE + 3);
         List<WireClient> holders = Stream.generate(stage::holder).limit(3).toList();
