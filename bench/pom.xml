@@ -20,6 +20,14 @@
       <artifactId>headroom-embedded</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.headroom</groupId>
+      <artifactId>headroom-wire</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-base</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

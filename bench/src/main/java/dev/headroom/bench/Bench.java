@@ -20,8 +20,8 @@ import picocli.CommandLine.Parameters;
         sortOptions = false,
         showDefaultValues = true)
 public final class Bench implements Callable<Integer> {
-    private static final List<Report> REPORTS =
-            List.of(new ReserveReport(), new TenantsReport(), new FootprintReport());
+    private static final List<Report> REPORTS = List.of(
+            new StallReport(), new LoopsReport(), new ReserveReport(), new TenantsReport(), new FootprintReport());
 
     @Parameters(
             paramLabel = "NAME",

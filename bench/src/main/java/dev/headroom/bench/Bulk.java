@@ -44,7 +44,8 @@ enum Bulk implements Load {
     }
 
     @Override
-    public Tally run(Rig rig, Endpoint endpoint, int seconds) throws IOException, SQLException, InterruptedException {
+    public Tally run(Rig rig, Endpoint endpoint, int seconds, Mark connected)
+            throws IOException, SQLException, InterruptedException {
         try (var clients = new Clients(endpoint)) {
             clients.connect(Rig.DATABASE, List.of());
             return clients.run(seconds, ROWS * ROW_BYTES / 1e6, (connection, unused) -> transfer(connection));

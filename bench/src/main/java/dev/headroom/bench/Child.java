@@ -1,8 +1,10 @@
 package dev.headroom.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +17,8 @@ import java.util.stream.Collectors;
 /** A program that the benchmark started, with its output in a file. It ends when closed, or when the JVM does. */
 final class Child implements AutoCloseable {
     private static final int EXCERPT_LINES = 3;
+    private static final int POLL_MILLIS = 10;
+    private static final int SIGNAL_LIMIT_SECONDS = 10;
     private static final Set<Child> RUNNING = ConcurrentHashMap.newKeySet();
 
     private static boolean exiting;
@@ -78,6 +82,27 @@ final class Child implements AutoCloseable {
             throw exited();
         }
         return output();
+    }
+
+    /** Sockets count as files. */
+    void awaitOpenFiles(int count, int limitSeconds) throws IOException, InterruptedException {
+        long deadline = System.nanoTime() + SECONDS.toNanos(limitSeconds);
+        File descriptors = new File("/proc/" + process.pid() + "/fd");
+        while (requireNonNullElse(descriptors.list(), new String[0]).length < count) {
+            checkAlive();
+            if (System.nanoTime() - deadline > 0) {
+                throw new IOException("hung: " + name + " was still connecting after " + limitSeconds + " s");
+            }
+            Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    void signal(String signal) throws IOException, InterruptedException {
+        checkAlive();
+        run(
+                List.of("sh", "-c", "kill -s \"$0\" \"$1\"", signal, Long.toString(process.pid())),
+                Map.of(),
+                SIGNAL_LIMIT_SECONDS);
     }
 
     void checkAlive() throws IOException {

@@ -1,25 +1,23 @@
 package dev.headroom.bench;
 
-import static java.util.Comparator.comparingDouble;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
 
+import dev.headroom.bench.PgBouncerLaunch.Setting;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Each workload directly, through Headroom, and through PgBouncer at its best pool size. */
+/** Each workload directly, through Headroom, and through PgBouncer at its best settings. */
 final class Comparison implements Report {
-    private static final List<Integer> POOL_SIZES = List.of(4, 8, 16, 32);
-    private static final int TRIAL_ROUNDS = 2;
-
     private final List<Workload> workloads;
 
     Comparison(List<Workload> workloads) {
@@ -43,87 +41,110 @@ final class Comparison implements Report {
                 "p99, ms",
                 "Pooler CPU, us/unit",
                 "Peak resident, MB",
-                "PgBouncer's pool");
-        for (Workload workload : workloads) {
-            workload.load().prepare(rig);
-            addRow(table, rig, workload);
+                "PgBouncer's setting");
+        Map<String, List<Workload>> families =
+                workloads.stream().collect(groupingBy(Workload::family, LinkedHashMap::new, toList()));
+        for (List<Workload> family : families.values()) {
+            addFamily(table, rig, family);
         }
         return table;
     }
 
-    private static void addRow(Table table, Rig rig, Workload workload)
+    private static void addFamily(Table table, Rig rig, List<Workload> family)
+            throws IOException, SQLException, InterruptedException {
+        Map<Workload, Setting> best = new LinkedHashMap<>();
+        for (Workload workload : family) {
+            workload.load().prepare(rig);
+        }
+        Path program = rig.options().pgbouncer;
+        if (program != null) {
+            best.putAll(PgBouncerTrials.best(rig, program, family));
+        }
+        Workload first = family.get(0);
+        var launch = new HeadroomLaunch(rig, first.login());
+        if (first.load().tenants() > 1) {
+            launch.resident(first.load().tenants());
+        }
+        try (Pooler headroom = launch.start()) {
+            List<Series<Sample>> ours = family.stream()
+                    .map(workload -> new Series<>(
+                            workload.name(), Contender.HEADROOM, s -> headroom.measure(rig, workload.load(), s)))
+                    .toList();
+            Series.warmUpTogether(ours, rig.options());
+            for (int i = 0; i < family.size(); i++) {
+                addWorkload(table, rig, family.get(i), ours.get(i), best.get(family.get(i)));
+            }
+        }
+    }
+
+    /** Each workload has a new PgBouncer, so that one which hangs it does not spoil the next. */
+    private static void addWorkload(
+            Table table, Rig rig, Workload workload, Series<Sample> ours, @Nullable Setting best)
             throws IOException, SQLException, InterruptedException {
         Load load = workload.load();
-        Path program = rig.options().pgbouncer;
-        int poolSize = program == null ? 0 : bestPoolSize(rig, program, workload);
-        var launch = new HeadroomLaunch(rig, workload.login());
-        if (load.tenants() > 1) {
-            launch.resident(load.tenants());
-        }
-        try (Pooler headroom = launch.start();
-                Pooler pgbouncer =
-                        program == null ? null : PgBouncerLaunch.start(rig, program, workload.login(), poolSize)) {
-            Series<Sample> direct = load.clients() > Rig.MAX_DIRECT_CLIENTS
+        Setting plain = best != null && load instanceof Bulk && !best.equals(PgBouncerTrials.DEFAULT_BUFFER)
+                ? PgBouncerTrials.DEFAULT_BUFFER
+                : null;
+        try (Pooler atBest = pgbouncer(rig, workload, best);
+                Pooler atDefault = pgbouncer(rig, workload, plain)) {
+            Series<Sample> direct = rig.options().noDirect || load.clients() > Rig.MAX_DIRECT_CLIENTS
                     ? null
                     : new Series<>(
                             workload.name(),
                             Contender.DIRECT,
-                            seconds -> Sample.direct(load.run(rig, rig.direct(workload.login()), seconds)));
-            var ours = new Series<>(workload.name(), Contender.HEADROOM, s -> headroom.measure(rig, load, s));
-            Series<Sample> theirs = pgbouncer == null
+                            s -> Sample.direct(load.run(rig, rig.direct(workload.login()), s, Load.Mark.NONE)));
+            String plainName = workload.name() + ", default buffer";
+            Series<Sample> theirs = atBest == null
                     ? null
-                    : new Series<>(workload.name(), Contender.PGBOUNCER, s -> pgbouncer.measure(rig, load, s));
-            List<Series<Sample>> all =
-                    Stream.of(direct, ours, theirs).flatMap(Stream::ofNullable).toList();
-            Series.compare(all, rig.options());
-            table.row(
-                    workload.name(),
-                    load.unit(),
-                    direct == null ? "skipped" : direct.cell(Sample::perSecond),
-                    pair(ours, theirs, Sample::perSecond),
-                    range(ratios(ours, theirs, Sample::perSecond)),
-                    pair(ours, theirs, Sample::p99Millis),
-                    pair(ours, theirs, Sample::cpuMicrosPerUnit),
-                    pair(ours, theirs, Sample::peakMegabytes),
-                    theirs == null ? Table.ABSENT : Integer.toString(poolSize));
+                    : new Series<>(workload.name(), Contender.PGBOUNCER, s -> atBest.measure(rig, load, s));
+            Series<Sample> theirsPlain = atDefault == null
+                    ? null
+                    : new Series<>(plainName, Contender.PGBOUNCER, s -> atDefault.measure(rig, load, s));
+            for (Series<Sample> series : present(Stream.of(direct, theirs, theirsPlain))) {
+                series.warmUp(rig.options());
+            }
+            // Headroom runs between the two PgBouncers, so that each is its neighbour in time.
+            List<Series<Sample>> all = present(Stream.of(direct, theirsPlain, ours, theirs));
+            Series.interleave(all, rig.options().pairs, rig.options().seconds);
+            String directRate = direct == null ? "skipped" : direct.cell(Sample::perSecond);
+            table.row(cells(workload.name(), load, directRate, ours, theirs, best));
+            if (theirsPlain != null) {
+                table.row(cells(plainName, load, directRate, ours, theirsPlain, plain));
+            }
             table.noteFailures(all);
         }
     }
 
-    /** If every size fails, the largest goes on to fail in the table, where the reason is shown. */
-    private static int bestPoolSize(Rig rig, Path program, Workload workload) throws InterruptedException {
-        List<Integer> sizes =
-                poolSizes(workload.load().clients() / workload.load().tenants());
-        Map<Integer, Series<Tally>> trials = new TreeMap<>();
-        for (int size : sizes) {
-            trials.put(size, new Series<>(workload.name() + ", pool of " + size, Contender.PGBOUNCER, seconds -> {
-                try (Pooler pooler = PgBouncerLaunch.start(rig, program, workload.login(), size)) {
-                    // Opening cold backends would count against the larger pools.
-                    workload.load().run(rig, pooler.endpoint(), seconds);
-                    return workload.load().run(rig, pooler.endpoint(), seconds);
-                }
-            }));
-        }
-        if (sizes.size() > 1) {
-            Series.interleave(List.copyOf(trials.values()), TRIAL_ROUNDS, rig.options().trialSeconds);
-        }
-        return trials.entrySet().stream()
-                .filter(trial -> trial.getValue().failure().isEmpty())
-                .max(comparingDouble(trial -> trial.getValue().median(Tally::perSecond)))
-                .map(Map.Entry::getKey)
-                .orElse(sizes.get(sizes.size() - 1));
+    private static @Nullable Pooler pgbouncer(Rig rig, Workload workload, @Nullable Setting setting)
+            throws IOException, SQLException, InterruptedException {
+        Path program = rig.options().pgbouncer;
+        return program == null || setting == null
+                ? null
+                : PgBouncerLaunch.start(rig, program, workload.login(), setting);
     }
 
-    /** Pools that have a connection for every client are all alike, so only the first is tried. */
-    static List<Integer> poolSizes(int clientsPerPool) {
-        List<Integer> sizes = new ArrayList<>();
-        for (int size : POOL_SIZES) {
-            sizes.add(size);
-            if (size >= clientsPerPool) {
-                break;
-            }
-        }
-        return sizes;
+    private static List<Series<Sample>> present(Stream<@Nullable Series<Sample>> series) {
+        return series.flatMap(Stream::ofNullable).toList();
+    }
+
+    private static String[] cells(
+            String name,
+            Load load,
+            String directRate,
+            Series<Sample> ours,
+            @Nullable Series<Sample> theirs,
+            @Nullable Setting setting) {
+        return new String[] {
+            name,
+            load.unit(),
+            directRate,
+            pair(ours, theirs, Sample::perSecond),
+            range(ratios(ours, theirs, Sample::perSecond)),
+            pair(ours, theirs, Sample::p99Millis),
+            pair(ours, theirs, Sample::cpuMicrosPerUnit),
+            pair(ours, theirs, Sample::peakMegabytes),
+            setting == null ? Table.ABSENT : "`" + setting + "`"
+        };
     }
 
     static <T> String pair(Series<T> ours, @Nullable Series<T> theirs, ToDoubleFunction<T> figure) {
@@ -135,11 +156,11 @@ final class Comparison implements Report {
         return Double.isNaN(ratio) ? medians : medians + " **" + Table.number(ratio) + "x**";
     }
 
-    private static <T> double[] ratios(Series<T> ours, @Nullable Series<T> theirs, ToDoubleFunction<T> figure) {
+    static <T> double[] ratios(Series<T> ours, @Nullable Series<T> theirs, ToDoubleFunction<T> figure) {
         return theirs == null ? new double[0] : Statistics.pairedRatios(ours.values(figure), theirs.values(figure));
     }
 
-    private static String range(double[] ratios) {
+    static String range(double[] ratios) {
         DoubleSummaryStatistics range = Arrays.stream(ratios).summaryStatistics();
         return ratios.length == 0 ? Table.ABSENT : Table.number(range.getMin()) + " to " + Table.number(range.getMax());
     }

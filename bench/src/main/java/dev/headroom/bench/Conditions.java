@@ -57,7 +57,8 @@ final class Conditions {
                     "- PgBouncer: " + (options.pgbouncer == null ? "not given" : "transaction mode")
                             + changes(options.pgbouncerSettings),
                     "- Runs: " + options.pairs + " of " + options.seconds + " s after " + options.warmupSeconds
-                            + " s of warm-up; scale " + options.scale + "; up to " + options.jobs + " pgbench threads",
+                            + " s of warm-up; trials of " + options.trialSeconds + " s; scale " + options.scale
+                            + "; up to " + options.jobs + " pgbench threads",
                     "");
         }
     }

@@ -18,14 +18,28 @@ final class HeadroomLaunch {
     private final Login login;
     private final Map<String, String> settings = new LinkedHashMap<>();
     private final Map<String, String> environment = new HashMap<>();
+    private final Map<String, String> fixed = new LinkedHashMap<>();
+    private int serverPort;
 
     HeadroomLaunch(Rig rig, Login login) {
         this.rig = rig;
         this.login = login;
+        serverPort = rig.serverPort();
     }
 
     HeadroomLaunch set(String key, Object value) {
         settings.put(key, value.toString());
+        return this;
+    }
+
+    /** For the setting that a report compares, which {@code --set} must not change. */
+    HeadroomLaunch fix(String key, Object value) {
+        fixed.put(key, value.toString());
+        return this;
+    }
+
+    HeadroomLaunch serverPort(int port) {
+        serverPort = port;
         return this;
     }
 
@@ -40,8 +54,8 @@ final class HeadroomLaunch {
     }
 
     Pooler start() throws IOException, SQLException, InterruptedException {
-        String toml = "[database]\nurl = 'postgres://" + EmbeddedServer.HOST + ":" + rig.serverPort() + "/"
-                + Rig.DATABASE + "'\n";
+        String toml =
+                "[database]\nurl = 'postgres://" + EmbeddedServer.HOST + ":" + serverPort + "/" + Rig.DATABASE + "'\n";
         if (login == Login.SCRAM) {
             toml += "[users." + login.role() + "]\npassword = '" + rig.secret(login) + "'\n";
         }
@@ -52,6 +66,7 @@ final class HeadroomLaunch {
         int port = EmbeddedServer.freePort();
         set("proxy.auth_type", login.method());
         settings.putAll(rig.options().headroomSettings);
+        settings.putAll(fixed);
         set("proxy.listen", EmbeddedServer.HOST + ":" + port);
         List<String> command = new ArrayList<>(
                 List.of(rig.options().headroom.toAbsolutePath().toString(), "serve", configuration.toString()));

@@ -5,6 +5,12 @@ import java.sql.SQLException;
 
 /** Clients that each send their next request as soon as the last is answered. */
 interface Load {
+    interface Mark {
+        Mark NONE = () -> {};
+
+        void reached() throws IOException;
+    }
+
     int clients();
 
     /** The clients are spread evenly over this many databases. */
@@ -20,6 +26,11 @@ interface Load {
     /** Creates what the load needs beyond pgbench's tables. */
     default void prepare(Rig rig) throws IOException, SQLException {}
 
-    /** Throws on any client's error, and if the run outlasts its grace period. */
-    Tally run(Rig rig, Endpoint endpoint, int seconds) throws IOException, SQLException, InterruptedException;
+    /**
+     * Throws on any client's error, and if the run outlasts its grace period.
+     *
+     * @param connected called between the logins and the work, by a load with enough clients for that to matter
+     */
+    Tally run(Rig rig, Endpoint endpoint, int seconds, Mark connected)
+            throws IOException, SQLException, InterruptedException;
 }

@@ -36,15 +36,22 @@ final class Options {
     @Option(names = "--seconds", paramLabel = "N", converter = Positive.class, description = "Length of each run.")
     int seconds = 10;
 
-    @Option(names = "--warmup", paramLabel = "N", converter = Positive.class, description = "Seconds of warm-up.")
-    int warmupSeconds = 10;
+    @Option(
+            names = "--warmup",
+            paramLabel = "N",
+            converter = Positive.class,
+            description = "Seconds of warm-up for each Headroom process.")
+    int warmupSeconds = 15;
 
     @Option(
             names = "--trial",
             paramLabel = "N",
             converter = Positive.class,
-            description = "Seconds for each trial of a PgBouncer pool size.")
-    int trialSeconds = 3;
+            description = "Seconds for each trial of a PgBouncer setting, and of warm-up for all but Headroom.")
+    int trialSeconds = 2;
+
+    @Option(names = "--no-direct", description = "Leave out the runs without a pooler.")
+    boolean noDirect;
 
     @Option(
             names = "--grace",

@@ -11,6 +11,14 @@ import java.util.Map;
 
 /** Starts PgBouncer set up for speed, and writes the kind of file that it reads. */
 final class PgBouncerLaunch {
+    /** The one setting that the benchmark chooses for a measurement. */
+    record Setting(String key, int value) {
+        @Override
+        public String toString() {
+            return key + "=" + value;
+        }
+    }
+
     private static final Map<String, String> FOR_SPEED = Map.of(
             "max_prepared_statements", "200",
             "listen_backlog", "4096",
@@ -22,12 +30,16 @@ final class PgBouncerLaunch {
 
     private PgBouncerLaunch() {}
 
-    static Pooler start(Rig rig, Path program, Login login, int poolSize)
+    static Setting pool(int size) {
+        return new Setting("default_pool_size", size);
+    }
+
+    static Pooler start(Rig rig, Path program, Login login, Setting chosen)
             throws IOException, SQLException, InterruptedException {
         int port = EmbeddedServer.freePort();
         Map<String, String> settings = new LinkedHashMap<>(FOR_SPEED);
         settings.putAll(rig.options().pgbouncerSettings);
-        settings.put("default_pool_size", Integer.toString(poolSize));
+        settings.put(chosen.key(), Integer.toString(chosen.value()));
         settings.put("listen_addr", EmbeddedServer.HOST);
         settings.put("listen_port", Integer.toString(port));
         List<String> command = new ArrayList<>(List.of(program.toString()));

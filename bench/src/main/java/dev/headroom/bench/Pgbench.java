@@ -13,6 +13,8 @@ import org.HdrHistogram.Histogram;
 /** A load that pgbench drives. */
 record Pgbench(int clients, List<String> arguments) implements Load {
     private static final String SAMPLING_RATE = "0.1";
+    private static final int MANY_CLIENTS = 100;
+    private static final int STANDARD_STREAMS = 3;
     private static final int INITIALIZE_SECONDS_PER_SCALE = 60;
     private static final Map<String, String> ENVIRONMENT =
             Map.of("PGPASSWORD", Login.PASSWORD, "PGSSLMODE", "disable", "PGGSSENCMODE", "disable", "LC_ALL", "C");
@@ -33,9 +35,20 @@ record Pgbench(int clients, List<String> arguments) implements Load {
     }
 
     @Override
-    public Tally run(Rig rig, Endpoint endpoint, int seconds) throws IOException, InterruptedException {
-        try (Running running = start(rig, endpoint, seconds)) {
-            return running.await();
+    public Tally run(Rig rig, Endpoint endpoint, int seconds, Mark connected) throws IOException, InterruptedException {
+        if (clients < MANY_CLIENTS) {
+            try (Running running = start(rig, endpoint, seconds)) {
+                return running.await();
+            }
+        }
+        // pgbench's clock starts before its clients connect. So it gets time to spare, and its alarm is rung from here.
+        int grace = rig.options().graceSeconds;
+        try (Running running = start(rig, endpoint, grace + seconds)) {
+            running.child().awaitOpenFiles(STANDARD_STREAMS + running.logs().size() + clients, grace);
+            connected.reached();
+            Thread.sleep(seconds * 1000L);
+            running.child().signal("ALRM");
+            return running.await(grace);
         }
     }
 
@@ -66,7 +79,11 @@ record Pgbench(int clients, List<String> arguments) implements Load {
 
     record Running(Child child, List<Path> logs, int limitSeconds) implements AutoCloseable {
         Tally await() throws IOException, InterruptedException {
-            String summary = child.await(limitSeconds);
+            return await(limitSeconds);
+        }
+
+        private Tally await(int seconds) throws IOException, InterruptedException {
+            String summary = child.await(seconds);
             Histogram latencies = Statistics.histogram();
             for (Path log : logs) {
                 latencies.add(PgbenchOutput.latencies(Files.readAllLines(log)));

@@ -12,8 +12,11 @@ final class PgbenchOutput {
     private static final Pattern FAILED = Pattern.compile("(?m)^number of failed transactions: ([1-9]\\d*)");
     private static final Pattern RATE = Pattern.compile("(?m)^tps = ([\\d.]+)");
 
-    /** Client, transaction, then microseconds, or a word for a transaction that did not complete. */
-    private static final Pattern LOGGED = Pattern.compile("\\d+ \\d+ (\\d+) ");
+    /**
+     * Client, transaction, then microseconds, or a word for a transaction that did not complete. A client's first does
+     * not match: it may have waited while pgbench prepared the statement for all its other clients.
+     */
+    private static final Pattern LOGGED = Pattern.compile("\\d+ (?![01] )\\d+ (\\d+) ");
 
     private PgbenchOutput() {}
 
@@ -25,7 +28,7 @@ final class PgbenchOutput {
         Matcher processed = PROCESSED.matcher(summary);
         Matcher rate = RATE.matcher(summary);
         if (!processed.find() || !rate.find()) {
-            throw new IOException("pgbench completed no transaction; its clients have to connect within the run");
+            throw new IOException("pgbench completed no transaction");
         }
         return new Tally(
                 Long.parseLong(processed.group(1)),

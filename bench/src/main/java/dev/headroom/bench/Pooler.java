@@ -2,12 +2,16 @@ package dev.headroom.bench;
 
 import java.io.IOException;
 import java.net.ConnectException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -15,6 +19,11 @@ import java.util.regex.Pattern;
 final class Pooler implements AutoCloseable {
     private static final Duration START_LIMIT = Duration.ofSeconds(60);
     private static final int POLL_MILLIS = 5;
+    private static final Duration CLOCK_TICK = Duration.ofMillis(10);
+
+    /** The id, the name, eleven other fields, and then user and system time in ticks. */
+    private static final Pattern LOOP_STAT =
+            Pattern.compile("\\d+ \\(headroom-loop\\S*\\)(?: \\S+){11} (\\d+) (\\d+) ");
 
     private final Child child;
     private final Endpoint endpoint;
@@ -69,10 +78,10 @@ final class Pooler implements AutoCloseable {
 
     /** Runs a load through this pooler. After a failure the pooler's log is shown, since it may say why. */
     Sample measure(Rig rig, Load load, int seconds) throws IOException, SQLException, InterruptedException {
-        Duration before = cpuTime();
+        var before = new AtomicReference<>(cpuTime());
         try {
-            Tally tally = load.run(rig, endpoint, seconds);
-            return new Sample(tally, cpuTime().minus(before).toNanos() / 1e3, megabytes("VmHWM"));
+            Tally tally = load.run(rig, endpoint, seconds, () -> before.set(cpuTime()));
+            return new Sample(tally, cpuTime().minus(before.get()).toNanos() / 1e3, megabytes("VmHWM"));
         } catch (IOException | SQLException e) {
             child.output().lines().limit(40).forEach(line -> System.err.println("    " + line));
             throw e;
@@ -97,9 +106,36 @@ final class Pooler implements AutoCloseable {
     }
 
     /** User and system time of all threads, so a JVM's compiler and collector count. */
-    private Duration cpuTime() throws IOException {
+    Duration cpuTime() throws IOException {
         child.checkAlive();
         return child.handle().info().totalCpuDuration().orElseThrow(() -> new IOException("the pooler has gone"));
+    }
+
+    /** User and system time of each of Headroom's event loops, by thread id. */
+    Map<String, Duration> loopTimes() throws IOException {
+        Map<String, Duration> times = new HashMap<>();
+        try (DirectoryStream<Path> threads = Files.newDirectoryStream(procPath("task"))) {
+            for (Path thread : threads) {
+                try {
+                    loopTime(Files.readString(thread.resolve("stat")))
+                            .ifPresent(time -> times.put(thread.getFileName().toString(), time));
+                } catch (IOException e) {
+                    // Compiler threads come and go.
+                    if (Files.exists(thread)) {
+                        throw e;
+                    }
+                }
+            }
+        }
+        return times;
+    }
+
+    /** Reads a thread's {@code stat} file. Empty for a thread that is not an event loop. */
+    static Optional<Duration> loopTime(String stat) {
+        Matcher loop = LOOP_STAT.matcher(stat);
+        return loop.lookingAt()
+                ? Optional.of(CLOCK_TICK.multipliedBy(Long.parseLong(loop.group(1)) + Long.parseLong(loop.group(2))))
+                : Optional.empty();
     }
 
     private double megabytes(String field) throws IOException {
@@ -107,8 +143,12 @@ final class Pooler implements AutoCloseable {
     }
 
     private String proc(String file) throws IOException {
+        return Files.readString(procPath(file));
+    }
+
+    private Path procPath(String file) throws IOException {
         child.checkAlive();
-        return Files.readString(Path.of("/proc", Long.toString(child.handle().pid()), file));
+        return Path.of("/proc", Long.toString(child.handle().pid()), file);
     }
 
     /** A number from a file such as {@code /proc/PID/status}, where sizes are in KiB. */

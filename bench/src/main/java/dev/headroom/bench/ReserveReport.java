@@ -37,8 +37,9 @@ final class ReserveReport implements Report {
         try (Pooler headroom = new HeadroomLaunch(rig, Login.TRUST)
                         .set("tenancy.default_tenant.max_connections", POOL_SIZE)
                         .start();
-                Pooler pgbouncer =
-                        program == null ? null : PgBouncerLaunch.start(rig, program, Login.TRUST, POOL_SIZE)) {
+                Pooler pgbouncer = program == null
+                        ? null
+                        : PgBouncerLaunch.start(rig, program, Login.TRUST, PgBouncerLaunch.pool(POOL_SIZE))) {
             List<Series<Round>> all = new ArrayList<>();
             all.add(new Series<>(name(), Contender.HEADROOM, seconds -> round(rig, headroom, seconds)));
             if (pgbouncer != null) {
@@ -67,11 +68,11 @@ final class ReserveReport implements Report {
                 """);
         Path read = rig.write("read.sql", "SELECT pg_sleep(0.02);\n");
         Pgbench writers = Pgbench.of(WRITERS, "--no-vacuum", "--file=" + write);
-        Tally alone = writers.run(rig, pooler.endpoint(), seconds);
+        Tally alone = writers.run(rig, pooler.endpoint(), seconds, Load.Mark.NONE);
         try (Pgbench.Running readers = Pgbench.of(READERS, "--no-vacuum", "--file=" + read)
                 .start(rig, pooler.endpoint(), seconds + 2 * OVERLAP_SECONDS)) {
             Thread.sleep(OVERLAP_SECONDS * 1000L);
-            Tally beside = writers.run(rig, pooler.endpoint(), seconds);
+            Tally beside = writers.run(rig, pooler.endpoint(), seconds, Load.Mark.NONE);
             return new Round(alone, beside, readers.await());
         }
     }

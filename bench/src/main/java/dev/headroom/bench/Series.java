@@ -29,10 +29,34 @@ final class Series<T> {
     /** Warms each up, then measures them in turn. */
     static void compare(List<? extends Series<?>> all, Options options) throws InterruptedException {
         for (Series<?> series : all) {
-            series.attempt("warm-up", options.warmupSeconds);
-            series.results.clear();
+            series.warmUp(options);
         }
         interleave(all, options.pairs, options.seconds);
+    }
+
+    /** Only Headroom has code to compile. The others just need their backends open and their caches filled. */
+    void warmUp(Options options) throws InterruptedException {
+        warmUp(contender == Contender.HEADROOM ? options.warmupSeconds : options.trialSeconds);
+    }
+
+    /**
+     * Divides one warm-up among loads that share a Headroom process. Each first runs for a second, because a path that
+     * the JIT meets late makes it discard what it has compiled.
+     */
+    static void warmUpTogether(List<? extends Series<?>> all, Options options) throws InterruptedException {
+        if (all.size() > 1) {
+            for (Series<?> series : all) {
+                series.warmUp(1);
+            }
+        }
+        for (Series<?> series : all) {
+            series.warmUp((options.warmupSeconds + all.size() - 1) / all.size());
+        }
+    }
+
+    private void warmUp(int seconds) throws InterruptedException {
+        attempt("warm-up", seconds);
+        results.clear();
     }
 
     /** Every other round runs backwards, so that a machine which drifts favours nobody. */
@@ -71,6 +95,10 @@ final class Series<T> {
         return Optional.ofNullable(failure);
     }
 
+    List<T> results() {
+        return List.copyOf(results);
+    }
+
     double[] values(ToDoubleFunction<T> figure) {
         return results.stream().mapToDouble(figure).toArray();
     }
@@ -80,7 +108,11 @@ final class Series<T> {
     }
 
     String cell(ToDoubleFunction<T> figure) {
-        return failure != null ? "failed" : Table.number(median(figure));
+        return cell(median(figure));
+    }
+
+    String cell(double figure) {
+        return failure != null ? "failed" : Table.number(figure);
     }
 
     @Override

@@ -76,11 +76,13 @@ final class WebMix implements Load {
     }
 
     @Override
-    public Tally run(Rig rig, Endpoint endpoint, int seconds) throws IOException, SQLException, InterruptedException {
+    public Tally run(Rig rig, Endpoint endpoint, int seconds, Mark connected)
+            throws IOException, SQLException, InterruptedException {
         try (var clients = new Clients(endpoint)) {
             for (int client = 0; client < clients(); client++) {
                 clients.connect(database(client % TENANTS), ON_CONNECT);
             }
+            connected.reached();
             return clients.run(seconds, 1, WebMix::request);
         }
     }

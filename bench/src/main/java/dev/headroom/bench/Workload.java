@@ -3,12 +3,16 @@ package dev.headroom.bench;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A row of the comparison. */
-record Workload(String name, Login login, Load load) {
+/** A row of the comparison. The rows of a family share a Headroom process and a PgBouncer pool size. */
+record Workload(String family, String variant, Login login, Load load) {
     static final List<Workload> ALL = all();
 
-    private Workload(String name, Load load) {
-        this(name, Login.TRUST, load);
+    private Workload(String family, String variant, Load load) {
+        this(family, variant, Login.TRUST, load);
+    }
+
+    String name() {
+        return family + "-" + variant;
     }
 
     private static List<Workload> all() {
@@ -16,17 +20,18 @@ record Workload(String name, Login login, Load load) {
         List<Workload> all = new ArrayList<>();
         for (int clients : List.of(1, 16, 128, 1000)) {
             for (String protocol : protocols) {
-                all.add(new Workload("read-" + clients + "-" + protocol, Pgbench.pointReads(clients, protocol)));
+                all.add(new Workload("read-" + clients, protocol, Pgbench.pointReads(clients, protocol)));
             }
         }
         for (String protocol : protocols) {
-            all.add(new Workload("tpcb-64-" + protocol, Pgbench.of(64, "--protocol=" + protocol)));
+            all.add(new Workload("tpcb-64", protocol, Pgbench.of(64, "--protocol=" + protocol)));
         }
-        all.add(new Workload("web-mix", new WebMix()));
-        all.add(new Workload("bulk-result", Bulk.RESULT));
-        all.add(new Workload("bulk-copy-out", Bulk.COPY_OUT));
-        all.add(new Workload("bulk-copy-in", Bulk.COPY_IN));
-        all.add(new Workload("connect-scram", Login.SCRAM, Pgbench.of(8, "--connect", "--select-only", "--no-vacuum")));
+        all.add(new Workload("web", "mix", new WebMix()));
+        all.add(new Workload("bulk", "result", Bulk.RESULT));
+        all.add(new Workload("bulk", "copy-out", Bulk.COPY_OUT));
+        all.add(new Workload("bulk", "copy-in", Bulk.COPY_IN));
+        all.add(new Workload(
+                "connect", "scram", Login.SCRAM, Pgbench.of(8, "--connect", "--select-only", "--no-vacuum")));
         return List.copyOf(all);
     }
 }

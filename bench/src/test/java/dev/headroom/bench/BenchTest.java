@@ -28,9 +28,9 @@ class BenchTest {
 
     @Test
     void triesNoPoolLargerThanOneThatHoldsEveryClient() {
-        assertThat(Comparison.poolSizes(1)).containsExactly(4);
-        assertThat(Comparison.poolSizes(5)).containsExactly(4, 8);
-        assertThat(Comparison.poolSizes(1000)).containsExactly(4, 8, 16, 32);
+        assertThat(PgBouncerTrials.poolSizes(1)).containsExactly(4);
+        assertThat(PgBouncerTrials.poolSizes(5)).containsExactly(4, 8);
+        assertThat(PgBouncerTrials.poolSizes(1000)).containsExactly(4, 8, 16, 32);
     }
 
     @Test

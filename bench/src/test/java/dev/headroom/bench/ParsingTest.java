@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import org.HdrHistogram.Histogram;
 import org.junit.jupiter.api.Test;
@@ -22,10 +23,21 @@ class ParsingTest {
 
     @Test
     void readsPgbenchsSummaryAndLog() throws IOException {
-        Histogram latencies = PgbenchOutput.latencies(
-                List.of("3 17 250 0 1700000000 5000", "1 9 failed 0 1700000000 6000", "0 88 1500 0 1700000000 7000"));
+        Histogram latencies = PgbenchOutput.latencies(List.of(
+                "2 1 90000 0 1700000000 4000",
+                "3 17 250 0 1700000000 5000",
+                "1 9 failed 0 1700000000 6000",
+                "0 88 1500 0 1700000000 7000"));
         assertThat(latencies.getTotalCount()).isEqualTo(2);
         assertThat(PgbenchOutput.tally(SUMMARY, latencies)).isEqualTo(new Tally(81234, 41020.5, 1.5));
+    }
+
+    @Test
+    void readsTheProcessorTimeOfEventLoopsOnly() {
+        String stat = "812 (headroom-loop-2) S 1 790 790 0 -1 4194368 95 0 0 0 120 345 7 9 20 0 19 0 5021";
+        assertThat(Pooler.loopTime(stat)).contains(Duration.ofMillis(4650));
+        assertThat(Pooler.loopTime(stat.replace("headroom-loop-2", "C2 CompilerThre")))
+                .isEmpty();
     }
 
     @Test

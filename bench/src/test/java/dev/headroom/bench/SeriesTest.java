@@ -17,15 +17,26 @@ class SeriesTest {
     @Test
     void roundsAlternateAfterAWarmUpThatDoesNotCount() throws InterruptedException {
         options.warmupSeconds = 7;
+        options.trialSeconds = 4;
         options.seconds = 2;
         Series<Integer> ours = scripted(Contender.HEADROOM, 999, 10, 20, 90);
         Series<Integer> theirs = scripted(Contender.PGBOUNCER, 999, 5, 40, 30);
         compare(ours, theirs);
 
-        assertThat(String.join(" ", runs)).isEqualTo("H7 P7 H2 P2 P2 H2 H2 P2");
+        assertThat(String.join(" ", runs)).isEqualTo("H7 P4 H2 P2 P2 H2 H2 P2");
         // The ratios are 2, 0.5 and 3. The ratio of the medians would be 0.667.
         assertThat(Comparison.pair(ours, theirs, Integer::doubleValue)).isEqualTo("20 / 30 **2x**");
         assertThat(Comparison.pair(ours, null, Integer::doubleValue)).isEqualTo("20");
+    }
+
+    @Test
+    void loadsThatShareAProcessAllRunBeforeTheyDivideItsWarmUp() throws InterruptedException {
+        options.warmupSeconds = 15;
+        List<Series<Integer>> all = List.of(scripted(Contender.HEADROOM, 1, 2), scripted(Contender.HEADROOM, 3, 4));
+        Series.warmUpTogether(all, options);
+
+        assertThat(String.join(" ", runs)).isEqualTo("H1 H1 H8 H8");
+        assertThat(all).allSatisfy(series -> assertThat(series.results()).isEmpty());
     }
 
     @Test
