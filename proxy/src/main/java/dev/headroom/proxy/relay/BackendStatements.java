@@ -5,6 +5,7 @@ import dev.headroom.proxy.state.Description;
 import dev.headroom.proxy.state.StatementKey;
 import dev.headroom.wire.ErrorResponse;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,13 +34,16 @@ final class BackendStatements {
         @Nullable
         Description description;
 
-        /** Whether it was prepared since the backend was last examined, under settings that may not be its key's. */
-        boolean recent = true;
+        /** The names of its functions and relations. */
+        private final long[] objects;
+
+        private long usedIn;
 
         Prepared(String name, @Nullable StatementKey key, ClientStatement origin) {
             this.name = name;
             this.key = key;
             this.origin = origin;
+            objects = origin.analysis().objectNames();
         }
     }
 
@@ -48,7 +52,11 @@ final class BackendStatements {
     private final Map<StatementKey, Prepared> byKey = new LinkedHashMap<>(16, 0.75f, true);
     private final List<String> unclosed = new ArrayList<>();
     private long count;
-    private boolean anyRecent;
+    private boolean anyUsed;
+
+    /** Counts the times that the backend has been examined. */
+    private long period;
+
     private @Nullable Prepared unnamed;
     private int unnamedVersion;
 
@@ -88,7 +96,7 @@ final class BackendStatements {
         Prepared prepared =
                 new Prepared(relay.privateName() + "_" + Long.toString(++count, Character.MAX_RADIX), key, origin);
         byKey.put(key, prepared);
-        anyRecent = true;
+        use(prepared);
         return prepared;
     }
 
@@ -101,13 +109,25 @@ final class BackendStatements {
         }
     }
 
-    /** The backend has been examined. */
+    void use(Prepared prepared) {
+        prepared.usedIn = period;
+        anyUsed = true;
+    }
+
+    /** Plans are not made again when a new temporary object hides one of their names. */
+    void evictUsing(long[] names) {
+        long[] sorted = names.clone();
+        Arrays.sort(sorted);
+        evict(prepared -> Arrays.stream(prepared.objects).anyMatch(name -> Arrays.binarySearch(sorted, name) >= 0));
+    }
+
+    /** The backend has been examined. What was used since the last time may have been read under other settings. */
     void settle(boolean parsingChanged) {
-        if (anyRecent) {
-            anyRecent = false;
-            evict(prepared -> prepared.recent && parsingChanged);
-            byKey.values().forEach(prepared -> prepared.recent = false);
+        if (parsingChanged && anyUsed) {
+            evict(prepared -> prepared.usedIn == period);
         }
+        anyUsed = false;
+        period++;
         unnamed = null;
     }
 

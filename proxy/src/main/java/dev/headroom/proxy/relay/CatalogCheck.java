@@ -41,7 +41,10 @@ final class CatalogCheck {
         backend.requests.ask(CatalogSql.snapshot(backend.defaults), answer -> {
             if (answer.error() == null) {
                 List<List<@Nullable String>> rows = answer.rows();
-                cache.replace(new Catalog(requireNonNull(rows.get(0).get(0)), rows.subList(1, rows.size())), startedAt);
+                Catalog fresh = new Catalog(requireNonNull(rows.get(0).get(0)), rows.subList(1, rows.size()));
+                if (cache.replace(fresh, startedAt)) {
+                    backend.slot.pool().retireAll(System.nanoTime());
+                }
             }
             then.accept(answer);
         });

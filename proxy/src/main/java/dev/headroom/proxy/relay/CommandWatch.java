@@ -13,7 +13,12 @@ import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 
 /**
  * Sends a Query or an Execute that holds {@link Command}s, and applies each when its completion tag comes back.
@@ -24,30 +29,36 @@ import java.util.List;
 final class CommandWatch implements Observer {
     private final Lease lease;
     private final Session session;
-    private final Analysis analysis;
-    private final ArrayDeque<Command.Prepare> prepares = new ArrayDeque<>();
+    private final List<Command> commands;
+
+    /** For each PREPARE, what to do when it completes. That returns whether the client hears of it. */
+    private final ArrayDeque<BooleanSupplier> prepares = new ArrayDeque<>();
+
     private final ArrayDeque<String> deallocations = new ArrayDeque<>();
     private final BitSet addedSets = new BitSet();
     private int setsCompleted;
     private boolean blocks;
 
-    CommandWatch(Lease lease, Analysis analysis) {
+    CommandWatch(Lease lease, List<Command> commands) {
         this.lease = lease;
-        this.analysis = analysis;
+        this.commands = commands;
         session = lease.session();
-        for (Command command : analysis.commands()) {
-            if (command instanceof Command.Reset reset) {
+    }
+
+    private void expect(Command command) {
+        if (command instanceof Command.Reset reset) {
+            if (!reset.local()) {
                 lease.footprint.reset(reset.name());
-            } else if (command instanceof Command.NeedsDatabase database) {
-                session.relay.vacate(Frames.fromRaw(database.name()));
-            } else if (!(command instanceof Command.Execute)) {
-                blocks = true;
             }
-            if (command instanceof Command.Prepare prepare) {
-                prepares.add(prepare);
-            } else if (command instanceof Command.Deallocate deallocate && deallocate.name() != null) {
-                deallocations.add(deallocate.name());
-            }
+        } else if (command instanceof Command.NeedsDatabase database) {
+            session.relay.vacate(Frames.fromRaw(database.name()));
+        } else if (!(command instanceof Command.Execute)) {
+            blocks = true;
+        }
+        if (command instanceof Command.Prepare prepare) {
+            prepares.add(() -> prepared(prepare));
+        } else if (command instanceof Command.Deallocate deallocate && deallocate.name() != null) {
+            deallocations.add(deallocate.name());
         }
     }
 
@@ -57,31 +68,44 @@ final class CommandWatch implements Observer {
     }
 
     void sendQuery(Message query) {
-        StringBuilder sql = new StringBuilder();
-        String original = null;
-        int copied = 0;
-        for (Command command : analysis.commands()) {
+        Map<Integer, String> additions = new TreeMap<>();
+        Set<String> madeInPlace = new HashSet<>();
+        for (Command command : commands) {
             if (command instanceof Command.Reset reset) {
                 for (String set : restoring(reset)) {
-                    original = original == null ? query.text() : original;
-                    sql.append(original, copied, reset.end()).append(';').append(set);
-                    copied = reset.end();
+                    additions.merge(reset.end(), ";" + set, String::concat);
                     addedSets.set(reset.position() + 1 + addedSets.cardinality());
                 }
+            } else if (command instanceof Command.Execute execute) {
+                ClientStatement statement = lease.ownNames.preparedInPlace(execute, session.statements);
+                if (statement != null && madeInPlace.add(execute.name())) {
+                    additions.merge(execute.start(), statement.text() + ";", String::concat);
+                    prepares.add(() -> preparedAgain(execute.name(), statement));
+                    blocks = true;
+                }
             }
+            expect(command);
         }
-        if (original == null) {
+        if (additions.isEmpty()) {
             lease.backend.requests.forward(query, this);
-        } else {
-            query.skip();
-            lease.backend.requests.query(
-                    sql.append(original, copied, original.length()).toString(), Audience.CLIENT, this);
+            return;
         }
+        String original = query.text();
+        StringBuilder sql = new StringBuilder();
+        int copied = 0;
+        for (Map.Entry<Integer, String> addition : additions.entrySet()) {
+            sql.append(original, copied, addition.getKey()).append(addition.getValue());
+            copied = addition.getKey();
+        }
+        query.skip();
+        lease.backend.requests.query(
+                sql.append(original, copied, original.length()).toString(), Audience.CLIENT, this);
     }
 
     void sendExecute(Message execute) {
         lease.backend.requests.forward(execute, this);
-        for (Command command : analysis.commands()) {
+        for (Command command : commands) {
+            expect(command);
             if (command instanceof Command.Reset reset) {
                 restoring(reset).forEach(set -> lease.backend.requests.runWithin(set, null));
             }
@@ -91,8 +115,8 @@ final class CommandWatch implements Observer {
     private List<String> restoring(Command.Reset reset) {
         List<String> sets = new ArrayList<>();
         session.startup.values().forEach((name, value) -> {
-            if (reset.name() == null ? !SessionSettings.survivesResetAll(name) : name.equals(reset.name())) {
-                sets.add(SettingsSql.set(name, value));
+            if (SessionSettings.isResetBy(reset.name(), name)) {
+                sets.add(SettingsSql.set(name, value, reset.local()));
             }
         });
         return sets;
@@ -107,7 +131,9 @@ final class CommandWatch implements Observer {
             case "SET", "RESET" -> {
                 return !addedSets.get(setsCompleted++);
             }
-            case "PREPARE" -> prepared(prepares.remove());
+            case "PREPARE" -> {
+                return prepares.remove().getAsBoolean();
+            }
             case "DEALLOCATE" -> deallocated(deallocations.remove());
             case "DEALLOCATE ALL" -> deallocatedAll();
             case "DISCARD ALL" -> {
@@ -119,7 +145,12 @@ final class CommandWatch implements Observer {
         return true;
     }
 
-    private void prepared(Command.Prepare prepare) {
+    private boolean preparedAgain(String name, ClientStatement statement) {
+        lease.ownNames.prepared(name, statement);
+        return false;
+    }
+
+    private boolean prepared(Command.Prepare prepare) {
         byte[] sql = prepare.sql().getBytes(ISO_8859_1);
         Analysis body = session.relay
                 .shapes(session.link.loop())
@@ -127,6 +158,7 @@ final class CommandWatch implements Observer {
         ClientStatement statement = new ClientStatement(sql, sql.length, body.withoutCommands(), true);
         session.statements.put(prepare.name(), statement);
         lease.ownNames.prepared(prepare.name(), statement);
+        return true;
     }
 
     private void deallocated(String name) {

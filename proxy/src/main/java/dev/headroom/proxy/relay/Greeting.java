@@ -141,7 +141,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
 
     private void checked(Backend backend, Probe probe) {
         Map<String, String> values = new LinkedHashMap<>();
-        probe.applyTo(values, backend.defaults);
+        probe.applyTo(values);
         backend.settings = SessionSettings.of(values);
         Outcome outcome = new Outcome(backend.settings, backend.reported(), backend.defaults, System.nanoTime());
         Map<Key, Outcome> known = backend.tenant.greetings;

@@ -74,8 +74,18 @@ final class Handover {
         Session session = lease.session();
         backendListens = !channels.isEmpty();
         boolean shares = canShare(session);
-        if (session.subscriptions != null) {
-            session.subscriptions.retain(shares ? channels : Set.of());
+        Subscriptions before = session.subscriptions;
+        if (before != null && !shares) {
+            fence(before, () -> {
+                before.retain(channels);
+                before.deliverNow();
+                before.clear();
+                then.accept(backendListens);
+            });
+            return;
+        }
+        if (before != null) {
+            before.retain(channels);
         }
         Set<String> added = new HashSet<>(channels);
         if (session.subscriptions != null) {
@@ -155,14 +165,18 @@ final class Handover {
                 then.accept(false);
                 return;
             }
-            subscriptions
-                    .listener()
-                    .fence(() -> backend.link.execute(() -> {
-                        if (backend.isUsable()) {
-                            then.accept(false);
-                        }
-                    }));
+            fence(subscriptions, () -> then.accept(false));
         });
+    }
+
+    private void fence(Subscriptions subscriptions, Runnable then) {
+        subscriptions
+                .listener()
+                .fence(() -> backend.link.execute(() -> {
+                    if (backend.isUsable()) {
+                        then.run();
+                    }
+                }));
     }
 
     private void ask(String sql, Runnable then) {

@@ -17,6 +17,7 @@ import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import dev.headroom.wire.sql.Analysis;
 import dev.headroom.wire.sql.Effect;
+import dev.headroom.wire.sql.Effects;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,8 +47,12 @@ final class Lease implements Holder {
     /** Bounds the memory that a client can claim by sending without reading. */
     private static final int MAX_OWED = 50_000;
 
+    /** A client hears that these are done only once the pooler has taken them in, and can then tell others. */
+    private static final Effects CONCERNS_OTHERS = Effects.of(Effect.DEFINES, Effect.ALTERS_DEFAULTS);
+
     final Backend backend;
     final Footprint footprint = new Footprint();
+    final Pipeline pipeline = new Pipeline();
     final OwnNames ownNames;
     final SequenceGuard sequences;
     final Handover handover;
@@ -69,10 +74,10 @@ final class Lease implements Holder {
 
     Lease(Backend backend) {
         this.backend = backend;
-        ownNames = new OwnNames(backend);
         sequences = new SequenceGuard(backend);
         handover = new Handover(this);
         requests = new RequestRelay(this);
+        ownNames = requests.ownNames;
         prelude = new Prelude(backend, this::preludeFailed);
         settlement = new Settlement(this);
     }
@@ -124,10 +129,12 @@ final class Lease implements Holder {
         if (pipelined && (prelude.isUnconfirmed() || hasHadItsTurn())) {
             return drain();
         }
+        byte type = message.type();
         boolean endsRequest = message.endsRequest();
         if (!requests.relay(message, batchOpen)) {
             return drain();
         }
+        pipeline.sent(type);
         sentAny = true;
         batchOpen = !endsRequest;
         // The next request is lexed by the settings that this one leaves, and notifications come between requests.
@@ -272,7 +279,9 @@ final class Lease implements Holder {
         // After DISCARD ALL the backend is at the server's defaults, and the client at its startup settings.
         client.report(discardedAll ? client.startupReported : backend.reported());
         answered = backend.replies.isEmpty() && !batchOpen;
-        readyWithheld = answered && backend.status() == IDLE && client.subscriptions != null;
+        readyWithheld = answered
+                && backend.status() == IDLE
+                && (client.subscriptions != null || footprint.effects().hasAny(CONCERNS_OTHERS));
         if (!readyWithheld) {
             client.ready(backend.status());
         }
@@ -283,6 +292,7 @@ final class Lease implements Holder {
         Session client = session();
         backend.settings = SessionSettings.DEFAULTS;
         backend.sequenceOwner = null;
+        client.sequenceMark = new Object();
         client.settings = client.startup;
         needsPrelude = true;
         discardedAll = true;

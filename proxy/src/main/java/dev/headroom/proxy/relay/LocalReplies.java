@@ -11,8 +11,10 @@ import static dev.headroom.wire.FrontendMessages.FLUSH;
 import static dev.headroom.wire.FrontendMessages.PARSE;
 import static dev.headroom.wire.FrontendMessages.QUERY;
 import static dev.headroom.wire.FrontendMessages.SYNC;
+import static java.util.Objects.requireNonNull;
 
 import dev.headroom.proxy.config.PoolMode;
+import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
@@ -35,6 +37,8 @@ final class LocalReplies {
         NONE,
         /** Everything since the last Sync was answered here. */
         ANSWERED,
+        /** It is a lone BEGIN. */
+        BEGINNING,
         /** Its Parses are accepted unchecked. */
         ACCEPTING,
         /** An error has been sent, and this is the request that it was for. */
@@ -49,6 +53,7 @@ final class LocalReplies {
     private String beginSql = "";
     private @Nullable Analysis lastParsed;
     private @Nullable String exitPortal;
+    private @Nullable ClientStatement bound;
 
     LocalReplies(Session session) {
         this.session = session;
@@ -90,7 +95,7 @@ final class LocalReplies {
     boolean canAcceptParses(Message first) {
         Message message = first;
         while (message != null && message.type() == PARSE && isFreeName(message)) {
-            message = message.following(message == first ? null : message);
+            message = message.next();
         }
         return first.type() == PARSE && message != null && message.type() == SYNC;
     }
@@ -101,7 +106,11 @@ final class LocalReplies {
 
     /** Returns false, having done nothing, if the message needs a backend. */
     boolean answer(Message message) {
+        if (batch == Batch.NONE && mayDefer() && isLoneBegin(message)) {
+            batch = Batch.BEGINNING;
+        }
         boolean answered = switch (batch) {
+            case BEGINNING -> begin(message);
             case REFUSED, SKIPPING -> skip(message);
             case NONE, ANSWERED, ACCEPTING -> reply(message);
         };
@@ -125,11 +134,8 @@ final class LocalReplies {
     private boolean query(Message message) {
         Analysis analysis = session.analysis(message);
         Control control = analysis.control();
-        if (status == IDLE && control.isLoneBegin() && session.mode == PoolMode.TRANSACTION) {
-            status = IN_TRANSACTION;
-            begin = analysis;
-            beginSql = message.text();
-            complete(control == Control.LONE_BEGIN ? "BEGIN" : "START TRANSACTION");
+        if (control.isLoneBegin() && mayDefer()) {
+            defer(analysis, message.text());
         } else if (status != IDLE && control.isLoneEnd()) {
             complete(status == IN_TRANSACTION && control == Control.LONE_COMMIT ? "COMMIT" : "ROLLBACK");
             endTransaction();
@@ -138,6 +144,53 @@ final class LocalReplies {
         }
         session.statements.put("", null);
         return ready();
+    }
+
+    /** A listener's transaction needs a backend, by which notifications are timed. */
+    private boolean mayDefer() {
+        return status == IDLE && session.mode == PoolMode.TRANSACTION && session.subscriptions == null;
+    }
+
+    /** Whether a whole batch is here that only runs a BEGIN: a Parse or none, a Bind, a Describe or none, an Execute. */
+    private boolean isLoneBegin(Message first) {
+        boolean parses = first.type() == PARSE;
+        Analysis analysis = parses || first.type() == BIND ? Intent.analysis(session, first, null) : null;
+        if (analysis == null || !analysis.control().isLoneBegin()) {
+            return false;
+        }
+        String name = first.statementName();
+        ClientStatement statement = parses ? first.statement(analysis) : session.statements.get(name);
+        if (statement == null || !statement.declaresNoParameters() || (parses && !isFreeName(first))) {
+            return false;
+        }
+        Message next = parses ? first.next() : first;
+        if (next == null || next.type() != BIND || !next.statementName().equals(name) || !next.bindsNothing()) {
+            return false;
+        }
+        return next.lengthOfLoneRun() > 0;
+    }
+
+    private boolean begin(Message message) {
+        return switch (message.type()) {
+            case PARSE -> accept(message);
+            case BIND -> {
+                bound = session.statements.get(message.statementName());
+                yield send(BackendMessages.BIND_COMPLETE);
+            }
+            case DESCRIBE -> send(BackendMessages.NO_DATA);
+            case EXECUTE -> {
+                defer(requireNonNull(bound).analysis(), bound.text());
+                yield true;
+            }
+            default -> ready();
+        };
+    }
+
+    private void defer(Analysis analysis, String sql) {
+        status = IN_TRANSACTION;
+        begin = analysis;
+        beginSql = sql;
+        complete(analysis.control() == Control.LONE_BEGIN ? "BEGIN" : "START TRANSACTION");
     }
 
     private boolean close(Message message) {

@@ -101,12 +101,6 @@ final class Message {
         return isWhole() && ahead.frame(in, at + size, MAX_LARGE) ? ahead : null;
     }
 
-    /** As {@link #next}, for a caller that has to be changed. */
-    @Nullable
-    Message following(@Nullable Message unused) {
-        return next();
-    }
-
     int needed() {
         return needed;
     }
@@ -156,6 +150,29 @@ final class Message {
 
     boolean isOfUnnamedPortal() {
         return stringEnd(portalNameStart()) == portalNameStart();
+    }
+
+    /**
+     * For a Bind: the length up to the end of its Sync, if no more comes between them than a Describe and an Execute of
+     * the whole unnamed portal. Otherwise 0. It moves the view that {@link #next} returns.
+     */
+    int lengthOfLoneRun() {
+        int start = at;
+        Message next = isOfUnnamedPortal() ? next() : null;
+        if (next != null && next.type == DESCRIBE && !next.namesStatement() && next.isOfUnnamedPortal()) {
+            next = next.next();
+        }
+        if (next == null || next.type != EXECUTE || !next.isOfUnnamedPortal() || !next.fetchesAll()) {
+            return 0;
+        }
+        next = next.next();
+        return next != null && next.type == SYNC ? next.at + next.size - start : 0;
+    }
+
+    /** For a Bind: whether it carries no parameters. */
+    boolean bindsNothing() {
+        int counts = stringEnd(statementNameStart()) + 1;
+        return counts + Integer.BYTES + Short.BYTES <= at + needed && in.getInt(counts) == 0;
     }
 
     /** For an Execute. */

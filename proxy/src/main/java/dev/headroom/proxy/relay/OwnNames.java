@@ -3,11 +3,10 @@ package dev.headroom.proxy.relay;
 import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.proxy.state.ClientStatements;
 import dev.headroom.wire.ErrorResponse;
-import dev.headroom.wire.sql.Analysis;
 import dev.headroom.wire.sql.Command;
-import dev.headroom.wire.sql.Effect;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +21,7 @@ final class OwnNames {
     private static final byte[] PLACEHOLDER = new byte[1 + Short.BYTES];
 
     private final Backend backend;
+    private final Runnable onError;
 
     /** Every name that may be in use on the backend. */
     private final Set<String> used = new HashSet<>();
@@ -32,29 +32,48 @@ final class OwnNames {
     /** For each name, what follows the latest attempt to prepare it, unless a Close has been sent since. */
     private final Map<String, Observer> pending = new HashMap<>();
 
-    private boolean failed;
-
-    OwnNames(Backend backend) {
+    OwnNames(Backend backend, Runnable onError) {
+        this.onError = onError;
         this.backend = backend;
     }
 
-    /** Sends what a statement's SQL needs to find. Returns whether there was anything to send. */
-    boolean provide(Analysis analysis, ClientStatements statements) {
+    /** Makes the backend's statements just the client's. Returns whether there was anything to send. */
+    boolean provideAll(ClientStatements statements) {
+        boolean sent = backend.statements.closeAll();
+        for (String name : statements.names()) {
+            sent |= materialize(name, statements.get(name));
+        }
+        return sent;
+    }
+
+    /** Sends what commands need to find. Returns whether there was anything to send. */
+    boolean provide(List<Command> commands, ClientStatements statements) {
         boolean sent = false;
-        if (analysis.effects().has(Effect.LISTS_STATEMENTS)) {
-            sent = backend.statements.closeAll();
-            for (String name : statements.names()) {
+        Set<String> seen = new HashSet<>();
+        for (Command command : commands) {
+            String name = nameIn(command);
+            if (name == null || !seen.add(name) || statements.get(name) == null) {
+                continue;
+            }
+            if (!(command instanceof Command.Execute execute)) {
+                sent |= occupy(name);
+            } else if (preparedInPlace(execute, statements) == null) {
                 sent |= materialize(name, statements.get(name));
             }
         }
-        Set<String> seen = new HashSet<>();
-        for (Command command : analysis.commands()) {
-            String name = nameIn(command);
-            if (name != null && seen.add(name) && statements.get(name) != null) {
-                sent |= command instanceof Command.Execute ? materialize(name, statements.get(name)) : occupy(name);
-            }
-        }
         return sent;
+    }
+
+    /**
+     * A PREPARE may succeed only after what comes before its EXECUTE in a Query, such as a ROLLBACK or a SET. Returns
+     * the statement if it is one to write into the Query.
+     */
+    @Nullable
+    ClientStatement preparedInPlace(Command.Execute execute, ClientStatements statements) {
+        ClientStatement statement = statements.get(execute.name());
+        return execute.start() > 0 && statement != null && statement.isFromSql() && !used.contains(execute.name())
+                ? statement
+                : null;
     }
 
     private static @Nullable String nameIn(Command command) {
@@ -92,7 +111,9 @@ final class OwnNames {
 
             @Override
             public void failed(@Nullable ErrorResponse error) {
-                failed |= error != null;
+                if (error != null) {
+                    onError.run();
+                }
             }
         };
         pending.put(name, outcome);
@@ -103,13 +124,6 @@ final class OwnNames {
                     name, statement == null ? PLACEHOLDER : statement.definition(), Audience.CLIENT_ON_ERROR, outcome);
         }
         return true;
-    }
-
-    /** Returns, once, whether a statement could not be prepared. The client has had the error. */
-    boolean takeFailure() {
-        boolean result = failed;
-        failed = false;
-        return result;
     }
 
     /** The client's own PREPARE has succeeded. */

@@ -1,8 +1,6 @@
 package dev.headroom.proxy.relay;
 
 import static dev.headroom.wire.FrontendMessages.BIND;
-import static dev.headroom.wire.FrontendMessages.DESCRIBE;
-import static dev.headroom.wire.FrontendMessages.EXECUTE;
 import static dev.headroom.wire.FrontendMessages.PARSE;
 import static dev.headroom.wire.FrontendMessages.QUERY;
 import static dev.headroom.wire.FrontendMessages.SYNC;
@@ -91,24 +89,14 @@ final class PureRead implements Observer {
         boolean parses = first.type() == PARSE;
         int length = parses ? first.size() : 0;
         Message next = parses ? first.next() : first;
-        if (next == null || next.type() != BIND || !next.isOfUnnamedPortal()) {
+        if (next == null || next.type() != BIND) {
             return 0;
         }
         if (next.isOfUnnamedStatement() != parses || first.isOfUnnamedStatement() != parses) {
             return 0;
         }
-        length += next.size();
-        next = next.next();
-        if (next != null && next.type() == DESCRIBE && !next.namesStatement() && next.isOfUnnamedPortal()) {
-            length += next.size();
-            next = next.next();
-        }
-        if (next == null || next.type() != EXECUTE || !next.isOfUnnamedPortal() || !next.fetchesAll()) {
-            return 0;
-        }
-        length += next.size();
-        next = next.next();
-        return next != null && next.type() == SYNC ? length + next.size() : 0;
+        int run = next.lengthOfLoneRun();
+        return run == 0 ? 0 : length + run;
     }
 
     boolean isPreparedOn(Backend backend) {

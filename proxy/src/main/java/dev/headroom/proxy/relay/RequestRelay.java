@@ -9,8 +9,8 @@ import static dev.headroom.wire.FrontendMessages.PARSE;
 import static dev.headroom.wire.FrontendMessages.QUERY;
 
 import dev.headroom.proxy.state.ClientStatement;
+import dev.headroom.proxy.state.ClientStatements;
 import dev.headroom.proxy.state.Shape;
-import dev.headroom.wire.StartupPacket;
 import dev.headroom.wire.sql.Access;
 import dev.headroom.wire.sql.Analysis;
 import dev.headroom.wire.sql.Analysis.BoundSetting;
@@ -18,8 +18,11 @@ import dev.headroom.wire.sql.Builtins;
 import dev.headroom.wire.sql.Command;
 import dev.headroom.wire.sql.Effect;
 import dev.headroom.wire.sql.Effects;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +30,11 @@ import org.jspecify.annotations.Nullable;
  * may do. A method that returns false has left the message to be offered again once the backend owes nothing.
  */
 final class RequestRelay {
+    private static final Effects RELEASES = Effects.of(Effect.RELEASES);
+    private static final Effects MAY_READ_SEQUENCE = Effects.of(Effect.READS_SEQUENCE, Effect.DYNAMIC, Effect.UNKNOWN);
+
+    final OwnNames ownNames;
+
     private final Lease lease;
     private final Backend backend;
     private final StatementRelay statements;
@@ -37,11 +45,13 @@ final class RequestRelay {
     private Intent intent = Intent.WRITE;
     private Access access = Access.NONE;
     private boolean provided;
+    private boolean preparationFailed;
 
     RequestRelay(Lease lease) {
         this.lease = lease;
         backend = lease.backend;
-        statements = new StatementRelay(lease, lease.ownNames);
+        ownNames = new OwnNames(backend, this::preparationErred);
+        statements = new StatementRelay(lease, ownNames);
     }
 
     void begin(Intent first) {
@@ -61,10 +71,10 @@ final class RequestRelay {
     boolean relay(Message message, boolean batchOpen) {
         return switch (message.type()) {
             case QUERY -> query(message, batchOpen);
-            case PARSE -> parse(message);
+            case PARSE -> parse(message, batchOpen);
             case BIND -> use(message);
             case DESCRIBE -> message.namesStatement() ? use(message) : forward(message);
-            case CLOSE -> message.namesStatement() ? close(message) : forward(message);
+            case CLOSE -> message.namesStatement() ? close(message) : closePortal(message);
             case EXECUTE -> execute(message);
             case FUNCTION_CALL -> call(message, batchOpen);
             default -> endRequest(message);
@@ -77,45 +87,54 @@ final class RequestRelay {
         }
         Session session = lease.session();
         Analysis analysis = session.analysis(message);
-        if (needsNames(analysis) && !provided) {
-            lease.ownNames.takeFailure();
-            provided = lease.ownNames.provide(analysis, session.statements);
+        if (!provided) {
+            preparationFailed = false;
+            checkLexing(message, batchOpen);
+            Shape shape = session.shape(analysis);
+            provided = running(analysis, shape, null);
+            provided |= provideNames(analysis, shape);
             if (provided) {
-                if (!batchOpen) {
-                    backend.requests.sync(Audience.POOLER, null);
-                }
+                endPreparations();
                 return false;
             }
         }
-        boolean failed = provided && lease.ownNames.takeFailure();
         provided = false;
         session.statements.put("", null);
-        if (failed) {
+        if (preparationFailed) {
             message.skip();
             backend.requests.sync(Audience.CLIENT, null);
             return true;
         }
-        if (running(analysis, null)) {
-            backend.requests.query(SequenceGuard.FORGET, Audience.POOLER, null);
-        }
         if (analysis.commands().isEmpty()) {
             return endRequest(message);
         }
-        CommandWatch watch = new CommandWatch(lease, analysis);
+        CommandWatch watch = new CommandWatch(lease, commands(analysis));
         watch.sendQuery(message);
         statements.synced();
         return follow(watch);
     }
 
-    private boolean parse(Message message) {
+    private boolean parse(Message message, boolean batchOpen) {
         String name = message.statementName();
         Session session = lease.session();
         Analysis analysis = session.analysis(message);
-        if ((!name.isEmpty() && statements.isInDoubt(name)) || !provideNames(analysis)) {
+        Shape shape = session.shape(analysis);
+        if ((!name.isEmpty() && statements.isInDoubt(name)) || waitsForNames(analysis, shape)) {
             return false;
         }
-        statements.parse(message, name, session.shape(analysis));
+        checkLexing(message, batchOpen);
+        provideNames(analysis, shape);
+        statements.parse(message, name, shape);
         return true;
+    }
+
+    /** The server reports a new encoding or reading of backslashes only at the Sync. Until then a text may be misread. */
+    private void checkLexing(Message message, boolean batchOpen) {
+        if (batchOpen
+                && lease.footprint.effects().has(Effect.CHANGES_LEXING)
+                && message.text().contains("\\")) {
+            lease.footprint.add(Effects.of(Effect.UNKNOWN));
+        }
     }
 
     private boolean use(Message message) {
@@ -123,24 +142,31 @@ final class RequestRelay {
         if (statements.isInDoubt(name)) {
             return false;
         }
-        ClientStatement statement = lease.session().statements.get(name);
-        if (statement == null || message.type() != BIND) {
-            return (statement == null || provideNames(statement.analysis()))
-                    && statements.use(message, name, statement);
+        Session session = lease.session();
+        ClientStatement statement = session.statements.get(name);
+        if (statement == null) {
+            return statements.use(message, name, null, false);
         }
         Analysis analysis = statement.analysis();
-        if (!provideNames(analysis)) {
+        Shape shape = session.shape(analysis);
+        if (waitsForNames(analysis, shape)) {
             return false;
         }
-        if (running(analysis, message)) {
-            backend.requests.runWithin(SequenceGuard.FORGET, null);
+        provideNames(analysis, shape);
+        if (message.type() == BIND) {
+            running(analysis, shape, message);
+            if (!analysis.commands().isEmpty()) {
+                portals.put(message.portalName(), analysis);
+            } else if (!portals.isEmpty()) {
+                portals.remove(message.portalName());
+            }
         }
-        if (!analysis.commands().isEmpty()) {
-            portals.put(message.portalName(), analysis);
-        } else if (!portals.isEmpty()) {
-            portals.remove(message.portalName());
-        }
-        return statements.use(message, name, statement);
+        return statements.use(message, name, statement, !name.isEmpty() && lists(analysis, shape));
+    }
+
+    private boolean closePortal(Message message) {
+        lease.footprint.add(RELEASES);
+        return forward(message);
     }
 
     private boolean close(Message message) {
@@ -157,10 +183,12 @@ final class RequestRelay {
         if (analysis == null) {
             return forward(message);
         }
-        if (!provideNames(analysis)) {
+        if (statements.isAnyInDoubt()) {
             return false;
         }
-        CommandWatch watch = new CommandWatch(lease, analysis);
+        List<Command> commands = commands(analysis);
+        ownNames.provide(commands, lease.session().statements);
+        CommandWatch watch = new CommandWatch(lease, commands);
         watch.sendExecute(message);
         return follow(watch);
     }
@@ -169,8 +197,23 @@ final class RequestRelay {
         if (batchOpen && !backend.replies.isEmpty()) {
             return false;
         }
-        lease.footprint.add(Builtins.ofFunctionCall(message.functionOid()));
+        Effects effects = Builtins.ofFunctionCall(message.functionOid());
+        lease.footprint.add(effects);
+        if (effects.has(Effect.UNKNOWN) && forgetSequences()) {
+            endPreparations();
+        }
         return endRequest(message);
+    }
+
+    private void preparationErred() {
+        preparationFailed = true;
+    }
+
+    /** Keeps a request out of the implicit transaction of what was sent ahead of it, unless that is the client's own. */
+    private void endPreparations() {
+        if (!lease.pipeline.isOpen()) {
+            backend.requests.sync(Audience.POOLER, null);
+        }
     }
 
     private boolean endRequest(Message message) {
@@ -190,42 +233,81 @@ final class RequestRelay {
         return true;
     }
 
-    private static boolean needsNames(Analysis analysis) {
-        return !analysis.commands().isEmpty() || analysis.effects().has(Effect.LISTS_STATEMENTS);
+    private boolean waitsForNames(Analysis analysis, Shape shape) {
+        return statements.isAnyInDoubt() && (!analysis.commands().isEmpty() || lists(analysis, shape));
     }
 
-    private boolean provideNames(Analysis analysis) {
-        if (needsNames(analysis)) {
-            if (statements.isAnyInDoubt()) {
-                return false;
-            }
-            lease.ownNames.provide(analysis, lease.session().statements);
-        }
-        return true;
+    /** Returns whether there was anything to send. */
+    private boolean provideNames(Analysis analysis, Shape shape) {
+        ClientStatements own = lease.session().statements;
+        boolean sent = lists(analysis, shape) && ownNames.provideAll(own);
+        return analysis.commands().isEmpty() ? sent : ownNames.provide(commands(analysis), own) || sent;
     }
 
-    /** Notes that a statement is about to run. Returns whether the backend has to forget its sequence values first. */
-    private boolean running(Analysis analysis, @Nullable Message bind) {
-        Session session = lease.session();
-        Effects before = lease.footprint.effects();
-        boolean readsSequence = note(session.shape(analysis));
-        noteBoundSettings(analysis, bind);
+    private boolean lists(Analysis analysis, Shape shape) {
+        return shape.effects().has(Effect.LISTS_STATEMENTS)
+                || (!analysis.commands().isEmpty()
+                        && executed(analysis).stream()
+                                .anyMatch(target ->
+                                        lease.session().shape(target).effects().has(Effect.LISTS_STATEMENTS)));
+    }
+
+    /** The prepared statements that a text runs by EXECUTE. */
+    private List<Analysis> executed(Analysis analysis) {
+        return analysis.commands().stream()
+                .map(this::target)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    private @Nullable Analysis target(Command command) {
+        ClientStatement target = command instanceof Command.Execute run
+                ? lease.session().statements.get(run.name())
+                : null;
+        return target == null ? null : target.analysis();
+    }
+
+    /** A text's commands, each EXECUTE followed by those of the statement that it runs. */
+    private List<Command> commands(Analysis analysis) {
+        List<Command> all = new ArrayList<>();
         for (Command command : analysis.commands()) {
-            ClientStatement target = command instanceof Command.Execute run ? session.statements.get(run.name()) : null;
-            if (target != null) {
-                readsSequence |= note(session.shape(target.analysis()));
-                noteBoundSettings(target.analysis(), null);
+            all.add(command);
+            Analysis target = target(command);
+            for (Command inner : target == null ? List.<Command>of() : target.commands()) {
+                if (inner instanceof Command.Reset) {
+                    lease.footprint.add(Effects.of(Effect.RESETS_UNSEEN));
+                } else {
+                    all.add(inner);
+                }
             }
         }
-        boolean forget = readsSequence && lease.sequences.reading(session.sequenceMark, before);
-        if (forget) {
-            backend.sequenceOwner = null;
-        }
-        return forget;
+        return all;
     }
 
-    /** Returns whether the statement asks for a sequence's value. */
-    boolean note(Shape shape) {
+    /** Notes that a statement is about to run. Returns whether something had to be sent ahead of it. */
+    private boolean running(Analysis analysis, Shape shape, @Nullable Message bind) {
+        if (shape.effects().has(Effect.READS_SEQUENCE)) {
+            lease.sequences.reading(lease.footprint.effects());
+        }
+        note(shape);
+        noteBoundSettings(analysis, bind);
+        if (analysis.effects().has(Effect.CREATES_TEMPORARY)) {
+            backend.statements.evictUsing(analysis.objectNames());
+        }
+        boolean sent = (shape.effects().hasAny(MAY_READ_SEQUENCE) || !shape.isCovered()) && forgetSequences();
+        if (!analysis.commands().isEmpty()) {
+            for (Analysis target : executed(analysis)) {
+                sent |= running(target.withoutCommands(), lease.session().shape(target), null);
+            }
+        }
+        return sent;
+    }
+
+    private boolean forgetSequences() {
+        return lease.sequences.forgetAnothers(lease.session().sequenceMark, this::preparationErred);
+    }
+
+    void note(Shape shape) {
         lease.footprint.add(shape);
         if (intent == Intent.READ) {
             access = access.then(shape.access());
@@ -234,7 +316,6 @@ final class RequestRelay {
                 backend.slot.promote(System.nanoTime());
             }
         }
-        return shape.effects().has(Effect.READS_SEQUENCE);
     }
 
     private void noteBoundSettings(Analysis analysis, @Nullable Message bind) {
@@ -243,7 +324,7 @@ final class RequestRelay {
             lease.footprint.add(
                     name == null
                             ? Effects.ofUnnamedSetting(setting.local())
-                            : Effects.ofSetting(StartupPacket.fold(name), setting.local()));
+                            : Effects.ofSetting(name, setting.local()));
         }
     }
 }

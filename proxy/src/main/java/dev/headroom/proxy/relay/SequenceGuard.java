@@ -2,9 +2,11 @@ package dev.headroom.proxy.relay;
 
 import dev.headroom.core.admission.Lane;
 import dev.headroom.core.admission.Pool;
+import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.sql.Effect;
 import dev.headroom.wire.sql.Effects;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the values that currval and lastval return with the client that made them.
@@ -42,13 +44,30 @@ final class SequenceGuard {
                 && (tenant.readsSequences || !tenant.catalog().catalog().cachesSequences());
     }
 
-    /** A statement asks for a value. Returns whether the backend has to forget first. */
-    boolean reading(Object mark, Effects soFar) {
+    /** A statement asks for a value. */
+    void reading(Effects soFar) {
         tenant.readsSequences = true;
         if (!soFar.has(Effect.WRITES) && !soFar.has(Effect.OPENS_TRANSACTION)) {
             tenant.readsSequencesLater = true;
         }
-        return holdsAnothers(mark);
+    }
+
+    /** Comes ahead of a statement that may ask for a value, which fails with it. Returns whether anything was sent. */
+    boolean forgetAnothers(Object mark, Runnable onError) {
+        if (!holdsAnothers(mark)) {
+            return false;
+        }
+        backend.sequenceOwner = null;
+        backend.requests.runWithin(FORGET, new Observer() {
+            @Override
+            public void failed(@Nullable ErrorResponse error) {
+                backend.sequenceOwner = new Object();
+                if (error != null) {
+                    onError.run();
+                }
+            }
+        });
+        return true;
     }
 
     private boolean holdsAnothers(Object mark) {

@@ -7,11 +7,12 @@ import dev.headroom.proxy.state.Footprint;
 import dev.headroom.proxy.state.Pin;
 import dev.headroom.proxy.state.Probe;
 import dev.headroom.proxy.state.SessionSettings;
+import dev.headroom.proxy.state.SettingsSql;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.sql.Effect;
 import dev.headroom.wire.sql.Effects;
+import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -37,6 +38,14 @@ final class Settlement {
             Effect.UNKNOWN,
             Effect.ALTERS_DEFAULTS);
 
+    /** What the unknown parts of dynamic SQL are searched for. Settings cannot be listed, so those are wiped. */
+    private static final Effects MAY_BE_SPLICED_IN = Effects.of(
+            Effect.CREATES_TEMPORARY,
+            Effect.TAKES_SESSION_LOCK,
+            Effect.HOLDS_CURSOR,
+            Effect.LISTENS,
+            Effect.ADVANCES_SEQUENCE);
+
     private final Lease lease;
     private final Backend backend;
     private final Footprint footprint;
@@ -46,6 +55,7 @@ final class Settlement {
     /** It may hold state that even DISCARD ALL leaves, such as a loaded library, and so is never released. */
     private boolean tainted;
 
+    private boolean needsScrubbing;
     private boolean polling;
 
     Settlement(Lease lease) {
@@ -57,7 +67,11 @@ final class Settlement {
     void start() {
         CatalogCache cache = backend.tenant.catalog();
         boolean unread = cache.catalog() == Catalog.UNREAD;
-        if (footprint.usesNames() && (unread || footprint.outrunsCatalog() || cache.claimCheck(System.nanoTime()))) {
+        if (lease.pipeline.settle()) {
+            pins.add(Pin.UNEXAMINED);
+            conclude();
+        } else if (footprint.usesNames()
+                && (unread || footprint.outrunsCatalog() || cache.claimCheck(System.nanoTime()))) {
             CatalogCheck.run(
                     backend,
                     cache,
@@ -71,10 +85,16 @@ final class Settlement {
     }
 
     private void examine() {
+        if (footprint.effects().has(Effect.DYNAMIC)) {
+            footprint.add(MAY_BE_SPLICED_IN);
+            needsScrubbing = true;
+        }
         Effects effects = footprint.effects();
         Session session = lease.session();
-        boolean clean = !effects.hasAny(LEAVES_STATE) && effects.settings().isEmpty() && !footprint.hasResets();
-        if (clean && !(effects.has(Effect.RELEASES) && !pins.isEmpty()) && session.subscriptions == null) {
+        boolean clean = !effects.hasAny(LEAVES_STATE) && !footprint.changesSettings();
+        // A backend listens for a subscriber during each transaction, and the subscriber may have left since.
+        boolean lent = session.subscriptions != null || (lease.handover.backendListens() && !pins.contains(Pin.LISTEN));
+        if (clean && !(effects.has(Effect.RELEASES) && !pins.isEmpty()) && !lent) {
             finish();
             return;
         }
@@ -86,6 +106,8 @@ final class Settlement {
         });
         boolean listening = effects.has(Effect.LISTENS) || lease.handover.backendListens();
         Probe probe = new Probe(footprint.settingsToRead(session.settings, session.startup), suspected, listening);
+        probe.inspect(name ->
+                effects.has(Effect.RESETS_UNSEEN) || !backend.tenant.catalog().isPlain(name));
         if (probe.asksNothing()) {
             examined(probe, false);
         } else {
@@ -97,21 +119,42 @@ final class Settlement {
     }
 
     private void examined(Probe probe, boolean listening) {
-        Session session = lease.session();
-        if (footprint.hasResets() || !footprint.effects().settings().isEmpty()) {
-            Map<String, String> values = new LinkedHashMap<>(session.settings.values());
-            if (footprint.allTookEffect()) {
-                values.keySet().removeIf(footprint::resets);
-                session.startup.values().forEach((name, value) -> {
-                    if (footprint.resets(name)) {
-                        values.put(name, value);
-                    }
-                });
-            }
-            probe.applyTo(values, backend.defaults);
-            session.settings = SessionSettings.of(values);
-            backend.settings = session.settings;
+        if (!footprint.changesSettings()) {
+            takeStock(probe, listening);
+            return;
         }
+        takeSettings(probe);
+        if (!probe.foundPrivileged() && !pins.contains(Pin.PRIVILEGED_SETTING)) {
+            takeStock(probe, listening);
+            return;
+        }
+        // Only PostgreSQL knows who may set what, so the restore is rehearsed.
+        List<String> restore = new ArrayList<>(SettingsSql.RESET_EVERYTHING);
+        restore.addAll(SettingsSql.change(SessionSettings.DEFAULTS, backend.settings));
+        backend.requests.ask(
+                "BEGIN ISOLATION LEVEL READ COMMITTED;" + String.join(";", restore),
+                answer -> pin(Pin.PRIVILEGED_SETTING, answer.error() != null));
+        ask("ROLLBACK", rows -> takeStock(probe, listening));
+    }
+
+    private void takeSettings(Probe probe) {
+        Session session = lease.session();
+        Map<String, String> values = footprint.afterResets(session.settings, session.startup);
+        probe.applyTo(values);
+        probe.teach(backend.tenant.catalog());
+        backend.settings = SessionSettings.of(values);
+        if (footprint.effects().has(Effect.RESETS_UNSEEN)) {
+            session.startup.values().forEach((name, value) -> {
+                if (probe.foundReset(name)) {
+                    values.put(name, value);
+                }
+            });
+        }
+        session.settings = SessionSettings.of(values);
+    }
+
+    private void takeStock(Probe probe, boolean listening) {
+        Session session = lease.session();
         probe.applyTo(pins);
         if (footprint.effects().has(Effect.UNKNOWN)) {
             pins.add(Pin.UNKNOWN_EFFECT);
@@ -157,6 +200,8 @@ final class Settlement {
             lease.discard();
         } else if (!pins.isEmpty()) {
             reset();
+        } else if (needsScrubbing || backend.settings.endsIdleSessions()) {
+            scrub();
         } else if (lease.ownNames.closeAll()) {
             backend.requests.sync(Audience.POOLER, new Answer(answer -> proceed(answer, rows -> conclude())));
         } else {
@@ -189,6 +234,14 @@ final class Settlement {
         } else {
             lease.settle();
         }
+    }
+
+    private void scrub() {
+        ask(String.join(";", SettingsSql.RESET_EVERYTHING), rows -> {
+            backend.settings = SessionSettings.DEFAULTS;
+            needsScrubbing = false;
+            conclude();
+        });
     }
 
     private void reset() {

@@ -109,9 +109,13 @@ final class StatementRelay {
         }
     }
 
-    /** Relays a Bind or a Describe. Returns false if it has to wait for the backend's answers so far. */
-    boolean use(Message message, String name, @Nullable ClientStatement statement) {
-        if (statement == null || statement.isFromSql()) {
+    /**
+     * Relays a Bind or a Describe. Returns false if it has to wait for the backend's answers so far.
+     *
+     * @param underOwnName a shared statement would show in the result
+     */
+    boolean use(Message message, String name, @Nullable ClientStatement statement, boolean underOwnName) {
+        if (statement == null || statement.isFromSql() || underOwnName) {
             if (statement != null) {
                 ownNames.materialize(name, statement);
             } else if (name.isEmpty()) {
@@ -149,6 +153,7 @@ final class StatementRelay {
     }
 
     private void send(Message message, Prepared prepared, ClientStatement statement) {
+        backend.statements.use(prepared);
         if (message.type() == FrontendMessages.BIND) {
             backend.requests.expect(FrontendMessages.BIND, Audience.CLIENT, null);
             message.forwardBind(backend.link, prepared.name);

@@ -5,6 +5,7 @@ import dev.headroom.wire.SqlState;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The channels that the shared listener hears for one client. As in PostgreSQL, notifications wait until the client is
@@ -19,6 +20,7 @@ final class Subscriptions {
     private final Set<String> channels = new HashSet<>();
     private final ArrayDeque<Notification> waiting = new ArrayDeque<>();
     private int waitingBytes;
+    private @Nullable ErrorResponse lost;
 
     private Subscriptions(Session session, Listener listener) {
         this.session = session;
@@ -42,6 +44,9 @@ final class Subscriptions {
 
     void add(Set<String> added) {
         channels.addAll(added);
+        if (lost != null) {
+            lose(lost);
+        }
     }
 
     void retain(Set<String> kept) {
@@ -78,6 +83,8 @@ final class Subscriptions {
     /** Called on the listener's loop. The client would miss notifications, so it ends as on a connection of its own. */
     void lose(ErrorResponse fatal) {
         session.link.execute(() -> {
+            // Its first channels may still be on their way here.
+            lost = fatal;
             if (session.subscriptions == this && !channels.isEmpty()) {
                 session.close(fatal);
             }

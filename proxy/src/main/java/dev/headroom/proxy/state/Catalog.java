@@ -10,6 +10,7 @@ import io.netty.util.collection.LongObjectHashMap;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 public final class Catalog {
     /** Stands for "every statement": operators, casts, domains and event triggers are not reached by a name. */
     private static final long EVERYWHERE = Analyzer.hashOfName("\"*\"");
+
+    private static final Effects STATELESS =
+            Effects.of(Effect.WRITES, Effect.VOLATILE, Effect.RELEASES, Effect.DROPS, Effect.DEFINES);
 
     private static final AtomicLong VERSIONS = new AtomicLong();
 
@@ -51,8 +55,10 @@ public final class Catalog {
         }
         spread(users);
         byUse.values().forEach(effects -> anyName = anyName.with(effects));
-        anyName =
-                anyName.without(Effect.UNKNOWN).without(Effect.LISTS_STATEMENTS).without(Effect.READS_SEQUENCE);
+        anyName = anyName.without(Effect.UNKNOWN)
+                .without(Effect.LISTS_STATEMENTS)
+                .without(Effect.READS_SEQUENCE)
+                .without(Effect.CALLS_NEXTVAL);
     }
 
     /** Differs between any two catalogs. */
@@ -77,6 +83,18 @@ public final class Catalog {
             effects = effects.with(hiddenBy(name, writes));
         }
         return effects.has(Effect.DYNAMIC) ? effects.with(anyName) : effects;
+    }
+
+    /** Whether one of these names, or every statement, can leave state on a backend that an older catalog did not show. */
+    boolean revealsState(Catalog older, Set<Long> names) {
+        for (long use : byUse.keySet()) {
+            Effects known = older.effects(use).with(STATELESS);
+            boolean used = use == EVERYWHERE || ~use == EVERYWHERE || names.contains(use) || names.contains(~use);
+            if (used && known.with(effects(use)) != known) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private Effects hiddenBy(long name, boolean writes) {

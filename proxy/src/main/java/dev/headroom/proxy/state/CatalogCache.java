@@ -20,6 +20,7 @@ public final class CatalogCache {
     private static final int MAX_NAMES = 20_000;
 
     private final Set<Long> checkedNames = ConcurrentHashMap.newKeySet();
+    private final Set<String> plainSettings = ConcurrentHashMap.newKeySet();
     private final AtomicLong nextCheck = new AtomicLong(System.nanoTime());
     private volatile Catalog catalog = Catalog.UNREAD;
     private long readAt;
@@ -38,6 +39,18 @@ public final class CatalogCache {
         return true;
     }
 
+    /** Whether a setting has been seen to be one that anybody may change at any time. */
+    public boolean isPlain(String setting) {
+        return plainSettings.contains(setting);
+    }
+
+    void learnPlain(String setting) {
+        if (plainSettings.size() > MAX_NAMES) {
+            plainSettings.clear();
+        }
+        plainSettings.add(setting);
+    }
+
     /** Returns true to one caller each time that the periodic check is due. */
     public boolean claimCheck(long now) {
         long due = nextCheck.get();
@@ -53,12 +66,16 @@ public final class CatalogCache {
         nextCheck.set(startedAt + interval);
     }
 
-    public synchronized void replace(Catalog fresh, long startedAt) {
-        if (catalog == Catalog.UNREAD || startedAt - readAt > 0) {
-            catalog = fresh;
-            readAt = startedAt;
-            nextCheck.set(startedAt + MIN_INTERVAL);
+    /** Returns whether statements that were taken on trust may have left state on backends. */
+    public synchronized boolean replace(Catalog fresh, long startedAt) {
+        Catalog older = catalog;
+        if (older != Catalog.UNREAD && startedAt - readAt <= 0) {
+            return false;
         }
+        catalog = fresh;
+        readAt = startedAt;
+        nextCheck.set(startedAt + MIN_INTERVAL);
+        return older != Catalog.UNREAD && fresh.revealsState(older, checkedNames);
     }
 
     /** The statement succeeded, so its names existed, and the catalog has been checked since. */

@@ -38,6 +38,12 @@ public final class ClientStatement {
         return new String(definition, 0, textLength, ISO_8859_1);
     }
 
+    public boolean declaresNoParameters() {
+        return definition.length == textLength + 1 + Short.BYTES
+                && definition[textLength + 1] == 0
+                && definition[textLength + 2] == 0;
+    }
+
     public int size() {
         return definition.length;
     }

@@ -3,8 +3,10 @@ package dev.headroom.proxy.state;
 import dev.headroom.wire.sql.Effect;
 import dev.headroom.wire.sql.Effects;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -70,16 +72,16 @@ public final class Footprint {
         return effects;
     }
 
-    public boolean hasResets() {
+    private boolean hasResets() {
         return resetAll || !resets.isEmpty();
     }
 
-    public boolean resets(String name) {
-        return resets.contains(name) || (resetAll && !SessionSettings.survivesResetAll(name));
+    private boolean resets(String name) {
+        return resets.contains(name) || (resetAll && SessionSettings.isResetBy(null, name));
     }
 
     /** If not, some of what was sent may have been undone, or never run. */
-    public boolean allTookEffect() {
+    private boolean allTookEffect() {
         return !erred && !effects.has(Effect.ROLLS_BACK);
     }
 
@@ -95,6 +97,10 @@ public final class Footprint {
 
     /** Takes in what a catalog that has just been checked says. */
     public void reconsider(CatalogCache cache) {
+        if (!covered && effects.has(Effect.DROPS)) {
+            // What a name stood for when it was used may be gone.
+            add(Effects.of(Effect.DYNAMIC));
+        }
         for (Shape shape : shapes) {
             if (!erred) {
                 cache.cover(shape.analysis());
@@ -106,15 +112,36 @@ public final class Footprint {
 
     /** The settings whose values have to be read back. */
     public List<String> settingsToRead(SessionSettings before, SessionSettings startup) {
-        if (!hasResets() || allTookEffect()) {
+        boolean unseen = effects.has(Effect.RESETS_UNSEEN);
+        if (!unseen && (!hasResets() || allTookEffect())) {
             return List.copyOf(effects.settings());
         }
         List<String> names = new ArrayList<>();
         for (SessionSettings known : List.of(before, startup)) {
-            known.values().keySet().stream().filter(this::resets).forEach(names::add);
+            known.values().keySet().stream()
+                    .filter(name -> unseen || resets(name))
+                    .forEach(names::add);
         }
         names.addAll(effects.settings());
         return names.stream().distinct().toList();
+    }
+
+    public boolean changesSettings() {
+        return hasResets() || !effects.settings().isEmpty() || effects.has(Effect.RESETS_UNSEEN);
+    }
+
+    /** A client's settings after the RESETs that are known to have held. */
+    public Map<String, String> afterResets(SessionSettings before, SessionSettings startup) {
+        Map<String, String> values = new HashMap<>(before.values());
+        if (allTookEffect()) {
+            values.keySet().removeIf(this::resets);
+            startup.values().forEach((name, value) -> {
+                if (resets(name)) {
+                    values.put(name, value);
+                }
+            });
+        }
+        return values;
     }
 
     public void clear() {

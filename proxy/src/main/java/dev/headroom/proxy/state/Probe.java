@@ -3,12 +3,16 @@ package dev.headroom.proxy.state;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
+import dev.headroom.wire.StartupPacket;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One Query that asks a backend what state it holds, and the answer. */
@@ -21,11 +25,16 @@ public final class Probe {
             Pin.HELD_CURSOR,
             "pg_cursors WHERE is_holdable");
 
+    /** What pg_settings says of a setting. It leaves out the roles and the custom names. */
+    private record Listing(boolean plain, boolean set) {}
+
     private final List<String> settingNames;
     private final Set<Pin> suspected;
     private final boolean listening;
 
     private final Map<String, @Nullable String> settings = new LinkedHashMap<>();
+    private final Set<String> inspected = new LinkedHashSet<>();
+    private final Map<String, Listing> listings = new HashMap<>();
     private final Set<Pin> found = EnumSet.noneOf(Pin.class);
     private final Set<String> channels = new HashSet<>();
 
@@ -33,6 +42,14 @@ public final class Probe {
         this.settingNames = settingNames;
         this.suspected = suspected;
         this.listening = listening;
+    }
+
+    /**
+     * Also asks whether these settings have really been set, and by whom they can be. That takes ten times as long as
+     * reading their values.
+     */
+    public void inspect(Predicate<String> which) {
+        settingNames.stream().filter(which).forEach(inspected::add);
     }
 
     public boolean asksNothing() {
@@ -45,6 +62,11 @@ public final class Probe {
             sql.append(settingNames.stream()
                     .map(name -> Sql.hex("pg_catalog.current_setting(" + Sql.literal(name) + ", true)"))
                     .collect(joining(", ", "SELECT 's', ", ";")));
+        }
+        if (!inspected.isEmpty()) {
+            sql.append("SELECT 'l', name, context, source FROM pg_catalog.pg_settings")
+                    .append(" WHERE pg_catalog.lower(name) OPERATOR(pg_catalog.=) ANY ")
+                    .append(inspected.stream().map(Sql::literal).collect(joining(", ", "(ARRAY[", "]);")));
         }
         if (!suspected.isEmpty() || listening) {
             sql.append(Sql.PLAIN_SETTINGS);
@@ -63,6 +85,10 @@ public final class Probe {
             switch (requireNonNull(row.get(0))) {
                 case "p" -> found.add(Pin.valueOf(requireNonNull(row.get(1))));
                 case "c" -> channels.add(Sql.unhex(requireNonNull(row.get(1))));
+                case "l" ->
+                    listings.put(
+                            StartupPacket.fold(requireNonNull(row.get(1))),
+                            new Listing("user".equals(row.get(2)), "session".equals(row.get(3))));
                 default -> {
                     for (int i = 0; i < settingNames.size(); i++) {
                         String value = row.get(i + 1);
@@ -73,16 +99,48 @@ public final class Probe {
         }
     }
 
-    /** Puts the values that were found into a map of settings, leaving out those that every backend starts with. */
-    public void applyTo(Map<String, String> values, ReportedParameters defaults) {
+    /** Puts the values that were found into a map of settings, and takes out those that turn out not to be set. */
+    public void applyTo(Map<String, String> values) {
         settings.forEach((name, value) -> {
-            if (value == null || defaults.is(name, value)) {
-                values.remove(name);
-            } else if (!value.equals(values.get(name)) || SessionSettings.IDENTITY.contains(name)) {
-                values.remove(name);
+            if (value != null && isSet(name)) {
                 values.put(name, value);
+            } else {
+                values.remove(name);
             }
         });
+    }
+
+    private boolean isSet(String name) {
+        Listing listing = listings.get(name);
+        return listing == null ? !inspected.contains(name) || isUnlisted(name) : listing.set;
+    }
+
+    private static boolean isUnlisted(String name) {
+        return name.contains(".") || SessionSettings.IDENTITY.contains(name);
+    }
+
+    /** Whether a setting is as a new backend has it. Of one that pg_settings leaves out, only the value can tell. */
+    public boolean foundReset(String name) {
+        String value = settings.get(name);
+        if (value == null || listings.containsKey(name)) {
+            return !isSet(name);
+        }
+        return value.equals(name.equals("role") ? "none" : "");
+    }
+
+    /** Remembers which of the inspected settings need no inspection the next time. */
+    public void teach(CatalogCache cache) {
+        for (String name : inspected) {
+            Listing listing = listings.get(name);
+            if (listing == null ? isUnlisted(name) : listing.plain) {
+                cache.learnPlain(name);
+            }
+        }
+    }
+
+    /** Whether one of the settings may need a privilege. */
+    public boolean foundPrivileged() {
+        return listings.values().stream().anyMatch(listing -> listing.set && !listing.plain);
     }
 
     /** Brings the pins that were asked about up to date. */

@@ -1,49 +1,55 @@
 package dev.headroom.proxy.state;
 
 import dev.headroom.wire.sql.Effects;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashMap;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settings that a session has changed from the server's defaults: raw values, in the server's encoding, by
  * lower-case name. Immutable and interned.
  *
- * <p>Once a role is among them their order is kept, since a setting may need the privileges in force when it was made.
+ * <p>They are in the order in which they can be made: the role comes last, since it may take privileges away.
  */
 public final class SessionSettings {
     static final List<String> IDENTITY = List.of("session_authorization", "role");
 
+    private static final Comparator<String> ORDER =
+            Comparator.<String>comparingInt(IDENTITY::indexOf).thenComparing(Comparator.naturalOrder());
+
     public static final SessionSettings DEFAULTS = of(Map.of());
 
     private final Map<String, String> values;
-    private final List<Map.Entry<String, String>> ordered;
     private final Object parsing;
+    private final boolean endsIdleSessions;
 
     private SessionSettings(Map<String, String> values) {
         this.values = Collections.unmodifiableMap(values);
-        ordered = new ArrayList<>(values.entrySet());
         Map<String, String> relevant = new TreeMap<>(values);
         // PostgreSQL itself reads a statement again under another path or role. Keeping them apart saves it the work.
         relevant.keySet().removeIf(name -> !Effects.PARSING_SETTINGS.contains(name) && !name.equals("search_path"));
         parsing = Interned.of(relevant);
+        endsIdleSessions = !values.getOrDefault("idle_session_timeout", "0").equals("0");
     }
 
     public static SessionSettings of(Map<String, String> values) {
-        return Interned.of(
-                new SessionSettings(changesIdentity(values) ? new LinkedHashMap<>(values) : new TreeMap<>(values)));
+        Map<String, String> ordered = new TreeMap<>(ORDER);
+        ordered.putAll(values);
+        return Interned.of(new SessionSettings(ordered));
     }
 
     static boolean changesIdentity(Map<String, String> values) {
         return IDENTITY.stream().anyMatch(values::containsKey);
     }
 
-    /** Whether RESET ALL leaves this setting alone. */
-    public static boolean survivesResetAll(String name) {
-        return IDENTITY.contains(name);
+    /** Whether the RESET of one setting, or of all if that is null, resets another. */
+    public static boolean isResetBy(@Nullable String reset, String name) {
+        return reset == null
+                ? !IDENTITY.contains(name)
+                : reset.equals(name) || (reset.equals("session_authorization") && name.equals("role"));
     }
 
     public Map<String, String> values() {
@@ -60,6 +66,11 @@ public final class SessionSettings {
         return isUnderASecond("statement_timeout") || isUnderASecond("transaction_timeout");
     }
 
+    /** Whether the server would close a backend with these settings while it waits in the pool. */
+    public boolean endsIdleSessions() {
+        return endsIdleSessions;
+    }
+
     private boolean isUnderASecond(String name) {
         String shown = values.getOrDefault(name, "");
         return shown.endsWith("ms") && shown.length() <= "999ms".length();
@@ -67,11 +78,11 @@ public final class SessionSettings {
 
     @Override
     public boolean equals(Object other) {
-        return other instanceof SessionSettings settings && ordered.equals(settings.ordered);
+        return other instanceof SessionSettings settings && values.equals(settings.values);
     }
 
     @Override
     public int hashCode() {
-        return ordered.hashCode();
+        return values.hashCode();
     }
 }

@@ -18,6 +18,10 @@ public final class SettingsSql {
 
     private static final Pattern ELEMENT = Pattern.compile("\"((?:[^\"]|\"\")*+)\"|[^,\\s]+");
 
+    /** Needs no privilege. */
+    public static final List<String> RESET_EVERYTHING =
+            List.of("RESET SESSION AUTHORIZATION", "RESET ROLE", "RESET ALL");
+
     private SettingsSql() {}
 
     /** From one set of settings to another. */
@@ -35,10 +39,8 @@ public final class SettingsSql {
     public static List<String> fromScratch(SessionSettings from, Map<String, String> to) {
         List<String> statements = new ArrayList<>();
         if (SessionSettings.changesIdentity(from.values())) {
-            statements.add("RESET SESSION AUTHORIZATION");
-            statements.add("RESET ROLE");
-        }
-        if (!from.values().isEmpty()) {
+            statements.addAll(RESET_EVERYTHING);
+        } else if (!from.values().isEmpty()) {
             statements.add("RESET ALL");
         }
         if (!to.isEmpty()) {
@@ -48,7 +50,7 @@ public final class SettingsSql {
     }
 
     /** A SET, for the middle of a client's transaction, where a SELECT would fix its snapshot too early. */
-    public static String set(String name, String value) {
+    public static String set(String name, String value, boolean local) {
         String values = Sql.literal(value);
         if (LISTS.contains(name) && !value.isBlank()) {
             values = ELEMENT.matcher(value)
@@ -59,12 +61,13 @@ public final class SettingsSql {
                     .map(Sql::literal)
                     .collect(joining(", "));
         }
-        return "SET " + Sql.identifier(name) + " TO " + values;
+        return (local ? "SET LOCAL " : "SET ") + Sql.identifier(name) + " TO " + values;
     }
 
+    /** It returns no values, because the client's encoding may have no way to write them. */
     private static String setConfig(Map<String, String> values) {
         return values.entrySet().stream()
-                .map(setting -> "pg_catalog.set_config(%s, %s, false)"
+                .map(setting -> "pg_catalog.set_config(%s, %s, false) IS NULL"
                         .formatted(Sql.literal(setting.getKey()), Sql.literal(setting.getValue())))
                 .collect(joining(", ", "SELECT ", ""));
     }

@@ -23,6 +23,8 @@ WITH routine AS (
     FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid WHERE NOT tgisinternal
     UNION ALL SELECT 'write', coalesce(relname, '*'), conbin::text, '', NULL
     FROM pg_constraint k LEFT JOIN pg_class c ON c.oid = conrelid WHERE k.oid >= 16384 AND contype = 'c'
+    UNION ALL SELECT 'read', typname, conbin::text, '', NULL FROM pg_constraint k JOIN pg_type t ON t.oid = contypid
+    WHERE k.oid >= 16384
     UNION ALL SELECT 'write', '*', typdefaultbin::text, '', NULL FROM pg_type WHERE typdefaultbin IS NOT NULL
     UNION ALL SELECT 'read', proname, concat(':funcid ', aggtransfn::oid, ' :funcid ', aggfinalfn::oid), '', NULL
     FROM pg_aggregate JOIN routine ON oid = aggfnoid

@@ -8,15 +8,17 @@ public sealed interface Command {
      * A RESET, or a SET to the default.
      *
      * @param name null for all
+     * @param local it lasts only until the transaction ends
      * @param end where the statement ends in the text
      * @param position how many SET and RESET statements come before it
      */
-    record Reset(@Nullable String name, int end, int position) implements Command {}
+    record Reset(@Nullable String name, boolean local, int end, int position) implements Command {}
 
     /** Carries the whole statement, which can make the prepared statement again. */
     record Prepare(String name, String sql) implements Command {}
 
-    record Execute(String name) implements Command {}
+    /** The start is where its statement starts in the text, or 0 if that is the first. */
+    record Execute(String name, int start) implements Command {}
 
     /** A null name stands for all. */
     record Deallocate(@Nullable String name) implements Command {}

@@ -25,7 +25,7 @@ final class Definitions {
     }
 
     private void drop(Lexer lexer) {
-        findings.add(Effect.RELEASES);
+        findings.add(Effects.of(Effect.RELEASES, Effect.DROPS));
         if (lexer.accept(Keyword.DATABASE)) {
             if (lexer.accept(Keyword.IF)) {
                 lexer.accept(Keyword.EXISTS);
@@ -50,14 +50,16 @@ final class Definitions {
     private void create(Lexer lexer) {
         // Whatever the words, search_path can put the object in the temporary schema.
         findings.add(Effect.CREATES_TEMPORARY);
+        if (lexer.accept(Keyword.OR) && lexer.accept(Keyword.REPLACE)) {
+            findings.add(Effect.DROPS);
+        }
         boolean database = lexer.keyword() == Keyword.DATABASE;
         boolean routine = false;
+        boolean temporaryTable = false;
         Keyword previous = Keyword.NONE;
         for (; !lexer.endsStatement(); lexer.next()) {
             Keyword word = lexer.keyword();
-            if (word == Keyword.TABLE && (previous == Keyword.TEMP || previous == Keyword.TEMPORARY)) {
-                return;
-            }
+            temporaryTable |= word == Keyword.TABLE && (previous == Keyword.TEMP || previous == Keyword.TEMPORARY);
             routine |= word == Keyword.FUNCTION || word == Keyword.PROCEDURE;
             if (database && previous == Keyword.TEMPLATE) {
                 lexer.accept('=');
@@ -66,13 +68,13 @@ final class Definitions {
                 readRoutineBody(lexer);
             } else if (depth == 0 && previous == Keyword.AS && word == Keyword.EXECUTE) {
                 lexer.next();
-                if (lexer.isName()) {
-                    findings.commands.add(new Command.Execute(lexer.name()));
-                }
+                findings.executes(lexer);
             }
             previous = word;
         }
-        findings.add(Effect.DEFINES);
+        if (!temporaryTable) {
+            findings.add(Effect.DEFINES);
+        }
     }
 
     /**

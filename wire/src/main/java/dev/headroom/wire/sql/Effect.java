@@ -8,7 +8,7 @@ public enum Effect {
     VOLATILE,
     /** Leaves session state that can be neither listed nor moved. */
     UNKNOWN,
-    /** Runs SQL that is put together at run time, so the names that it uses are unknown. */
+    /** Runs SQL that is put together at run time, and so is known only in part. */
     DYNAMIC,
     CREATES_TEMPORARY,
     TAKES_SESSION_LOCK,
@@ -16,6 +16,8 @@ public enum Effect {
     /** Drops, unlocks or closes something. */
     RELEASES,
     LISTENS,
+    /** Drops or replaces an object, so that the catalog no longer shows what it did. */
+    DROPS,
     /** Changes what a name stands for. */
     DEFINES,
     /** Changes the settings that new sessions start with. */
@@ -26,6 +28,10 @@ public enum Effect {
     READS_SEQUENCE,
     /** Changes, if only until the transaction ends, how the text of a statement is read. */
     CHANGES_PARSING,
+    /** Changes, if only until the transaction ends, where a string in a statement ends. */
+    CHANGES_LEXING,
+    /** Resets a setting at a place where the client's startup value cannot be put back at once. */
+    RESETS_UNSEEN,
     /** Reads pg_prepared_statements. */
     LISTS_STATEMENTS,
     OPENS_TRANSACTION,

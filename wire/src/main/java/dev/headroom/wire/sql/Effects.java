@@ -1,7 +1,9 @@
 package dev.headroom.wire.sql;
 
+import dev.headroom.wire.StartupPacket;
 import java.util.Collections;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 
 /** A set of {@link Effect}s, and the settings that may have been changed for the session. Immutable. */
@@ -21,6 +23,10 @@ public final class Effects {
             "timezone_abbreviations",
             "transform_null_equals",
             "xmloption");
+
+    private static final Set<String> LEXING_SETTINGS = Set.of("client_encoding", "standard_conforming_strings");
+    private static final Map<String, String> OLD_NAMES =
+            Map.of("sort_mem", "work_mem", "vacuum_mem", "maintenance_work_mem");
 
     /** More would make every restore slow and every union long, and no application has them. */
     private static final int MAX_SETTINGS = 1000;
@@ -47,10 +53,21 @@ public final class Effects {
         return result;
     }
 
-    /** The effects of changing a setting, given by its lower-case name. */
-    public static Effects ofSetting(String name, boolean local) {
+    /** The one name by which a setting is known, given any of its spellings. */
+    public static String settingName(String raw) {
+        String name = StartupPacket.fold(raw);
+        return OLD_NAMES.getOrDefault(name, name);
+    }
+
+    /** The effects of changing a setting. */
+    public static Effects ofSetting(String raw, boolean local) {
+        String name = settingName(raw);
         Effects effects = PARSING_SETTINGS.contains(name) ? of(Effect.CHANGES_PARSING) : NONE;
-        if (IMMOVABLE_SETTINGS.contains(name)) {
+        if (LEXING_SETTINGS.contains(name)) {
+            effects = effects.with(Effect.CHANGES_LEXING);
+        }
+        // A name outside ASCII is in the client's encoding, in which it could not be asked about.
+        if (IMMOVABLE_SETTINGS.contains(name) || (!local && name.chars().anyMatch(c -> c > 0x7f))) {
             return of(Effect.UNKNOWN);
         }
         if (local || TRANSACTION_SETTINGS.contains(name)) {
@@ -62,7 +79,8 @@ public final class Effects {
 
     /** The effects of changing a setting whose name is not known. */
     public static Effects ofUnnamedSetting(boolean local) {
-        return local ? of(Effect.CHANGES_PARSING) : of(Effect.CHANGES_PARSING, Effect.UNKNOWN);
+        Effects effects = of(Effect.CHANGES_PARSING, Effect.CHANGES_LEXING);
+        return local ? effects : effects.with(Effect.UNKNOWN);
     }
 
     public boolean has(Effect effect) {

@@ -9,6 +9,9 @@ import java.util.Set;
 final class Expressions {
     private static final Set<String> TRUE = Set.of("t", "true", "on", "yes", "y", "1");
 
+    /** The last two symbols before a field's name. */
+    private static final int FIELD = ')' << 8 | '.';
+
     private final Lexer lexer;
     private final Findings findings;
     private final int depth;
@@ -32,20 +35,31 @@ final class Expressions {
 
     /** Returns whether the statement writes. */
     boolean read() {
+        boolean defining = switch (lexer.keyword()) {
+            case CREATE, ALTER, DROP, COMMENT, GRANT, REVOKE -> true;
+            default -> false;
+        };
         boolean writes = false;
         Keyword previous = Keyword.NONE;
         boolean object = false;
+        boolean afterFrom = false;
+        int symbols = 0;
         while (!atEnd()) {
             Keyword word = lexer.keyword();
-            if (lexer.isName()) {
+            if (defining && (word == Keyword.FUNCTION || word == Keyword.PROCEDURE)) {
+                skipRoutineName();
+            } else if (lexer.isName()) {
                 writes |= keyword(previous, word);
-                writes |= name(object);
+                writes |= name(object, symbols == FIELD);
+                symbols = 0;
                 object = leadsToObject(word) || (object && lexer.is('.'));
+                afterFrom |= word == Keyword.FROM || word == Keyword.USING;
             } else {
                 if (lexer.token() == Token.UNICODE_NAME) {
                     findings.add(Effect.UNKNOWN);
                 }
-                object &= lexer.is('.');
+                symbols = (symbols << 8 | (lexer.token() == Token.SYMBOL ? (int) lexer.hash() : 0)) & 0xffff;
+                object = (object && (lexer.is('.') || lexer.is('('))) || (afterFrom && lexer.is(','));
                 lexer.next();
             }
             previous = word;
@@ -54,6 +68,21 @@ final class Expressions {
             findings.add(Effect.WRITES);
         }
         return writes;
+    }
+
+    /** In a definition, a grant or a trigger, the routine after this word is only named. */
+    private void skipRoutineName() {
+        name(false, false);
+        Lexer ahead = lexer.fork();
+        while (ahead.isName()) {
+            ahead.next();
+            if (!ahead.accept('.')) {
+                break;
+            }
+        }
+        while (ahead.is('(') && lexer.start() < ahead.start()) {
+            lexer.next();
+        }
     }
 
     private static boolean leadsToObject(Keyword word) {
@@ -66,7 +95,11 @@ final class Expressions {
     /** Returns whether the word makes the statement a write. */
     private boolean keyword(Keyword previous, Keyword word) {
         return switch (word) {
-            case INSERT, UPDATE, DELETE, MERGE, TRUNCATE, SHARE -> true;
+            case INSERT, DELETE, MERGE, TRUNCATE, SHARE -> true;
+            case UPDATE -> {
+                new SettingStatements(lexer, findings, depth).readUpdateOfSettingsView();
+                yield true;
+            }
             case INTO -> {
                 // In PL/pgSQL, SELECT INTO fills a variable. From a client it makes a table.
                 boolean createsTable = depth == 0 && previous != Keyword.INSERT && previous != Keyword.MERGE;
@@ -85,8 +118,8 @@ final class Expressions {
         };
     }
 
-    /** Steps over a name. Returns whether it calls something that writes. */
-    private boolean name(boolean object) {
+    /** Steps over a name. Returns whether it calls something that writes. {@code (x).f} is a call of f too. */
+    private boolean name(boolean object, boolean field) {
         long name = lexer.hash();
         lexer.next();
         boolean called = lexer.is('(');
@@ -98,7 +131,7 @@ final class Expressions {
         if (called && Builtins.runsSql(name)) {
             new NestedSql(findings, depth).readDynamic(lexer.fork());
         }
-        Effects effects = Builtins.of(name, called);
+        Effects effects = Builtins.of(name, called || field);
         findings.add(effects);
         return effects.has(Effect.WRITES);
     }
@@ -119,6 +152,9 @@ final class Expressions {
         }
         boolean simple = call.is(',');
         skipArgument(call);
+        if (call.keyword() == Keyword.NULL) {
+            findings.add(Effect.RESETS_UNSEEN);
+        }
         skipArgument(call);
         String third = call.token() == Token.STRING ? call.value() : call.text();
         boolean constant = call.token() == Token.STRING || call.keyword() == Keyword.TRUE;
@@ -126,7 +162,7 @@ final class Expressions {
         boolean local = constant && third != null && TRUE.contains(StartupPacket.fold(third)) && call.is(')');
         findings.dependsOn(name + " " + simple + local);
         if (simple && kind == Token.STRING && name != null) {
-            findings.add(Effects.ofSetting(StartupPacket.fold(name), local));
+            findings.add(Effects.ofSetting(name, local));
         } else if (simple && kind == Token.PARAMETER && depth == 0 && name != null && name.length() < 7) {
             findings.boundSettings.add(new BoundSetting(Integer.parseInt(name.substring(1)), local));
         } else {

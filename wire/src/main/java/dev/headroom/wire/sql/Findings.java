@@ -24,6 +24,9 @@ final class Findings {
     boolean leavesTransactionOpen;
     boolean query;
 
+    /** Of the client's statement that is being read, or 0 for the first. */
+    int statementStart;
+
     private final Set<Long> names = new HashSet<>();
     private final Set<Long> objectNames = new HashSet<>();
     private long literals;
@@ -35,6 +38,13 @@ final class Findings {
 
     void add(Effects more) {
         effects = effects.with(more);
+    }
+
+    /** The lexer is on what follows EXECUTE. */
+    void executes(Lexer lexer) {
+        if (lexer.isName()) {
+            commands.add(new Command.Execute(lexer.name(), statementStart));
+        }
     }
 
     void name(long hash, boolean object) {

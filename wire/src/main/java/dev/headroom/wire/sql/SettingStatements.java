@@ -1,6 +1,5 @@
 package dev.headroom.wire.sql;
 
-import dev.headroom.wire.StartupPacket;
 import dev.headroom.wire.sql.Lexer.Token;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +55,9 @@ final class SettingStatements {
         if (!ahead.isName() || Keyword.of(ahead.hash()) != Keyword.PG_SETTINGS) {
             return;
         }
+        if (!findings.allowDetour()) {
+            return;
+        }
         while (!ahead.endsStatement() && !ahead.accept(Keyword.WHERE)) {
             ahead.next();
         }
@@ -67,7 +69,7 @@ final class SettingStatements {
         findings.dependsOn(String.valueOf(name));
         findings.add(
                 name != null && ahead.endsStatement()
-                        ? Effects.ofSetting(StartupPacket.fold(name), false)
+                        ? Effects.ofSetting(name, false)
                         : Effects.ofUnnamedSetting(false));
     }
 
@@ -103,13 +105,13 @@ final class SettingStatements {
     private void reset(@Nullable String name, boolean local) {
         if (name != null && name.isEmpty()) {
             findings.add(depth > 0 ? Effects.ofUnnamedSetting(false) : Effects.NONE);
-        } else if (depth > 0) {
-            findings.add(name == null ? Effects.ofUnnamedSetting(false) : Effects.ofSetting(name, local));
+            return;
+        }
+        findings.add(name == null ? Effects.ofUnnamedSetting(true) : Effects.ofSetting(name, local || depth == 0));
+        if (depth > 0) {
+            findings.add(Effect.RESETS_UNSEEN);
         } else {
-            findings.add(name == null ? Effects.of(Effect.CHANGES_PARSING) : Effects.ofSetting(name, true));
-            if (!local) {
-                findings.commands.add(new Command.Reset(name, lexer.previousEnd(), position));
-            }
+            findings.commands.add(new Command.Reset(name, local, lexer.previousEnd(), position));
         }
     }
 
@@ -147,7 +149,7 @@ final class SettingStatements {
         boolean whole = assigned
                 ? lexer.accept(Keyword.TO) || lexer.accept('=') || lexer.accept(Keyword.FROM)
                 : lexer.endsStatement();
-        return whole ? StartupPacket.fold(name.toString()) : "";
+        return whole ? Effects.settingName(name.toString()) : "";
     }
 
     private boolean startsSessionPhrase() {

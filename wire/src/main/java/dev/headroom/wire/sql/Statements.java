@@ -38,6 +38,7 @@ final class Statements {
 
     private void clientStatement() {
         boolean first = findings.control == Control.EMPTY;
+        findings.statementStart = first ? 0 : lexer.start();
         control = Control.NONE;
         query = false;
         findings.access = findings.access.then(statement());
@@ -54,8 +55,7 @@ final class Statements {
             return query();
         }
         return switch (lexer.keyword()) {
-            case SELECT, VALUES, TABLE, WITH, INSERT, DELETE, MERGE -> query();
-            case UPDATE -> update();
+            case SELECT, VALUES, TABLE, WITH, INSERT, UPDATE, DELETE, MERGE -> query();
             case SHOW -> skip(Access.READ);
             case BEGIN, START -> depth > 0 ? rest() : begin();
             case COMMIT, END, ROLLBACK, ABORT -> depth > 0 ? rest() : end();
@@ -107,11 +107,6 @@ final class Statements {
     private Access only(Effect effect) {
         findings.add(effect);
         return after(Access.WRITE);
-    }
-
-    private Access update() {
-        settings.readUpdateOfSettingsView();
-        return query();
     }
 
     private Access begin() {
@@ -211,8 +206,8 @@ final class Statements {
 
     private Access execute() {
         lexer.next();
+        findings.executes(lexer);
         if (lexer.isName()) {
-            findings.commands.add(new Command.Execute(lexer.name()));
             lexer.next();
         }
         return rest();
@@ -232,6 +227,10 @@ final class Statements {
 
     private Access discard() {
         lexer.next();
+        if (lexer.keyword() == Keyword.SEQUENCES) {
+            // Like a new value, it outdates those that the client has left on other backends.
+            return only(Effect.ADVANCES_SEQUENCE);
+        }
         return lexer.keyword() == Keyword.ALL ? follow(new Command.DiscardAll()) : only(Effect.RELEASES);
     }
 
