@@ -8,6 +8,7 @@ import dev.headroom.proxy.rig.WireClient;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -81,11 +82,13 @@ final class Actor {
         outcome.add(reply);
         atRest = reply.toString().equals("Z I");
         if (atRest) {
+            // Their order is kept within each channel.
+            notifications.sort(Comparator.comparing(text -> text.substring(0, text.indexOf("{x00}"))));
             outcome.replies.addAll(notifications);
             notifications.clear();
         }
+        inTransaction = reply.type() == 'Z' && !atRest;
         if (reply.type() == 'Z') {
-            inTransaction = !atRest;
             wire.parameters().forEach((name, value) -> {
                 if (!value.equals(reported.get(name))) {
                     outcome.replies.add("S " + name + "=" + Outcome.escape(value));

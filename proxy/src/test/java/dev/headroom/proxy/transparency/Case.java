@@ -8,6 +8,8 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * What some clients send, in order. It holds no expected replies, because PostgreSQL supplies those.
@@ -21,9 +23,12 @@ import java.util.List;
  * blocked: 1                       waits until so many statements sleep or wait for a lock
  * or: E 55000                      a documented difference: the step above may have this reply instead
  * proxy: key=value ...             the case gets a new proxy, with these settings
+ * except: session|split            variants with such names cannot play it
  * </pre>
  */
 record Case(String title, List<Step> steps) {
+    private static final Pattern USER = Pattern.compile("@login user=(\\w+)");
+
     record Step(String who, String text) {
         @Override
         public String toString() {
@@ -58,10 +63,23 @@ record Case(String title, List<Step> steps) {
         return cases;
     }
 
-    /** Null if the case can share a proxy with others. */
-    List<String> proxySettings() {
-        Step first = steps.get(0);
-        return first.who.equals("proxy") ? Item.words(first.text) : null;
+    /** The first user that a client logs in as, other than the superuser. */
+    Optional<String> user() {
+        return USER.matcher(toString()).results().map(user -> user.group(1)).findFirst();
+    }
+
+    /** The text of the first step of a kind. */
+    Optional<String> directive(String kind) {
+        return steps.stream()
+                .filter(step -> step.who.equals(kind))
+                .map(Step::text)
+                .findFirst();
+    }
+
+    boolean suits(Variant variant) {
+        return directive("except")
+                .filter(names -> variant.name().matches(".*(" + names + ").*"))
+                .isEmpty();
     }
 
     @Override

@@ -24,7 +24,7 @@ final class Comparison implements AutoCloseable {
     Map<Variant, CompletableFuture<Void>> start(Case script, List<Variant> variants) {
         CompletableFuture<List<Outcome>> expected = supplyAsync(() -> direct.stage.playDirectly(script), direct.thread);
         Map<Variant, CompletableFuture<Void>> checks = new LinkedHashMap<>();
-        for (Variant variant : variants) {
+        for (Variant variant : variants.stream().filter(script::suits).toList()) {
             Track track = tracks.computeIfAbsent(variant, unused -> new Track());
             checks.put(variant, runAsync(() -> track.stage.check(script, variant, expected.join()), track.thread));
         }

@@ -18,7 +18,11 @@ final class Crowd implements AutoCloseable {
     }
 
     void leaveOne() {
-        for (int surplus = idleBackends.getAsInt() - 1; surplus > 0; surplus--) {
+        int free = idleBackends.getAsInt();
+        if (free == 0 && !seated.isEmpty()) {
+            stand();
+        }
+        for (; free > 1; free--) {
             sit();
         }
     }

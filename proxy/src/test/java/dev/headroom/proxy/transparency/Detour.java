@@ -11,6 +11,7 @@ import dev.headroom.proxy.transparency.Variant.Trait;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.function.ToIntFunction;
 
 /** A proxy, and all that a variant puts around it. */
@@ -23,7 +24,9 @@ final class Detour implements AutoCloseable {
     private final List<Splitter> splitters = new ArrayList<>();
     private final int port;
 
-    Detour(Variant variant, String database, List<String> ownSettings) {
+    Detour(Variant variant, String database, Case first) {
+        List<String> ownSettings = Item.words(first.directive("proxy").orElse(""));
+        Map<String, String> login = Map.of("user", first.user().orElse("postgres"));
         this.variant = variant;
         int server = split(Trait.SPLITS_SERVER_BYTES, Postgres.port());
         List<String> settings = new ArrayList<>(List.of(
@@ -33,7 +36,7 @@ final class Detour implements AutoCloseable {
         settings.addAll(ownSettings);
         proxy = Proxies.start(variant.tuning(), database, settings.toArray(String[]::new));
         port = split(Trait.SPLITS_CLIENT_BYTES, Proxies.port(proxy));
-        crowd = new Crowd(() -> Proxies.connect(proxy, database), () -> count(PoolStats::idle));
+        crowd = new Crowd(() -> WireClient.connect(Proxies.port(proxy), database, login), () -> count(PoolStats::idle));
         steers = !variant.has(Trait.HURRIES) && ownSettings.isEmpty();
     }
 
@@ -76,6 +79,11 @@ final class Detour implements AutoCloseable {
         crowd.leaveAll();
         Stage.await("backends in use", 0, () -> count(pool -> pool.leased() + pool.closing()));
         Stage.await("pins", "none", this::pins);
+    }
+
+    /** Steps that overlap make the pool grow, and a crowd could end up holding all of it. */
+    boolean isWornOut() {
+        return steers && count(PoolStats::connections) > 10;
     }
 
     private int count(ToIntFunction<PoolStats> what) {

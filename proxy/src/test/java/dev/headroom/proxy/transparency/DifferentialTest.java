@@ -15,7 +15,20 @@ import org.junit.jupiter.api.TestFactory;
  * -Dtransparency.case and -Dtransparency.variant narrow the run, each by a regular expression.
  */
 class DifferentialTest {
-    private static final List<String> TOPICS = List.of("protocol", "transactions");
+    private static final List<String> TOPICS = List.of(
+            "protocol",
+            "transactions",
+            "settings",
+            "roles",
+            "startup",
+            "encodings",
+            "hidden",
+            "statements",
+            "pins",
+            "sequences",
+            "notifications",
+            "copy",
+            "interruptions");
 
     @TestFactory
     Stream<DynamicTest> repliesAreThoseOfADirectConnection() {

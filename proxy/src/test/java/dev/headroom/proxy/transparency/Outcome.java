@@ -5,13 +5,15 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.headroom.proxy.rig.Reply;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
 
 /** What a client got for one step, without what may differ between two connections straight to PostgreSQL. */
 final class Outcome {
     private static final int FIRST_USER_OID = 16384;
-    private static final int SHOWN = 700;
+    private static final int SHOWN = 900;
+    private static final int CONTEXT = 6;
 
     final List<String> replies = new ArrayList<>();
 
@@ -21,6 +23,12 @@ final class Outcome {
     private final List<String> messages = new ArrayList<>();
 
     void add(Reply reply) {
+        if (reply.type() == 'E'
+                && !replies.isEmpty()
+                && replies.get(replies.size() - 1).startsWith("t ")) {
+            // A Describe that fails may or may not get as far as the parameters.
+            replies.remove(replies.size() - 1);
+        }
         ByteBuffer body = ByteBuffer.wrap(reply.body().getBytes(ISO_8859_1));
         replies.add(
                 switch (reply.type()) {
@@ -84,10 +92,16 @@ final class Outcome {
         return text.toString();
     }
 
+    /** Starts a little before the first reply that differs from the other's. */
+    String against(Outcome other) {
+        int first = Math.max(0, Arrays.mismatch(replies.toArray(), other.replies.toArray()) - CONTEXT);
+        String text = (first > 0 ? "... " : "") + String.join(" | ", replies.subList(first, replies.size()));
+        return (text.length() > SHOWN ? text.substring(0, SHOWN) + "..." : text)
+                + (messages.isEmpty() ? "" : "  " + messages);
+    }
+
     @Override
     public String toString() {
-        String all = String.join(" | ", replies);
-        return (all.length() > SHOWN ? all.substring(0, SHOWN) + "..." : all)
-                + (messages.isEmpty() ? "" : "  " + messages);
+        return against(this);
     }
 }

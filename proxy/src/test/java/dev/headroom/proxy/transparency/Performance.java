@@ -48,7 +48,7 @@ final class Performance {
         Outcome outcome = new Outcome();
         outcomes.add(outcome);
         switch (step.who()) {
-            case "proxy", "or" -> {}
+            case "proxy", "except", "or" -> {}
             case "blocked" -> stage.awaitBlocked(Integer.parseInt(step.text()));
             case "pins" -> checkPins(step.text(), outcome);
             default -> act(step, outcome);
@@ -58,7 +58,8 @@ final class Performance {
             throw failure("PostgreSQL itself does not answer: " + outcome);
         }
         if (detour != null && !outcome.replies.equals(expected.get(index).replies) && !isExcused(index)) {
-            throw failure("direct:  " + expected.get(index) + "\nproxied: " + outcome);
+            Outcome direct = expected.get(index);
+            throw failure("direct:  " + direct.against(outcome) + "\nproxied: " + outcome.against(direct));
         }
     }
 

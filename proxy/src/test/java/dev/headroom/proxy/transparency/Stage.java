@@ -6,6 +6,7 @@ import dev.headroom.proxy.rig.Postgres;
 import dev.headroom.proxy.rig.WireClient;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.awaitility.Awaitility;
 
@@ -24,7 +25,7 @@ final class Stage implements AutoCloseable {
 
     final String database = Postgres.createDatabase(Case.resource("fixture.sql"));
 
-    private final WireClient admin = Postgres.connect(database);
+    private final WireClient admin = WireClient.connect(Postgres.port(), database, Map.of("application_name", "stage"));
     private Detour shared;
 
     /** Returns one outcome for each step. */
@@ -36,18 +37,17 @@ final class Stage implements AutoCloseable {
     /** Fails at the first step whose outcome is not the expected one. */
     void check(Case script, Variant variant, List<Outcome> expected) {
         admin.execute(RESET);
-        List<String> own = script.proxySettings();
-        if (own != null) {
-            try (Detour detour = new Detour(variant, database, own)) {
+        if (script.directive("proxy").isPresent() || script.user().isPresent()) {
+            try (Detour detour = new Detour(variant, database, script)) {
                 new Performance(this, script, detour, expected).play();
             }
             return;
         }
-        Detour detour = shared == null ? new Detour(variant, database, List.of()) : shared;
+        Detour detour = shared == null ? new Detour(variant, database, script) : shared;
         shared = null;
         try {
             new Performance(this, script, detour, expected).play();
-            shared = detour;
+            shared = detour.isWornOut() ? null : detour;
         } finally {
             if (shared == null) {
                 detour.close();

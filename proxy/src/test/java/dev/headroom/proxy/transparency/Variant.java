@@ -22,6 +22,7 @@ record Variant(String name, Tuning tuning, Set<Trait> traits, List<String> setti
             of("split bytes", Trait.SPLITS_CLIENT_BYTES, Trait.SPLITS_SERVER_BYTES),
             of("cache of one", Trait.PROTOCOL_3_2).with("proxy.max_prepared_statements=1"),
             of("two threads", Trait.HURRIES).tuned(new Tuning(true)),
+            of("batched", Trait.HURRIES).tuned(new Tuning(false, true)),
             of("session mode", Trait.HURRIES).with("proxy.pool_mode=session"));
 
     static final List<Variant> HEAVY = List.of(

@@ -14,3 +14,7 @@ CREATE FUNCTION custom(name text) RETURNS text STABLE LANGUAGE sql
 GRANT USAGE ON SCHEMA north, south TO PUBLIC;
 GRANT SELECT ON north.place, south.place TO PUBLIC;
 GRANT ALL ON item TO clerk;
+
+CREATE FUNCTION remember(value text) RETURNS text LANGUAGE plpgsql
+    AS $$ BEGIN SET lock_timeout = '77s'; RETURN set_config('app.hidden', value, false); END $$;
+GRANT ALL ON counter TO PUBLIC;

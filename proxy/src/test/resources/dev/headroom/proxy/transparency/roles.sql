@@ -7,3 +7,5 @@ ALTER ROLE nomad SET search_path = south;
 ALTER ROLE nomad SET TimeZone = 'Asia/Tokyo';
 CREATE ROLE masked LOGIN IN ROLE clerk, auditor;
 ALTER ROLE masked SET role = clerk;
+CREATE ROLE chief SUPERUSER;
+CREATE ROLE deputy LOGIN IN ROLE chief;
