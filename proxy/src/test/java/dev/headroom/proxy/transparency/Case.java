@@ -22,6 +22,7 @@ import java.util.regex.Pattern;
  * pins: HELD_CURSOR HELD_CURSOR    what is pinned now, or "none"
  * blocked: 1                       waits until so many statements sleep or wait for a lock
  * or: E 55000                      a documented difference: the step above may have this reply instead
+ * instead: E 55000                 likewise, and it must have it when backends are swapped
  * proxy: key=value ...             the case gets a new proxy, with these settings
  * except: session|split            variants with such names cannot play it
  * </pre>

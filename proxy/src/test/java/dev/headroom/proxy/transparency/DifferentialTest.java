@@ -28,7 +28,8 @@ class DifferentialTest {
             "sequences",
             "notifications",
             "copy",
-            "interruptions");
+            "interruptions",
+            "differences");
 
     @TestFactory
     Stream<DynamicTest> repliesAreThoseOfADirectConnection() {

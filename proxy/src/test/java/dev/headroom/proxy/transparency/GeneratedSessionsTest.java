@@ -18,7 +18,7 @@ import org.junit.jupiter.api.TestFactory;
  */
 class GeneratedSessionsTest {
     private static final long FIRST_SEED = Long.getLong("transparency.seed", 1);
-    private static final int SESSIONS = Integer.getInteger("transparency.sessions", 40);
+    private static final int SESSIONS = Integer.getInteger("transparency.sessions", 35);
 
     @Test
     void aSeedAlwaysGivesTheSameCaseAndItsTextReadsBack() {

@@ -86,12 +86,13 @@ final class Generator {
 
     private void write() {
         StringJoiner text = new StringJoiner(" ");
+        if (inBatch.remove(client)) {
+            text.add(batch());
+        }
         for (int left = random.nextInt(3) == 0 ? 2 + random.nextInt(3) : 1; left > 0; left--) {
             text.add(random.nextBoolean() ? query() : batch());
         }
-        // A server that skips to a Sync answers no Query, and nothing would show when it has read one.
-        add(inBatch.contains(client) ? text + " @sync" : text.toString());
-        inBatch.remove(client);
+        add(text.toString());
         if (!themes.contains("notifications") && random.nextInt(8) == 0) {
             add(message() + " " + message() + " @flush");
             inBatch.add(client);
@@ -104,7 +105,8 @@ final class Generator {
             return "@query COPY public.item (id) FROM STDIN @data {me}{n} {@done|@done|@fail}";
         }
         StringJoiner sql = new StringJoiner("; ", "@query ", "");
-        sql.add(roll < 3 ? "EXECUTE {a|b|p(1)}" : pick(phrases));
+        String executed = themes.contains("settings") ? "p(1)" : "{a|b|p(1)}";
+        sql.add(roll < 3 ? "EXECUTE " + executed : pick(phrases));
         while (random.nextInt(4) == 0) {
             sql.add(pick(phrases));
         }

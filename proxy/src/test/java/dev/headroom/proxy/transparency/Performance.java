@@ -48,7 +48,7 @@ final class Performance {
         Outcome outcome = new Outcome();
         outcomes.add(outcome);
         switch (step.who()) {
-            case "proxy", "except", "or" -> {}
+            case "proxy", "except", "or", "instead" -> {}
             case "blocked" -> stage.awaitBlocked(Integer.parseInt(step.text()));
             case "pins" -> checkPins(step.text(), outcome);
             default -> act(step, outcome);
@@ -57,7 +57,7 @@ final class Performance {
         if (outcome.replies.contains("?") && detour == null) {
             throw failure("PostgreSQL itself does not answer: " + outcome);
         }
-        if (detour != null && !outcome.replies.equals(expected.get(index).replies) && !isExcused(index)) {
+        if (detour != null && !isRight(index)) {
             Outcome direct = expected.get(index);
             throw failure("direct:  " + direct.against(outcome) + "\nproxied: " + outcome.against(direct));
         }
@@ -98,9 +98,16 @@ final class Performance {
         }
     }
 
-    private boolean isExcused(int index) {
+    private boolean isRight(int index) {
+        List<String> replies = outcomes.get(index).replies;
         Step next = script.steps().get(Math.min(index + 1, script.steps().size() - 1));
-        return next.who().equals("or") && outcomes.get(index).replies.contains(next.text());
+        boolean differs = !replies.equals(expected.get(index).replies);
+        boolean documented = differs && replies.contains(next.text());
+        return switch (index + 1 == script.steps().size() ? "" : next.who()) {
+            case "or" -> documented || !differs;
+            case "instead" -> documented || (!differs && !detour.variant.has(Trait.SWAPS));
+            default -> !differs;
+        };
     }
 
     private AssertionError failure(String problem) {

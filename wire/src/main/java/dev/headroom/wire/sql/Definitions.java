@@ -82,7 +82,7 @@ final class Definitions {
      * whose effect is unknown does not, or every migration that defines one would be pinned.
      */
     private void readRoutineBody(Lexer lexer) {
-        Findings body = new Findings();
+        Findings body = findings.aside();
         new NestedSql(body, depth).readBody(lexer);
         findings.dependsOn(lexer.text());
         findings.add(body.effects.without(Effect.UNKNOWN).without(Effect.READS_SEQUENCE));

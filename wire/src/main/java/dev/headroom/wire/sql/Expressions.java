@@ -137,7 +137,7 @@ final class Expressions {
     }
 
     private void setConfig() {
-        if (!findings.allowDetour()) {
+        if (!findings.allowDetour(lexer)) {
             return;
         }
         Lexer call = lexer.fork();

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** An {@link Analysis} in the making. */
 final class Findings {
@@ -15,6 +16,9 @@ final class Findings {
 
     /** Bounds the work of looking ahead and back, which would otherwise grow with the square of the text. */
     private static final int MAX_DETOURS = 200;
+
+    /** In a long text each detour counts as several. */
+    private static final int BYTES_PER_DETOUR = 32 * 1024;
 
     final List<Command> commands = new ArrayList<>();
     final List<BoundSetting> boundSettings = new ArrayList<>();
@@ -30,7 +34,20 @@ final class Findings {
     private final Set<Long> names = new HashSet<>();
     private final Set<Long> objectNames = new HashSet<>();
     private long literals;
-    private int detours;
+    private final AtomicInteger detours;
+
+    Findings() {
+        this(new AtomicInteger());
+    }
+
+    private Findings(AtomicInteger detours) {
+        this.detours = detours;
+    }
+
+    /** For a part of the text that is judged apart, within the same bound on work. */
+    Findings aside() {
+        return new Findings(detours);
+    }
 
     void add(Effect effect) {
         effects = effects.with(effect);
@@ -63,12 +80,14 @@ final class Findings {
         literals = text.chars().asLongStream().reduce(literals + 1, Lexer::mix) | 1;
     }
 
-    /** Whether another look ahead or back is allowed. If not, the text's effect is unknown. */
-    boolean allowDetour() {
-        if (++detours > MAX_DETOURS) {
+    /** Whether another look ahead or back in the lexer's text is allowed. If not, the text's effect is unknown. */
+    boolean allowDetour(Lexer lexer) {
+        int cost = Math.min(1 + lexer.length() / BYTES_PER_DETOUR, MAX_DETOURS / 8);
+        boolean allowed = detours.updateAndGet(spent -> Math.min(spent + cost, MAX_DETOURS + 1)) <= MAX_DETOURS;
+        if (!allowed) {
             add(Effect.UNKNOWN);
         }
-        return detours <= MAX_DETOURS;
+        return allowed;
     }
 
     boolean followsFromShape() {

@@ -91,6 +91,10 @@ final class Lexer {
         return dialect;
     }
 
+    int length() {
+        return limit;
+    }
+
     int start() {
         return start;
     }

@@ -49,7 +49,7 @@ final class NestedSql {
     /** The lexer is a fork on the expression that yields the statement. */
     void readDynamic(Lexer lexer) {
         findings.add(Effects.of(Effect.DYNAMIC, Effect.VOLATILE));
-        if (!findings.allowDetour()) {
+        if (!findings.allowDetour(lexer)) {
             return;
         }
         skipToFirstPiece(lexer);

@@ -55,7 +55,7 @@ final class SettingStatements {
         if (!ahead.isName() || Keyword.of(ahead.hash()) != Keyword.PG_SETTINGS) {
             return;
         }
-        if (!findings.allowDetour()) {
+        if (!findings.allowDetour(lexer)) {
             return;
         }
         while (!ahead.endsStatement() && !ahead.accept(Keyword.WHERE)) {

@@ -10,6 +10,8 @@ import dev.headroom.wire.sql.Lexer.Token;
  * would be a {@link Command} becomes an {@link Effect}.
  */
 final class Statements {
+    private static final int FREE_LOOK_AHEADS = 2;
+
     private final Lexer lexer;
     private final Findings findings;
     private final int depth;
@@ -17,6 +19,7 @@ final class Statements {
     private final SettingStatements settings;
     private Control control = Control.NONE;
     private boolean query;
+    private int lookAheads;
 
     Statements(Lexer lexer, Findings findings, int depth) {
         this.lexer = lexer;
@@ -30,6 +33,7 @@ final class Statements {
         for (; lexer.token() != Token.END; lexer.next()) {
             if (depth > 0) {
                 statement();
+                lookAheads = lexer.is(';') ? 0 : lookAheads;
             } else if (!lexer.is(';')) {
                 clientStatement();
             }
@@ -62,20 +66,25 @@ final class Statements {
             case SAVEPOINT, RELEASE -> skip(Access.WRITE);
             case SET, RESET -> after(settings.read());
             case EXPLAIN -> explain();
-            case COPY -> copy();
+            case COPY -> mayLookAhead() ? copy() : rest();
             case PREPARE -> prepare();
             case EXECUTE -> depth > 0 ? rest() : execute();
             case DEALLOCATE -> deallocate();
             case DISCARD -> discard();
-            case DECLARE -> declare();
+            case DECLARE -> mayLookAhead() ? declare() : rest();
             case LISTEN -> only(Effect.LISTENS);
             case NOTIFY -> only(Effect.WRITES);
             case CLOSE, UNLISTEN -> only(Effect.RELEASES);
             case LOAD -> load();
             case DO -> doBlock();
-            case CREATE, ALTER, DROP, IMPORT -> define();
+            case CREATE, ALTER, DROP, IMPORT -> mayLookAhead() ? define() : rest();
             default -> rest();
         };
+    }
+
+    /** In a body many statements can start before one semicolon, and each of these would read all the way to it. */
+    private boolean mayLookAhead() {
+        return depth == 0 || ++lookAheads <= FREE_LOOK_AHEADS || findings.allowDetour(lexer);
     }
 
     private Access query() {
