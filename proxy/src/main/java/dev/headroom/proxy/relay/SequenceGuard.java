@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>They cannot be moved, so a backend forgets them before it serves anybody else. A client that advances a sequence
  * outside a transaction block may ask for the value next, so it keeps its backend for a while, or until others need it.
+ * Applications that ask do so from the start. In a tenant where nobody does after the first few times, none is kept.
  */
 final class SequenceGuard {
     static final String FORGET = "DISCARD SEQUENCES";
@@ -24,6 +25,11 @@ final class SequenceGuard {
     private static final long PROMISED = TimeUnit.MILLISECONDS.toNanos(100);
 
     private static final long LONGEST = TimeUnit.SECONDS.toNanos(10);
+
+    /** How many transactions of a tenant keep their backends, and how long, before any client has been seen to ask. */
+    private static final int TRIALS = 16;
+
+    private static final long LONGEST_TRIAL = TimeUnit.SECONDS.toNanos(1);
 
     private final Backend backend;
     private final Tenant tenant;
@@ -88,13 +94,19 @@ final class SequenceGuard {
         }
         advancedAt = System.nanoTime();
         promised = tenant.readsSequencesLater;
-        boolean mayAsk = promised || effects.has(Effect.CALLS_NEXTVAL);
-        return mayAsk && !mixed && !effects.has(Effect.OPENS_TRANSACTION) && isWorthKeeping();
+        return !mixed && !effects.has(Effect.OPENS_TRANSACTION) && (promised || takeTrial(effects)) && isWorthKeeping();
+    }
+
+    private boolean takeTrial(Effects effects) {
+        return effects.has(Effect.CALLS_NEXTVAL)
+                && tenant.sequenceTrials.get() < TRIALS
+                && tenant.sequenceTrials.incrementAndGet() <= TRIALS;
     }
 
     boolean isWorthKeeping() {
         long age = System.nanoTime() - advancedAt;
+        long longest = tenant.readsSequencesLater ? LONGEST : LONGEST_TRIAL;
         Pool<Backend> pool = backend.slot.pool();
-        return (promised && age < PROMISED) || (age < LONGEST && !(pool.hasWaiters() && pool.isFull(Lane.WRITE)));
+        return (promised && age < PROMISED) || (age < longest && !(pool.hasWaiters() && pool.isFull(Lane.WRITE)));
     }
 }

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,6 +42,9 @@ final class Tenant implements Connector<Backend> {
 
     /** Some client has done so in a later transaction than the one that advanced the sequence. */
     volatile boolean readsSequencesLater;
+
+    /** How often a backend has been kept in case a client did. */
+    final AtomicInteger sequenceTrials = new AtomicInteger();
 
     private final TenantId id;
     private final long salt = ThreadLocalRandom.current().nextLong();

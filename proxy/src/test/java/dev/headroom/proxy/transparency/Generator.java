@@ -104,6 +104,9 @@ final class Generator {
         if (roll == 0) {
             return "@query COPY public.item (id) FROM STDIN @data {me}{n} {@done|@done|@fail}";
         }
+        if (roll == 29) {
+            return "@query SELECT 1; SELEKT";
+        }
         StringJoiner sql = new StringJoiner("; ", "@query ", "");
         String executed = themes.contains("settings") ? "p(1)" : "{a|b|p(1)}";
         sql.add(roll < 3 ? "EXECUTE " + executed : pick(phrases));
@@ -132,7 +135,7 @@ final class Generator {
             case 12 -> "@close({a|b|p|q|})";
             case 13 -> "{@bind(p,k) 1|@execute(k) 1|@portal(k)|@release(k)}";
             case 14 -> themes.contains("paths") ? "{@close(wide) @parse(wide) TABLE place|@run(wide)}" : "@run(a)";
-            default -> "{@flush|@data stray|@done}";
+            default -> "{@flush|@data stray|@done|@parse(a) SELEKT|@parse SELEKT}";
         };
     }
 

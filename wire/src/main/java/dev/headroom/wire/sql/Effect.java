@@ -22,7 +22,7 @@ public enum Effect {
     DEFINES,
     /** Changes the settings that new sessions start with. */
     ALTERS_DEFAULTS,
-    /** Calls nextval or setval itself. */
+    /** Calls nextval or setval, itself or by way of a default or a function. */
     CALLS_NEXTVAL,
     ADVANCES_SEQUENCE,
     READS_SEQUENCE,
