@@ -98,11 +98,7 @@ final class Pooler implements AutoCloseable {
 
     /** Which of Netty's transports is in use, going by what the process has mapped and not by what it says. */
     String transport() throws IOException {
-        String maps = proc("maps");
-        if (maps.contains("anon_inode:[io_uring]")) {
-            return "io_uring";
-        }
-        return maps.contains("netty_transport_native_epoll") ? "epoll" : "NIO";
+        return proc("maps").contains("netty_transport_native_epoll") ? "epoll" : "NIO";
     }
 
     /** User and system time of all threads, so a JVM's compiler and collector count. */

@@ -3,7 +3,6 @@ package dev.headroom.proxy.config;
 /** The kernel interface that the event loops use. */
 public enum Transport {
     AUTO,
-    IO_URING,
     EPOLL,
     KQUEUE,
     NIO

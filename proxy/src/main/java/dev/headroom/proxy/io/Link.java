@@ -36,16 +36,14 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     private static final int HOLD_LIMIT = 64 * 1024;
     private static final int COPY_LIMIT = 8 * 1024;
-    private static final int INITIAL_OUTPUT = 256;
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(5);
 
     private final Channel channel;
+    private final Output output;
     private final Runnable resumeTask = this::deliver;
     private volatile Loop loop;
     private @Nullable Reader reader;
     private ByteBuf in = Unpooled.EMPTY_BUFFER;
-    private @Nullable ByteBuf out;
-    private long handedOver;
     private long connectNanos;
     private int expected;
     private boolean flushScheduled;
@@ -57,6 +55,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     Link(Channel channel, Loop loop) {
         this.channel = channel;
         this.loop = loop;
+        output = new Output(channel);
     }
 
     public Loop loop() {
@@ -112,35 +111,28 @@ public final class Link extends ChannelInboundHandlerAdapter {
     }
 
     public boolean isWritable() {
-        return channel.isWritable() || !isOpen();
+        return output.isWritable() || !isOpen();
     }
 
     /** The buffer to append output to. Good until the next call on this link. */
     public ByteBuf out() {
-        ByteBuf buffer = out;
-        if (buffer != null && buffer.readableBytes() < HOLD_LIMIT) {
-            return buffer;
-        }
-        handOverOutput();
         scheduleFlush();
-        out = newOutput();
-        return out;
+        return output.buffer(loop.buffers);
     }
 
     /** A buffer for output that may or may not be sent. The caller passes it to {@link #send} or releases it. */
     public ByteBuf newOutput() {
-        return channel.alloc().ioBuffer(INITIAL_OUTPUT);
+        return loop.buffers.take(channel.alloc());
     }
 
-    public void send(ByteBuf output) {
-        handOverOutput();
+    public void send(ByteBuf buffer) {
         scheduleFlush();
-        out = output;
+        output.gather(buffer);
     }
 
     /** How much output there has been. */
     public long bytesSent() {
-        return handedOver + (out == null ? 0 : out.readableBytes());
+        return output.total();
     }
 
     /** The unread input, for use outside a read. Good until the end of the turn's current event. */
@@ -159,16 +151,15 @@ public final class Link extends ChannelInboundHandlerAdapter {
         if (length < COPY_LIMIT) {
             out().writeBytes(source, index, length);
         } else {
-            handOverOutput();
             scheduleFlush();
-            write(source.retainedSlice(index, length));
+            output.queue(source.retainedSlice(index, length));
         }
     }
 
     /** Sends what is pending and closes. A peer that does not read is cut off after a while. */
     @SuppressWarnings("FutureReturnValueIgnored") // The outcome arrives as channelInactive.
     public void close() {
-        handOverOutput();
+        output.queueGathered();
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
         if (channel.isOpen()) {
             loop.schedule(this::abort, LINGER_NANOS);
@@ -183,7 +174,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     /** Sends what is pending, then tells the peer that nothing more will come. */
     @SuppressWarnings("FutureReturnValueIgnored") // As above.
     public void shutdownOutput() {
-        handOverOutput();
+        output.queueGathered();
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> ((DuplexChannel) channel).shutdownOutput());
     }
 
@@ -210,8 +201,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     }
 
     public boolean canMove() {
-        return !flushScheduled
-                && channel.bytesBeforeUnwritable() > channel.config().getWriteBufferHighWaterMark();
+        return !flushScheduled && output.isQueueEmpty();
     }
 
     public boolean hasInput() {
@@ -274,10 +264,11 @@ public final class Link extends ChannelInboundHandlerAdapter {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality") // Any empty buffer is equal to it.
     private void settleInput() {
         int unread = in.readableBytes();
-        if (unread == 0) {
-            in.release();
+        if (unread == 0 && in != Unpooled.EMPTY_BUFFER) {
+            loop.buffers.recycle(in);
             in = Unpooled.EMPTY_BUFFER;
         }
         boolean wanted = unread < Math.max(HOLD_LIMIT, expected);
@@ -321,8 +312,12 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     void flush() {
         flushScheduled = false;
-        handOverOutput();
-        channel.flush();
+        try {
+            output.flush(loop.buffers);
+        } catch (IOException e) {
+            output.queueGathered();
+            abort();
+        }
     }
 
     private void scheduleFlush() {
@@ -330,19 +325,5 @@ public final class Link extends ChannelInboundHandlerAdapter {
             flushScheduled = true;
             loop.flushAtEndOfTurn(this);
         }
-    }
-
-    private void handOverOutput() {
-        ByteBuf buffer = out;
-        if (buffer != null) {
-            out = null;
-            write(buffer);
-        }
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // A void promise reports to exceptionCaught.
-    private void write(ByteBuf buffer) {
-        handedOver += buffer.readableBytes();
-        channel.write(buffer, channel.voidPromise());
     }
 }

@@ -1,8 +1,11 @@
 package dev.headroom.proxy.io;
 
-import io.netty.channel.EventLoop;
+import io.netty.channel.IoEventLoopGroup;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.util.concurrent.ScheduledFuture;
 import java.util.ArrayDeque;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -14,23 +17,36 @@ import org.slf4j.LoggerFactory;
 public final class Loop {
     private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
 
+    final SpareBuffers buffers = new SpareBuffers();
+
     private final int index;
-    private final EventLoop eventLoop;
+    private final SingleThreadIoEventLoop eventLoop;
     private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
     private final ArrayDeque<Link> unflushed = new ArrayDeque<>();
-    private final Runnable endOfTurn = this::endTurn;
-    private boolean endScheduled;
 
-    Loop(int index, EventLoop eventLoop) {
+    Loop(int index, IoEventLoopGroup group, Executor threads, IoHandlerFactory handlers) {
         this.index = index;
-        this.eventLoop = eventLoop;
+        eventLoop = new SingleThreadIoEventLoop(group, threads, handlers) {
+            @Override
+            protected int runIo() {
+                int handled = super.runIo();
+                endTurn();
+                return handled;
+            }
+
+            @Override
+            protected void afterRunningAllTasks() {
+                super.afterRunningAllTasks();
+                endTurn();
+            }
+        };
     }
 
     public int index() {
         return index;
     }
 
-    EventLoop eventLoop() {
+    SingleThreadIoEventLoop eventLoop() {
         return eventLoop;
     }
 
@@ -42,7 +58,6 @@ public final class Loop {
     public void execute(Runnable task) {
         if (isCurrent()) {
             deferred.add(task);
-            scheduleEnd();
         } else if (!eventLoop.isShuttingDown()) {
             eventLoop.execute(task);
         }
@@ -59,14 +74,6 @@ public final class Loop {
 
     void flushAtEndOfTurn(Link link) {
         unflushed.add(link);
-        scheduleEnd();
-    }
-
-    private void scheduleEnd() {
-        if (!endScheduled) {
-            endScheduled = true;
-            eventLoop.execute(endOfTurn);
-        }
     }
 
     private void endTurn() {
@@ -78,7 +85,6 @@ public final class Loop {
                 link.flush();
             }
         } while (!deferred.isEmpty());
-        endScheduled = false;
     }
 
     private static void run(Runnable task) {

@@ -9,6 +9,7 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
@@ -23,14 +24,13 @@ import io.netty.channel.kqueue.KQueueSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
-import io.netty.channel.uring.*;
 import io.netty.util.concurrent.DefaultThreadFactory;
-import io.netty.util.concurrent.SingleThreadEventExecutor;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
@@ -60,31 +60,18 @@ public final class Loops implements AutoCloseable {
         } catch (UnsatisfiedLinkError e) {
             throw new IOException("proxy.transport: this system does not offer " + transport, e);
         }
-        group = new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory("headroom-loop"), kernel.handlers);
-        for (int i = 0; i < threads; i++) {
-            loops.add(new Loop(i, group.next()));
-        }
+        group = new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory("headroom-loop"), kernel.handlers) {
+            @Override
+            protected IoEventLoop newChild(Executor executor, IoHandlerFactory handlers, Object... unused) {
+                Loop loop = new Loop(loops.size(), this, executor, handlers);
+                loops.add(loop);
+                return loop.eventLoop();
+            }
+        };
     }
 
     private static Kernel kernel(Transport transport) {
         return switch (transport) {
-            case IO_URING ->
-                new Kernel(
-                        IoUringIoHandler.newFactory(new IoUringIoHandlerConfig()
-                                .setRingSize(4096)
-                                .setBufferRingConfig(IoUringBufferRingConfig.builder()
-                                        .bufferGroupId((short) 1)
-                                        .bufferRingSize((short) 1024)
-                                        .batchSize(256)
-                                        .incremental(IoUring.isRegisterBufferRingIncSupported())
-                                        .allocator(new IoUringFixedBufferRingAllocator(8192))
-                                        .build())),
-                        IoUringServerSocketChannel::new,
-                        () -> {
-                            var c = new IoUringSocketChannel();
-                            c.config().setOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, (short) 1);
-                            return c;
-                        });
             case EPOLL ->
                 new Kernel(EpollIoHandler.newFactory(), EpollServerSocketChannel::new, EpollSocketChannel::new);
             case KQUEUE ->
@@ -106,9 +93,7 @@ public final class Loops implements AutoCloseable {
     }
 
     public long threadId(int index) {
-        return ((SingleThreadEventExecutor) get(index).eventLoop())
-                .threadProperties()
-                .id();
+        return get(index).eventLoop().threadProperties().id();
     }
 
     /** For password hashing. */
@@ -130,9 +115,6 @@ public final class Loops implements AutoCloseable {
                 .channelFactory(kernel.listeners)
                 .option(ChannelOption.SO_BACKLOG, backlog)
                 .option(ChannelOption.SO_REUSEADDR, true)
-                .childOption(
-                        IoUringChannelOption.IO_URING_BUFFER_GROUP_ID,
-                        transport == Transport.IO_URING ? Short.valueOf((short) 1) : null)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
@@ -179,6 +161,7 @@ public final class Loops implements AutoCloseable {
     private static Link link(Channel channel, Loop loop) {
         channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
         Link link = new Link(channel, loop);
+        channel.config().setRecvByteBufAllocator(new ReadBuffers(link));
         channel.pipeline().addLast(link);
         return link;
     }
@@ -190,6 +173,7 @@ public final class Loops implements AutoCloseable {
     @Override
     public void close() {
         group.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+        loops.forEach(loop -> loop.buffers.releaseAll());
         hashing.shutdownNow();
         resolving.shutdownNow();
     }

@@ -25,9 +25,9 @@ final class Batches {
             hash = 31 * (31 * tenant.hashCode() + login.hashCode()) + settings.hashCode();
         }
 
-        @SuppressWarnings("ReferenceEquality") // Settings are interned.
+        @SuppressWarnings("ReferenceEquality") // They are interned.
         boolean is(Tenant otherTenant, Login otherLogin, SessionSettings otherSettings) {
-            return tenant == otherTenant && settings == otherSettings && login.equals(otherLogin);
+            return tenant == otherTenant && settings == otherSettings && login == otherLogin;
         }
 
         @Override

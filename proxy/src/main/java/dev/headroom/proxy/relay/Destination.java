@@ -4,6 +4,7 @@ import dev.headroom.core.admission.Pool;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.User;
+import dev.headroom.proxy.state.Interned;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +33,7 @@ final class Destination {
         }
         user = known;
         route = found;
-        login = new Login(found.target(), found.serverUser());
+        login = Interned.of(new Login(found.target(), found.serverUser()));
     }
 
     /** This one, or its successor after a reload. */
