@@ -6,6 +6,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.DuplexChannel;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -79,7 +80,10 @@ public final class Link extends ChannelInboundHandlerAdapter {
     }
 
     Link connectedIn(long nanos) {
-        connectNanos = nanos;
+        // The kernel's own figure leaves out how long the loop took to notice.
+        connectNanos = channel instanceof EpollSocketChannel epoll
+                ? TimeUnit.MICROSECONDS.toNanos(epoll.tcpInfo().rtt())
+                : nanos;
         return this;
     }
 

@@ -30,9 +30,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Batch implements Holder, Claim.Claimant {
     /** The most work that a read may find ahead of it. Small, so that a server with many cores still uses them. */
-    private static final long MAX_COST = Long.getLong("hr.cost", 400) * 1000;
+    private static final long MAX_COST = TimeUnit.MICROSECONDS.toNanos(500);
 
-    private static final int MAX_MEMBERS = Integer.getInteger("hr.members", 32);
+    private static final int MAX_MEMBERS = 32;
 
     /** The backend goes back to the pool at least this often, for the pool to apply its limits. */
     private static final long MAX_AGE = TimeUnit.MILLISECONDS.toNanos(100);
@@ -48,6 +48,7 @@ final class Batch implements Holder, Claim.Claimant {
     private long cost;
     private long startedAt;
     private long progressedAt;
+    private boolean answeredAny;
     private boolean watched;
     private boolean isolated;
     private boolean open = true;
@@ -209,7 +210,7 @@ final class Batch implements Holder, Claim.Claimant {
             read.session.answered(requireNonNull(backend).reported());
             justAnswered.add(read);
             if (replyBytes > TrackRecord.SMALL_BYTES) {
-                read.record.ran(0, replyBytes);
+                read.record.ran(read.cost, replyBytes);
             }
         }
         replyBytes = 0;
@@ -230,21 +231,26 @@ final class Batch implements Holder, Claim.Claimant {
         }
     }
 
-    /** Replies that arrive together share the time since the last ones, in proportion to what each was expected to cost. */
+    /** Replies that arrive together share the time since the last ones, in proportion to their expected costs. */
     private void updateRecords(long now) {
         long reachedServer = justAnswered.get(0).sentAt + kind.tenant.roundTrip();
-        long elapsed = Math.max(0, now - (reachedServer - progressedAt > 0 ? reachedServer : progressedAt));
+        boolean followed = answeredAny && progressedAt - reachedServer > 0;
         long expected = 0;
         for (int i = 0; i < justAnswered.size(); i++) {
             expected += justAnswered.get(i).cost;
         }
-        for (int i = 0; i < justAnswered.size(); i++) {
-            PureRead read = justAnswered.get(i);
-            read.record.ran((long) ((double) elapsed * read.cost / expected), 0);
+        double scale = (double) (now - (followed ? progressedAt : reachedServer)) / expected;
+        // One sample for each arrival, so that a long delay counts once.
+        PureRead sampled = justAnswered.get(justAnswered.size() - 1);
+        if (followed) {
+            sampled.record.followed((long) (scale * sampled.cost));
+        } else {
+            sampled.record.ran((long) (scale * sampled.cost), 0);
         }
         batches.answered(now - reachedServer);
         justAnswered.clear();
         progressedAt = now;
+        answeredAny = true;
     }
 
     private void watch() {
@@ -288,7 +294,10 @@ final class Batch implements Holder, Claim.Claimant {
         close();
         isolated = true;
         PureRead culprit = members.element();
-        culprit.record.reset();
+        // When every batch is late, the fault is the server's load. A read that really is slow shows that when it ends.
+        if (!batches.isOverloaded()) {
+            culprit.record.reset();
+        }
         members.stream().filter(read -> read != culprit).forEach(this::sendAway);
     }
 

@@ -77,6 +77,10 @@ final class Batches {
         usualWait += (Math.min(waitedNanos, MAX_PATIENCE) - usualWait) / 64;
     }
 
+    boolean isOverloaded() {
+        return patience() > TrackRecord.QUICK_NANOS;
+    }
+
     long patience() {
         return Math.max(TrackRecord.QUICK_NANOS, Math.min(MAX_PATIENCE, PATIENCE_FACTOR * usualWait));
     }
