@@ -12,7 +12,6 @@ import dev.headroom.proxy.state.TrackRecord;
 import dev.headroom.wire.ErrorResponse;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -39,16 +38,14 @@ final class Batch implements Holder, Claim.Claimant {
 
     private final Batches batches;
     private final Batches.Kind kind;
-    private final ArrayDeque<PureRead> members = new ArrayDeque<>(2);
-    private final List<PureRead> justAnswered = new ArrayList<>(2);
+    private final ArrayDeque<PureRead> members = new ArrayDeque<>(MAX_MEMBERS);
+    private final BatchTimer timer;
     private @Nullable Claim claim;
     private @Nullable Backend backend;
     private @Nullable ByteBuf reply;
     private long replyBytes;
     private long cost;
     private long startedAt;
-    private long progressedAt;
-    private boolean answeredAny;
     private boolean watched;
     private boolean isolated;
     private boolean open = true;
@@ -56,6 +53,7 @@ final class Batch implements Holder, Claim.Claimant {
     Batch(Batches batches, Batches.Kind kind) {
         this.batches = batches;
         this.kind = kind;
+        timer = new BatchTimer(batches, kind.tenant);
     }
 
     /** Whether a read with this record can be worth batching at all. */
@@ -119,7 +117,7 @@ final class Batch implements Holder, Claim.Claimant {
         backend = taken;
         taken.hold(this);
         startedAt = now;
-        progressedAt = now;
+        timer.start(now);
     }
 
     /** Nobody waits for this. If it fails, what the members get under the wrong settings is never sent on. */
@@ -208,10 +206,7 @@ final class Batch implements Holder, Claim.Claimant {
             read.batch = null;
             sendReply(read);
             read.session.answered(requireNonNull(backend).reported());
-            justAnswered.add(read);
-            if (replyBytes > TrackRecord.SMALL_BYTES) {
-                read.record.ran(read.cost, replyBytes);
-            }
+            timer.answered(read, replyBytes);
         }
         replyBytes = 0;
     }
@@ -220,37 +215,13 @@ final class Batch implements Holder, Claim.Claimant {
     public void progressed() {
         Backend held = requireNonNull(backend);
         long now = System.nanoTime();
-        if (!justAnswered.isEmpty()) {
-            updateRecords(now);
-        }
+        timer.arrived(now);
         if (members.isEmpty() && !held.canceller.isWaiting()) {
             end();
             CatalogCheck.releaseAfterBatch(held, now);
         } else if (!members.isEmpty() && first() == null) {
             watch();
         }
-    }
-
-    /** Replies that arrive together share the time since the last ones, in proportion to their expected costs. */
-    private void updateRecords(long now) {
-        long reachedServer = justAnswered.get(0).sentAt + kind.tenant.roundTrip();
-        boolean followed = answeredAny && progressedAt - reachedServer > 0;
-        long expected = 0;
-        for (int i = 0; i < justAnswered.size(); i++) {
-            expected += justAnswered.get(i).cost;
-        }
-        double scale = (double) (now - (followed ? progressedAt : reachedServer)) / expected;
-        // One sample for each arrival, so that a long delay counts once.
-        PureRead sampled = justAnswered.get(justAnswered.size() - 1);
-        if (followed) {
-            sampled.record.followed((long) (scale * sampled.cost));
-        } else {
-            sampled.record.ran((long) (scale * sampled.cost), 0);
-        }
-        batches.answered(now - reachedServer);
-        justAnswered.clear();
-        progressedAt = now;
-        answeredAny = true;
     }
 
     private void watch() {
@@ -274,7 +245,7 @@ final class Batch implements Holder, Claim.Claimant {
             watch();
         } else if (first() != null) {
             isolate();
-        } else if (now - progressedAt > MAX_AGE) {
+        } else if (now - timer.lastArrival() > MAX_AGE) {
             // It is stuck on a read that nobody wants.
             abort();
         } else {
