@@ -166,6 +166,11 @@ public final class Loops implements AutoCloseable {
         return link;
     }
 
+    /** Gives back the buffers that the loops keep at hand, so that a burst leaves nothing behind. */
+    public void trim() {
+        loops.forEach(loop -> loop.execute(loop.buffers::releaseAll));
+    }
+
     public void stopListening() {
         listeners.forEach(listener -> listener.close().awaitUninterruptibly());
     }

@@ -38,6 +38,8 @@ final class Backend implements Link.Reader {
 
     private static final Logger LOG = LoggerFactory.getLogger(Backend.class);
 
+    private static final int ERROR_PREFIX = 16 * 1024;
+
     final Tenant tenant;
     final Slot<Backend> slot;
     final Link link;
@@ -60,6 +62,7 @@ final class Backend implements Link.Reader {
     private byte status = IDLE;
     private @Nullable Holder holder;
     private @Nullable ErrorResponse fatal;
+    private @Nullable ErrorResponse largeError;
     private int bodyLeft;
     private boolean bodyIsClients;
     private boolean closed;
@@ -150,6 +153,8 @@ final class Backend implements Link.Reader {
             stream(in, size, clients || head == null);
         } else if (clients && (type == DATA_ROW || type == COPY_DATA || type == FUNCTION_CALL_RESPONSE)) {
             stream(in, runLength(in, type, size), true);
+        } else if (type == ERROR_RESPONSE && size > ERROR_PREFIX) {
+            return startLargeError(in, size, head);
         } else if (in.readableBytes() < size) {
             link.expect(size);
             return false;
@@ -179,6 +184,26 @@ final class Backend implements Link.Reader {
             holder.forward(in, in.readerIndex(), here);
         }
         in.skipBytes(here);
+        if (bodyLeft == 0 && largeError != null) {
+            ErrorResponse error = largeError;
+            largeError = null;
+            replies.fail(error);
+        }
+    }
+
+    /** An error can quote a value of any size. Its severity and code come first, and the rest streams as a row does. */
+    private boolean startLargeError(ByteBuf in, int size, @Nullable Owed head) {
+        if (in.readableBytes() < ERROR_PREFIX) {
+            return false;
+        }
+        byte[] fields = new byte[ERROR_PREFIX - Frames.HEADER + 2];
+        in.getBytes(in.readerIndex() + Frames.HEADER, fields, 0, ERROR_PREFIX - Frames.HEADER);
+        ErrorResponse error = ErrorResponse.read(Unpooled.wrappedBuffer(fields));
+        if (survives(error, head)) {
+            largeError = error;
+            stream(in, size, tellsClient(head));
+        }
+        return true;
     }
 
     private void route(ByteBuf in, int at, int size, byte type, @Nullable Owed head) {
@@ -220,16 +245,28 @@ final class Backend implements Link.Reader {
 
     private void error(ByteBuf in, int at, int size, @Nullable Owed head) {
         ErrorResponse error = ErrorResponse.read(body(in, at, size));
+        if (survives(error, head)) {
+            if (tellsClient(head)) {
+                holder().forward(in, at, size);
+            }
+            replies.fail(error);
+        }
+    }
+
+    private boolean survives(ErrorResponse error, @Nullable Owed head) {
         if (error.isFatal() || head == null) {
             fatal = error.asFatal();
             lose();
-            return;
+            return false;
         }
-        if (head.audience() != Audience.POOLER) {
+        if (tellsClient(head)) {
             holder().erred();
-            holder().forward(in, at, size);
         }
-        replies.fail(error);
+        return true;
+    }
+
+    private static boolean tellsClient(@Nullable Owed failed) {
+        return failed != null && failed.audience() != Audience.POOLER;
     }
 
     private static ByteBuf body(ByteBuf in, int at, int size) {

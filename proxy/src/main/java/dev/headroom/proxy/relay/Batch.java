@@ -86,6 +86,7 @@ final class Batch implements Holder, Claim.Claimant {
             return false;
         }
         read.batch = this;
+        read.session.deadline(now);
         read.sentAt = now;
         read.cost = costOf(read);
         cost += read.cost;

@@ -149,7 +149,11 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
             known.clear();
         }
         known.put(key(), outcome);
-        backend.release();
+        if (backend.settings.endsIdleSessions()) {
+            backend.discard(CloseReason.DIRTY);
+        } else {
+            backend.release();
+        }
         greet(outcome);
     }
 

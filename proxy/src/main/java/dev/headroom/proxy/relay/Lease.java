@@ -238,7 +238,7 @@ final class Lease implements Holder {
 
     @Override
     public boolean takesReplies() {
-        return session().link.isWritable();
+        return state == State.SETTLING || session().link.isWritable();
     }
 
     @Override
@@ -314,13 +314,14 @@ final class Lease implements Holder {
                 return;
             }
         }
-        if (state != State.SETTLING && (!draining || copying)) {
+        if (state != State.SETTLING && (!draining || copying || client.message.isStreaming())) {
             client.link.resume();
         }
     }
 
     void settle() {
         state = State.SETTLING;
+        draining = false;
         pipeliningSince = 0;
         requests.settled();
         settlement.start();

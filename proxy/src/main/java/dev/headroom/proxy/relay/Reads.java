@@ -54,6 +54,7 @@ final class Reads {
         return session.mode != PoolMode.SESSION
                 && session.subscriptions == null
                 && session.local.isIdle()
+                && !session.settings.endsIdleSessions()
                 && session.destination().user().lane() != Lane.WRITE;
     }
 

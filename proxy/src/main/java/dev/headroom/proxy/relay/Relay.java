@@ -82,6 +82,7 @@ public final class Relay {
                 .toList();
         long tick = Admission.TICK.toNanos();
         clock.scheduleWithFixedDelay(this::tick, tick, tick, TimeUnit.NANOSECONDS);
+        clock.scheduleWithFixedDelay(loops::trim, 1, 1, TimeUnit.SECONDS);
     }
 
     private void tick() {

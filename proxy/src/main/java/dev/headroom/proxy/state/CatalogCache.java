@@ -23,6 +23,7 @@ public final class CatalogCache {
     private final Set<String> plainSettings = ConcurrentHashMap.newKeySet();
     private final AtomicLong nextCheck = new AtomicLong(System.nanoTime());
     private volatile Catalog catalog = Catalog.UNREAD;
+    private volatile long freshUntil = System.nanoTime();
     private long readAt;
 
     public Catalog catalog() {
@@ -57,13 +58,19 @@ public final class CatalogCache {
         return now - due >= 0 && nextCheck.compareAndSet(due, now + MIN_INTERVAL);
     }
 
+    /** Whether a check has succeeded lately. */
     public boolean isFresh(long now) {
-        return now - nextCheck.get() < 0;
+        return now - freshUntil < 0;
     }
 
     public void unchanged(long startedAt, long now) {
         long interval = Math.max(MIN_INTERVAL, Math.min(MAX_INTERVAL, (now - startedAt) * INTERVAL_PER_CHECK_TIME));
-        nextCheck.set(startedAt + interval);
+        checked(startedAt + interval);
+    }
+
+    private void checked(long goodUntil) {
+        nextCheck.set(goodUntil);
+        freshUntil = goodUntil;
     }
 
     /** Returns whether statements that were taken on trust may have left state on backends. */
@@ -74,7 +81,7 @@ public final class CatalogCache {
         }
         catalog = fresh;
         readAt = startedAt;
-        nextCheck.set(startedAt + MIN_INTERVAL);
+        checked(startedAt + MIN_INTERVAL);
         return older != Catalog.UNREAD && fresh.revealsState(older, checkedNames);
     }
 

@@ -49,7 +49,7 @@ public final class Shapes {
             shapes = new LongObjectHashMap<>();
             weight = 0;
         }
-        weight += SHAPE_WEIGHT + shape.analysis().names().length;
+        weight += SHAPE_WEIGHT + shape.analysis().weight();
         shapes.put(key, shape);
     }
 }

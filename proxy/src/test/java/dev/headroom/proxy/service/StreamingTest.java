@@ -79,6 +79,44 @@ class StreamingTest {
     }
 
     @Test
+    void aLargeErrorStreamsAndSkipsTheRestOfItsBatch() {
+        stage.start(POOL_SIZE + 1);
+        WireClient client = stage.client();
+        String sql = "SELECT repeat('x', " + MB + ")::int";
+
+        List<Reply> replies = client.exchange(parse("", sql), bind(""), execute(), parse("", "SELECT 1"), sync());
+
+        assertThat(replies).map(Reply::toString).containsExactly("1", "E 22P02", "Z I");
+        assertThat(replies.get(1).field('M').length()).isGreaterThan(MB);
+        assertThat(client.query(sql)).containsExactly("E 22P02", "Z I");
+        assertThat(client.value("SELECT 2")).isEqualTo("2");
+    }
+
+    @Test
+    void aLargeFunctionCallGoesThroughAfterASettingThatHoldsThePipeline() throws SQLException {
+        stage.start(POOL_SIZE + 1);
+        Connection connection = stage.jdbc();
+        connection.setAutoCommit(false);
+        LargeObjectManager objects = connection.unwrap(PGConnection.class).getLargeObjectAPI();
+        Stage.value(connection, "SELECT set_config('standard_conforming_strings', 'on', true)");
+
+        try (LargeObject object = objects.open(objects.createLO())) {
+            object.write(new byte[4 * MB]);
+            assertThat(object.size()).isEqualTo(4 * MB);
+        }
+    }
+
+    @Test
+    void aBackendWhoseClientWasEndedInMidRequestServesTheNext() {
+        stage.start(POOL_SIZE + 1, "proxy.pool_mode=statement");
+
+        assertThat(stage.client().query("BEGIN; SET standard_conforming_strings = on"))
+                .endsWith("E FATAL 08P01", "$");
+
+        assertThat(stage.client().value("SELECT 1")).isEqualTo("1");
+    }
+
+    @Test
     void aLargeCopyGoesInAndComesOutUnchanged() throws Exception {
         stage.start(POOL_SIZE + 1);
         var copy = stage.jdbc().unwrap(PGConnection.class).getCopyAPI();

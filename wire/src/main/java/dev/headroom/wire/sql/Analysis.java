@@ -25,11 +25,17 @@ public record Analysis(
         long[] objectNames,
         List<Command> commands,
         List<BoundSetting> boundSettings) {
+    private static final int SETTING_WEIGHT = 32;
 
     /** Turns the analysis of a PREPARE into that of the statement which it prepares. */
     public Analysis withoutCommands() {
         return new Analysis(
                 shape, access, hint, control, false, query, effects, names, objectNames, List.of(), boundSettings);
+    }
+
+    /** Roughly its size, counted in names. */
+    public int weight() {
+        return names.length + SETTING_WEIGHT * (effects.settings().size() + boundSettings.size());
     }
 
     /** The parameter counts from 1. */

@@ -31,6 +31,9 @@ public final class Effects {
     /** More would make every restore slow and every union long, and no application has them. */
     private static final int MAX_SETTINGS = 1000;
 
+    /** Analyses are cached, so a name of any length would let one client fill the heap. */
+    private static final int MAX_SETTING_NAME = 256;
+
     private static final Set<String> TRANSACTION_SETTINGS =
             Set.of("transaction_isolation", "transaction_read_only", "transaction_deferrable");
 
@@ -72,6 +75,9 @@ public final class Effects {
         }
         if (local || TRANSACTION_SETTINGS.contains(name)) {
             return effects;
+        }
+        if (name.length() > MAX_SETTING_NAME) {
+            return of(Effect.UNKNOWN);
         }
         Effects named = new Effects(effects.bits, Set.of(name));
         return name.equals("session_authorization") ? named.with(ofSetting("role", false)) : named;
