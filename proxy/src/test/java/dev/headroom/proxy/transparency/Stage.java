@@ -30,13 +30,13 @@ final class Stage implements AutoCloseable {
 
     /** Returns one outcome for each step. */
     List<Outcome> playDirectly(Case script) {
-        admin.execute(RESET);
+        prepareFor(script);
         return new Performance(this, script, null, null).play();
     }
 
     /** Fails at the first step whose outcome is not the expected one. */
     void check(Case script, Variant variant, List<Outcome> expected) {
-        admin.execute(RESET);
+        prepareFor(script);
         if (script.directive("proxy").isPresent() || script.user().isPresent()) {
             try (Detour detour = new Detour(variant, database, script)) {
                 new Performance(this, script, detour, expected).play();
@@ -53,6 +53,15 @@ final class Stage implements AutoCloseable {
                 detour.close();
             }
         }
+    }
+
+    /** A case that ends backends may hit the shared proxy's too, and the next case could be handed one as it dies. */
+    private void prepareFor(Case script) {
+        if (shared != null && script.toString().contains("pg_terminate_backend")) {
+            shared.close();
+            shared = null;
+        }
+        admin.execute(RESET);
     }
 
     void awaitBlocked(int statements) {
