@@ -121,6 +121,12 @@ public final class Relay {
         sessions.forEach(session -> session.close(SHUTTING_DOWN));
         admission.close(System.nanoTime());
         clock.shutdown();
+        try {
+            // A tick that is under way looks at the loops, which are stopped next.
+            clock.awaitTermination(1, TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     public int clients() {
