@@ -20,6 +20,8 @@
     <module>wire</module>
     <module>embedded</module>
     <module>proxy</module>
+    <module>jdbc</module>
+    <module>spring</module>
     <module>cli</module>
     <module>bench</module>
   </modules>
@@ -78,6 +80,16 @@
       <dependency>
         <groupId>dev.headroom</groupId>
         <artifactId>headroom-cli</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.headroom</groupId>
+        <artifactId>headroom-jdbc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.headroom</groupId>
+        <artifactId>headroom-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
