@@ -16,7 +16,7 @@ import java.util.List;
 /** The settings that every front end shares: the server, the pools and admission. */
 public final class PoolSettings {
     /** The highest max_connections that PostgreSQL takes. */
-    private static final int MOST_CONNECTIONS = 262_143;
+    public static final int MOST_CONNECTIONS = 262_143;
 
     private static final Duration SHORTEST = Duration.ofMillis(1);
 

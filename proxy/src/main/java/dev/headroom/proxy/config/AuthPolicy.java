@@ -1,0 +1,20 @@
+package dev.headroom.proxy.config;
+
+import java.util.List;
+
+/**
+ * Decides what each login has to prove.
+ *
+ * @param otherwise the rule for a login that no line of the hba file matches, or for all if there is no such file
+ * @param scramIterations for verifiers that are made from plain passwords
+ */
+public record AuthPolicy(List<HbaRule> hba, AuthRule otherwise, int scramIterations) {
+    public AuthRule ruleFor(Arrival arrival) {
+        for (HbaRule line : hba) {
+            if (line.matches(arrival)) {
+                return line.rule();
+            }
+        }
+        return otherwise;
+    }
+}

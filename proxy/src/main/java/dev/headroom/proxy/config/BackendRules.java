@@ -1,0 +1,16 @@
+package dev.headroom.proxy.config;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What holds for all backends.
+ *
+ * @param resetQuery run when a session-mode client leaves; empty for none
+ * @param resetAlways run it at each release in the other modes too
+ * @param checkQuery run on a backend that has been idle for {@code checkDelay}; null for no check, and may be empty
+ * @param fastClose close an outdated session-mode backend between transactions, and its client with it
+ * @param loginRetry the pause after a failed login to the server
+ */
+public record BackendRules(String resetQuery, boolean resetAlways, @Nullable String checkQuery, Duration checkDelay,
+        boolean fastClose, Duration loginRetry) {}

@@ -1,0 +1,6 @@
+package dev.headroom.proxy.config;
+
+import java.time.Duration;
+
+/** When a client is disconnected. Zero switches a timeout off. */
+public record ClientTimeouts(Duration query, Duration idleInTransaction, Duration transaction, Duration idle) {}
