@@ -17,6 +17,7 @@
 
   <modules>
     <module>core</module>
+    <module>sql</module>
     <module>wire</module>
     <module>embedded</module>
     <module>proxy</module>
@@ -60,6 +61,11 @@
       <dependency>
         <groupId>dev.headroom</groupId>
         <artifactId>headroom-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.headroom</groupId>
+        <artifactId>headroom-sql</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -200,6 +206,14 @@
           <version>3.5.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
         </plugin>
@@ -215,6 +229,13 @@
   </build>
 
   <profiles>
+    <!-- The archive and the Debian package. -->
+    <profile>
+      <id>dist</id>
+      <modules>
+        <module>dist</module>
+      </modules>
+    </profile>
     <!-- The formatter, Error Prone and NullAway. -Dquick leaves them out, as the launcher does. -->
     <profile>
       <id>checks</id>

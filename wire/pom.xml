@@ -8,9 +8,13 @@
   </parent>
 
   <artifactId>headroom-wire</artifactId>
-  <description>PostgreSQL framing, authentication exchanges and the SQL lexer.</description>
+  <description>PostgreSQL framing and authentication exchanges.</description>
 
   <dependencies>
+    <dependency>
+      <groupId>dev.headroom</groupId>
+      <artifactId>headroom-sql</artifactId>
+    </dependency>
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-buffer</artifactId>

@@ -14,9 +14,6 @@ import io.netty.buffer.ByteBuf;
 public final class Frames {
     public static final int HEADER = 5;
 
-    /** PostgreSQL ignores the rest of a longer name. */
-    public static final int MAX_NAME = 63;
-
     private Frames() {}
 
     /** The size, header included, of the message at {@code at}. */

@@ -1,7 +1,7 @@
 package dev.headroom.wire;
 
+import dev.headroom.sql.Sql;
 import io.netty.buffer.ByteBuf;
-import io.netty.util.AsciiString;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -80,19 +80,14 @@ public record StartupPacket(
             if (equals < 0) {
                 throw new ProtocolException(SqlState.SYNTAX_ERROR, "a switch in options lacks its value");
             }
-            settings.put(fold(assignment.substring(0, equals).replace('-', '_')), assignment.substring(equals + 1));
+            settings.put(Sql.fold(assignment.substring(0, equals).replace('-', '_')), assignment.substring(equals + 1));
         }
         parameters.forEach((name, value) -> {
             if (!name.equals("options")) {
-                settings.put(fold(name), value);
+                settings.put(Sql.fold(name), value);
             }
         });
         return settings;
-    }
-
-    /** Setting names ignore the case of ASCII letters, and of those alone. */
-    public static String fold(String name) {
-        return new AsciiString(name).toLowerCase().toString();
     }
 
     private static List<String> split(String options) {
@@ -113,11 +108,11 @@ public record StartupPacket(
     }
 
     private static String name(String raw) {
-        return Frames.fromRaw(raw.substring(0, Math.min(raw.length(), Frames.MAX_NAME)));
+        return Frames.fromRaw(raw.substring(0, Math.min(raw.length(), Sql.MAX_NAME)));
     }
 
     private static void refuseReplication(String value) {
-        if (!FALSE.contains(fold(value))) {
+        if (!FALSE.contains(Sql.fold(value))) {
             throw new ProtocolException(
                     SqlState.FEATURE_NOT_SUPPORTED, "replication connections must go straight to PostgreSQL");
         }

@@ -8,4 +8,5 @@ import org.jspecify.annotations.Nullable;
  * @param sql takes the name as $1, and returns the name and the secret
  * @param route where it runs; null if {@code database} is not configured
  */
-public record AuthQuery(String sql, String database, @Nullable Route route) {}
+public record AuthQuery(
+        String sql, String database, @Nullable Route route) {}

@@ -12,5 +12,10 @@ import org.jspecify.annotations.Nullable;
  * @param fastClose close an outdated session-mode backend between transactions, and its client with it
  * @param loginRetry the pause after a failed login to the server
  */
-public record BackendRules(String resetQuery, boolean resetAlways, @Nullable String checkQuery, Duration checkDelay,
-        boolean fastClose, Duration loginRetry) {}
+public record BackendRules(
+        String resetQuery,
+        boolean resetAlways,
+        @Nullable String checkQuery,
+        Duration checkDelay,
+        boolean fastClose,
+        Duration loginRetry) {}

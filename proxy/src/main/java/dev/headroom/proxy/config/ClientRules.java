@@ -10,5 +10,9 @@ import java.util.Set;
  * @param waitNotice after how long in a queue a client gets a notice; zero for never
  * @param maxPacketBytes the longest message in either direction
  */
-public record ClientRules(Set<String> ignoredParameters, boolean addHostToApplicationName, boolean refuseSimpleQueries,
-        Duration waitNotice, int maxPacketBytes) {}
+public record ClientRules(
+        Set<String> ignoredParameters,
+        boolean addHostToApplicationName,
+        boolean refuseSimpleQueries,
+        Duration waitNotice,
+        int maxPacketBytes) {}

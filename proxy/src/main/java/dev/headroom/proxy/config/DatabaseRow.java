@@ -12,6 +12,17 @@ import org.jspecify.annotations.Nullable;
  * @param maxConnections zero for no limit
  * @param maxClients zero for no limit
  */
-public record DatabaseRow(String name, @Nullable String host, int port, String database, @Nullable String forcedUser,
-        int poolSize, int minPoolSize, int reservePoolSize, Duration lifetime, @Nullable PoolMode mode,
-        @Nullable String loadBalanceHosts, int maxConnections, int maxClients) {}
+public record DatabaseRow(
+        String name,
+        @Nullable String host,
+        int port,
+        String database,
+        @Nullable String forcedUser,
+        int poolSize,
+        int minPoolSize,
+        int reservePoolSize,
+        Duration lifetime,
+        @Nullable PoolMode mode,
+        @Nullable String loadBalanceHosts,
+        int maxConnections,
+        int maxClients) {}

@@ -11,4 +11,5 @@ import org.jspecify.annotations.Nullable;
  * @param failureTtl how long a failure is kept
  * @param resolvConf replaces the system's file
  */
-public record DnsOptions(Duration maxTtl, Duration failureTtl, @Nullable Path resolvConf) {}
+public record DnsOptions(
+        Duration maxTtl, Duration failureTtl, @Nullable Path resolvConf) {}

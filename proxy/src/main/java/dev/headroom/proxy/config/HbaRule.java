@@ -9,15 +9,28 @@ import org.jspecify.annotations.Nullable;
  *
  * @param network null for any address
  */
-public record HbaRule(Kind kind, NameSet databases, boolean sameUser, boolean replication, NameSet users, @Nullable Network network, AuthRule rule) {
+public record HbaRule(
+        Kind kind,
+        NameSet databases,
+        boolean sameUser,
+        boolean replication,
+        NameSet users,
+        @Nullable Network network,
+        AuthRule rule) {
     /** The connections that a line is about. */
-    public enum Kind { LOCAL, HOST, HOSTSSL, HOSTNOSSL }
+    public enum Kind {
+        LOCAL,
+        HOST,
+        HOSTSSL,
+        HOSTNOSSL
+    }
 
     /** The addresses of one family that equal {@code base} in the bits of {@code mask}. */
     public record Network(int bytes, BigInteger base, BigInteger mask) {
         boolean contains(InetAddress address) {
             byte[] bits = address.getAddress();
-            return bits.length == bytes && new BigInteger(1, bits).xor(base).and(mask).signum() == 0;
+            return bits.length == bytes
+                    && new BigInteger(1, bits).xor(base).and(mask).signum() == 0;
         }
     }
 
@@ -30,13 +43,15 @@ public record HbaRule(Kind kind, NameSet databases, boolean sameUser, boolean re
         if (address == null || kind == Kind.LOCAL) {
             return address == null && kind == Kind.LOCAL;
         }
-        return (kind == Kind.HOST || arrival.tls() == (kind == Kind.HOSTSSL)) && (network == null || network.contains(address));
+        return (kind == Kind.HOST || arrival.tls() == (kind == Kind.HOSTSSL))
+                && (network == null || network.contains(address));
     }
 
     private boolean matchesDatabase(Arrival arrival) {
         if (arrival.physicalReplication()) {
             return replication;
         }
-        return databases.contains(arrival.database()) || (sameUser && arrival.database().equals(arrival.user()));
+        return databases.contains(arrival.database())
+                || (sameUser && arrival.database().equals(arrival.user()));
     }
 }

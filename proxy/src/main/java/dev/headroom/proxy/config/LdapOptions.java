@@ -11,10 +11,24 @@ import org.jspecify.annotations.Nullable;
  * @param ldaps TLS from the first byte
  * @param searchFilter holds {@code $username}, for the escaped name
  */
-public record LdapOptions(List<String> servers, int port, boolean ldaps, boolean startTls, String prefix, String suffix,
-        @Nullable String baseDn, @Nullable String bindDn, @Nullable String bindPassword, String searchFilter, Scope scope) {
+public record LdapOptions(
+        List<String> servers,
+        int port,
+        boolean ldaps,
+        boolean startTls,
+        String prefix,
+        String suffix,
+        @Nullable String baseDn,
+        @Nullable String bindDn,
+        @Nullable String bindPassword,
+        String searchFilter,
+        Scope scope) {
     /** How far below the base DN a search looks. */
-    public enum Scope { BASE, ONE, SUB }
+    public enum Scope {
+        BASE,
+        ONE,
+        SUB
+    }
 
     @Override
     public String toString() {

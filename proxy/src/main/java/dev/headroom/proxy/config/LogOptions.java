@@ -9,5 +9,13 @@ import org.jspecify.annotations.Nullable;
  * @param syslogFacility auth, authpriv, daemon, user, or local0 to local7
  * @param poolerErrors the errors that the proxy itself sends to clients
  */
-public record LogOptions(@Nullable Path file, boolean syslog, String syslogIdent, String syslogFacility, int verbosity,
-        boolean connections, boolean disconnections, boolean poolerErrors, boolean stats) {}
+public record LogOptions(
+        @Nullable Path file,
+        boolean syslog,
+        String syslogIdent,
+        String syslogFacility,
+        int verbosity,
+        boolean connections,
+        boolean disconnections,
+        boolean poolerErrors,
+        boolean stats) {}

@@ -8,4 +8,5 @@ import org.jspecify.annotations.Nullable;
  *
  * @param user the operating system's user to run as
  */
-public record ProcessOptions(@Nullable Path pidFile, @Nullable String user) {}
+public record ProcessOptions(
+        @Nullable Path pidFile, @Nullable String user) {}

@@ -9,5 +9,12 @@ import java.time.Duration;
  * @param deferAccept for listening sockets
  * @param bufferBytes for both sending and receiving
  */
-public record SocketOptions(boolean reusePort, boolean deferAccept, int bufferBytes, boolean keepAlive, int keepCount,
-        Duration keepIdle, Duration keepInterval, Duration userTimeout) {}
+public record SocketOptions(
+        boolean reusePort,
+        boolean deferAccept,
+        int bufferBytes,
+        boolean keepAlive,
+        int keepCount,
+        Duration keepIdle,
+        Duration keepInterval,
+        Duration userTimeout) {}

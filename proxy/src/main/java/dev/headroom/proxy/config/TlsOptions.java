@@ -12,5 +12,12 @@ import org.jspecify.annotations.Nullable;
  * @param tls13Ciphers empty for the library's own choice
  * @param curve for key exchange, by OpenSSL's name; null for the library's own choice
  */
-public record TlsOptions(SslMode mode, @Nullable Path keyFile, @Nullable Path certFile, @Nullable Path caFile,
-        List<String> protocols, @Nullable String ciphers, List<String> tls13Ciphers, @Nullable String curve) {}
+public record TlsOptions(
+        SslMode mode,
+        @Nullable Path keyFile,
+        @Nullable Path certFile,
+        @Nullable Path caFile,
+        List<String> protocols,
+        @Nullable String ciphers,
+        List<String> tls13Ciphers,
+        @Nullable String curve) {}

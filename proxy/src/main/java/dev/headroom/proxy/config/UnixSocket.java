@@ -9,4 +9,5 @@ import org.jspecify.annotations.Nullable;
  * @param port zero if the TCP port is chosen at start-up, and is to be used here too
  * @param mode the file's permission bits
  */
-public record UnixSocket(String directory, int port, int mode, @Nullable String group) {}
+public record UnixSocket(
+        String directory, int port, int mode, @Nullable String group) {}

@@ -8,5 +8,10 @@ import org.jspecify.annotations.Nullable;
  * @param maxConnections zero for no limit
  * @param maxClients zero for no limit
  */
-public record UserRow(String name, @Nullable Integer poolSize, @Nullable Integer reservePoolSize, @Nullable PoolMode mode,
-        int maxConnections, int maxClients) {}
+public record UserRow(
+        String name,
+        @Nullable Integer poolSize,
+        @Nullable Integer reservePoolSize,
+        @Nullable PoolMode mode,
+        int maxConnections,
+        int maxClients) {}

@@ -2,9 +2,9 @@ package dev.headroom.proxy.relay;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.headroom.proxy.state.Catalog;
-import dev.headroom.proxy.state.CatalogCache;
-import dev.headroom.proxy.state.CatalogSql;
+import dev.headroom.sql.catalog.Catalog;
+import dev.headroom.sql.catalog.CatalogCache;
+import dev.headroom.sql.catalog.CatalogSql;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -38,7 +38,7 @@ final class CatalogCheck {
 
     private static void read(Backend backend, CatalogCache cache, Consumer<Answer> then) {
         long startedAt = System.nanoTime();
-        backend.requests.ask(CatalogSql.snapshot(backend.defaults), answer -> {
+        backend.requests.ask(CatalogSql.snapshot(backend.defaults.get("server_version")), answer -> {
             if (answer.error() == null) {
                 List<List<@Nullable String>> rows = answer.rows();
                 Catalog fresh = new Catalog(requireNonNull(rows.get(0).get(0)), rows.subList(1, rows.size()));

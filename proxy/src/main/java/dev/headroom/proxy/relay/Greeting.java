@@ -11,7 +11,7 @@ import dev.headroom.proxy.state.Probe;
 import dev.headroom.proxy.state.ReportedParameters;
 import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.proxy.state.SettingsSql;
-import dev.headroom.proxy.state.Sql;
+import dev.headroom.sql.Sql;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
 import dev.headroom.wire.StartupPacket;

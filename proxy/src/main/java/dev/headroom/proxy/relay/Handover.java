@@ -2,7 +2,7 @@ package dev.headroom.proxy.relay;
 
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.state.ReportedParameters;
-import dev.headroom.proxy.state.Sql;
+import dev.headroom.sql.Sql;
 import dev.headroom.wire.ErrorResponse;
 import io.netty.buffer.ByteBuf;
 import java.util.HashSet;

@@ -7,9 +7,9 @@ import static dev.headroom.wire.FrontendMessages.QUERY;
 import dev.headroom.core.admission.Lane;
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.state.ClientStatement;
-import dev.headroom.wire.sql.Access;
-import dev.headroom.wire.sql.Analysis;
-import dev.headroom.wire.sql.Hint;
+import dev.headroom.sql.Access;
+import dev.headroom.sql.Analysis;
+import dev.headroom.sql.Hint;
 import org.jspecify.annotations.Nullable;
 
 /** Which lane a request takes, judged from as much of it as has arrived. */

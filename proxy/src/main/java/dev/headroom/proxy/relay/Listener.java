@@ -3,7 +3,7 @@ package dev.headroom.proxy.relay;
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.state.SessionSettings;
-import dev.headroom.proxy.state.Sql;
+import dev.headroom.sql.Sql;
 import dev.headroom.wire.ErrorResponse;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;

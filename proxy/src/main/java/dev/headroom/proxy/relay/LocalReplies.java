@@ -15,12 +15,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.state.ClientStatement;
+import dev.headroom.sql.Analysis;
+import dev.headroom.sql.Control;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
 import dev.headroom.wire.SqlState;
-import dev.headroom.wire.sql.Analysis;
-import dev.headroom.wire.sql.Control;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -20,11 +20,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.proxy.state.Shapes;
+import dev.headroom.sql.Analysis;
+import dev.headroom.sql.Dialect;
+import dev.headroom.sql.Sql;
 import dev.headroom.wire.Frames;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
-import dev.headroom.wire.sql.Analysis;
-import dev.headroom.wire.sql.Dialect;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -324,7 +325,7 @@ final class Message {
 
     private String name(int start) {
         int length = stringEnd(start) - start;
-        return length == 0 ? "" : Names.read(in, start, Math.min(length, Frames.MAX_NAME));
+        return length == 0 ? "" : Names.read(in, start, Math.min(length, Sql.MAX_NAME));
     }
 
     private int stringEnd(int start) {

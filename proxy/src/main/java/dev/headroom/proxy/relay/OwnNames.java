@@ -2,8 +2,8 @@ package dev.headroom.proxy.relay;
 
 import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.proxy.state.ClientStatements;
+import dev.headroom.sql.Command;
 import dev.headroom.wire.ErrorResponse;
-import dev.headroom.wire.sql.Command;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

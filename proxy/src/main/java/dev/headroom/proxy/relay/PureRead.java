@@ -9,9 +9,9 @@ import dev.headroom.proxy.relay.BackendStatements.Prepared;
 import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.proxy.state.Shape;
 import dev.headroom.proxy.state.TrackRecord;
-import dev.headroom.wire.sql.Access;
-import dev.headroom.wire.sql.Analysis;
-import dev.headroom.wire.sql.Hint;
+import dev.headroom.sql.Access;
+import dev.headroom.sql.Analysis;
+import dev.headroom.sql.Hint;
 import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
 

@@ -2,9 +2,9 @@ package dev.headroom.proxy.relay;
 
 import dev.headroom.core.admission.Lane;
 import dev.headroom.core.admission.Pool;
+import dev.headroom.sql.Effect;
+import dev.headroom.sql.Effects;
 import dev.headroom.wire.ErrorResponse;
-import dev.headroom.wire.sql.Effect;
-import dev.headroom.wire.sql.Effects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 

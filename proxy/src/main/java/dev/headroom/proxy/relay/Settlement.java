@@ -1,16 +1,16 @@
 package dev.headroom.proxy.relay;
 
 import dev.headroom.proxy.config.PoolMode;
-import dev.headroom.proxy.state.Catalog;
-import dev.headroom.proxy.state.CatalogCache;
 import dev.headroom.proxy.state.Footprint;
 import dev.headroom.proxy.state.Pin;
 import dev.headroom.proxy.state.Probe;
 import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.proxy.state.SettingsSql;
+import dev.headroom.sql.Effect;
+import dev.headroom.sql.Effects;
+import dev.headroom.sql.catalog.Catalog;
+import dev.headroom.sql.catalog.CatalogCache;
 import dev.headroom.wire.ErrorResponse;
-import dev.headroom.wire.sql.Effect;
-import dev.headroom.wire.sql.Effects;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -62,6 +62,10 @@ final class Settlement {
         this.lease = lease;
         backend = lease.backend;
         footprint = lease.footprint;
+    }
+
+    Set<Pin> pins() {
+        return pins;
     }
 
     void start() {

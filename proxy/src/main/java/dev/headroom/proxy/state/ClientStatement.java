@@ -2,7 +2,7 @@ package dev.headroom.proxy.state;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.headroom.wire.sql.Analysis;
+import dev.headroom.sql.Analysis;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,8 @@
 package dev.headroom.proxy.state;
 
-import dev.headroom.wire.sql.Effect;
-import dev.headroom.wire.sql.Effects;
+import dev.headroom.sql.Effect;
+import dev.headroom.sql.Effects;
+import dev.headroom.sql.catalog.CatalogCache;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

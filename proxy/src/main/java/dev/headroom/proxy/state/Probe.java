@@ -3,7 +3,8 @@ package dev.headroom.proxy.state;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import dev.headroom.wire.StartupPacket;
+import dev.headroom.sql.Sql;
+import dev.headroom.sql.catalog.CatalogCache;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -87,7 +88,7 @@ public final class Probe {
                 case "c" -> channels.add(Sql.unhex(requireNonNull(row.get(1))));
                 case "l" ->
                     listings.put(
-                            StartupPacket.fold(requireNonNull(row.get(1))),
+                            Sql.fold(requireNonNull(row.get(1))),
                             new Listing("user".equals(row.get(2)), "session".equals(row.get(3))));
                 default -> {
                     for (int i = 0; i < settingNames.size(); i++) {

@@ -1,7 +1,7 @@
 package dev.headroom.proxy.state;
 
+import dev.headroom.sql.Dialect;
 import dev.headroom.wire.BackendMessages;
-import dev.headroom.wire.sql.Dialect;
 import io.netty.buffer.ByteBuf;
 import java.util.Map;
 import java.util.TreeMap;

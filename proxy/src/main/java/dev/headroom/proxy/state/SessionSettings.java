@@ -1,6 +1,6 @@
 package dev.headroom.proxy.state;
 
-import dev.headroom.wire.sql.Effects;
+import dev.headroom.sql.Effects;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.headroom.proxy.state;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.headroom.wire.StartupPacket;
+import dev.headroom.sql.Sql;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -56,7 +56,7 @@ public final class SettingsSql {
             values = ELEMENT.matcher(value)
                     .results()
                     .map(element -> element.group(1) == null
-                            ? StartupPacket.fold(element.group())
+                            ? Sql.fold(element.group())
                             : element.group(1).replace("\"\"", "\""))
                     .map(Sql::literal)
                     .collect(joining(", "));

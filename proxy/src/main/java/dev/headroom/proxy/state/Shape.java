@@ -1,9 +1,11 @@
 package dev.headroom.proxy.state;
 
-import dev.headroom.wire.sql.Access;
-import dev.headroom.wire.sql.Analysis;
-import dev.headroom.wire.sql.Effect;
-import dev.headroom.wire.sql.Effects;
+import dev.headroom.sql.Access;
+import dev.headroom.sql.Analysis;
+import dev.headroom.sql.Effect;
+import dev.headroom.sql.Effects;
+import dev.headroom.sql.catalog.Catalog;
+import dev.headroom.sql.catalog.CatalogCache;
 
 /** What one event loop knows of a kind of statement in one tenant's database. */
 public final class Shape {

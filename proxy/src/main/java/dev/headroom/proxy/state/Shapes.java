@@ -1,8 +1,9 @@
 package dev.headroom.proxy.state;
 
-import dev.headroom.wire.sql.Analysis;
-import dev.headroom.wire.sql.Analyzer;
-import dev.headroom.wire.sql.Dialect;
+import dev.headroom.sql.Analysis;
+import dev.headroom.sql.Analyzer;
+import dev.headroom.sql.Dialect;
+import dev.headroom.sql.catalog.CatalogCache;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.collection.LongObjectHashMap;
 

@@ -1,0 +1,43 @@
+package dev.headroom.sql;
+
+import java.util.List;
+
+/**
+ * What the text of one or more statements shows. What its names hide is for the catalog to say.
+ *
+ * @param shape equal for texts that differ only in constants and comments, and so have equal analyses
+ * @param leavesTransactionOpen a BEGIN is its last word on transactions
+ * @param query a single SELECT, INSERT, UPDATE, DELETE or MERGE, whose result columns are fixed once it is prepared
+ * @param names the hash of every name in it
+ * @param objectNames those of them that stand where a function or a relation does
+ * @param boundSettings the set_config calls that take the setting's name from a parameter
+ */
+@SuppressWarnings("ArrayRecordComponent") // Read on every request, never changed and never compared.
+public record Analysis(
+        long shape,
+        Access access,
+        Hint hint,
+        Control control,
+        boolean leavesTransactionOpen,
+        boolean query,
+        Effects effects,
+        long[] names,
+        long[] objectNames,
+        List<Command> commands,
+        List<BoundSetting> boundSettings) {
+    private static final int SETTING_WEIGHT = 32;
+
+    /** Turns the analysis of a PREPARE into that of the statement which it prepares. */
+    public Analysis withoutCommands() {
+        return new Analysis(
+                shape, access, hint, control, false, query, effects, names, objectNames, List.of(), boundSettings);
+    }
+
+    /** Roughly its size, counted in names. */
+    public int weight() {
+        return names.length + SETTING_WEIGHT * (effects.settings().size() + boundSettings.size());
+    }
+
+    /** The parameter counts from 1. */
+    public record BoundSetting(int parameter, boolean local) {}
+}

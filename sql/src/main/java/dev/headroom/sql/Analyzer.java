@@ -1,0 +1,66 @@
+package dev.headroom.sql;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.headroom.sql.Lexer.Token;
+import org.jspecify.annotations.Nullable;
+
+/** Analyses SQL, and remembers the result by shape. An instance belongs to one thread. */
+public final class Analyzer {
+    private static final int CACHE_SIZE = 4096;
+    private static final int MAX_CACHED_NAMES = 512;
+
+    private final Lexer lexer = new Lexer();
+    private final @Nullable Analysis[] cache = new Analysis[CACHE_SIZE];
+
+    /** The hash by which analyses know a name, given as SQL would quote it. */
+    public static long hashOfName(String quotedRaw) {
+        return Lexer.hashOfWord(quotedRaw);
+    }
+
+    /** Analyses the body of a function in SQL or PL/pgSQL. */
+    public static Analysis analyzeBody(String raw) {
+        Findings findings = new Findings();
+        new Statements(new Lexer().over(raw.getBytes(ISO_8859_1), raw.length(), Dialect.STANDARD), findings, 1).read();
+        return findings.toAnalysis(0, Hint.NONE);
+    }
+
+    /** Analyses what a client sent. A shape seen before costs one pass and no allocation. */
+    public Analysis analyze(byte[] sql, int length, Dialect dialect) {
+        long shape = shape(lexer.over(sql, length, dialect));
+        Hint hint = lexer.hint();
+        lexer.over(Findings.NO_TEXT, 0, dialect);
+        int slot = (int) (shape >>> 40) & (CACHE_SIZE - 1);
+        for (int way = 0; way < 2; way++) {
+            Analysis known = cache[slot ^ way];
+            if (known != null && known.shape() == shape) {
+                return known;
+            }
+        }
+        Findings findings = new Findings();
+        new Statements(new Lexer().over(sql, length, dialect), findings, 0).read();
+        Analysis analysis = findings.toAnalysis(shape, hint);
+        if (findings.followsFromShape() && analysis.names().length <= MAX_CACHED_NAMES) {
+            cache[slot ^ 1] = cache[slot];
+            cache[slot] = analysis;
+        }
+        return analysis;
+    }
+
+    private static long shape(Lexer lexer) {
+        long shape = 1;
+        boolean inList = false;
+        for (; lexer.token() != Token.END; lexer.next()) {
+            Token token = lexer.token();
+            if (token == Token.STRING || token == Token.NUMBER || token == Token.PARAMETER) {
+                // A list of constants counts as one, so that IN lists of all lengths have one shape.
+                shape = inList ? shape : Lexer.mix(shape, token == Token.STRING ? -1 : -2);
+                inList = true;
+            } else if (!(inList && lexer.is(','))) {
+                shape = Lexer.mix(Lexer.mix(shape, lexer.hash()), token.hashCode());
+                inList = false;
+            }
+        }
+        return Lexer.mix(shape, lexer.hint().hashCode());
+    }
+}

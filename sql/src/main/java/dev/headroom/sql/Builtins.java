@@ -1,0 +1,81 @@
+package dev.headroom.sql;
+
+import static dev.headroom.sql.Effect.ADVANCES_SEQUENCE;
+import static dev.headroom.sql.Effect.CALLS_NEXTVAL;
+import static dev.headroom.sql.Effect.DYNAMIC;
+import static dev.headroom.sql.Effect.LISTS_STATEMENTS;
+import static dev.headroom.sql.Effect.READS_SEQUENCE;
+import static dev.headroom.sql.Effect.RELEASES;
+import static dev.headroom.sql.Effect.TAKES_SESSION_LOCK;
+import static dev.headroom.sql.Effect.UNKNOWN;
+import static dev.headroom.sql.Effect.VOLATILE;
+import static dev.headroom.sql.Effect.WRITES;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/** What the functions of PostgreSQL and of its bundled extensions do to a session, where the catalog cannot say. */
+public final class Builtins {
+    static final long SET_CONFIG = Lexer.hashOfWord("set_config");
+
+    /** Functions whose first argument is SQL that they run. */
+    private static final Set<Long> RUN_SQL = Set.of(
+            Lexer.hashOfWord("query_to_xml"),
+            Lexer.hashOfWord("query_to_xml_and_xmlschema"),
+            Lexer.hashOfWord("ts_stat"));
+
+    /** What drivers call by FunctionCall. Descriptors of large objects end with the transaction. */
+    private static final Set<Integer> LARGE_OBJECT_OIDS = Set.of(
+            715, 764, 765, 767, 952, 953, 954, 955, 956, 957, 958, 964, 1004, 3170, 3171, 3172, 3457, 3458, 3459, 3460);
+
+    private static final Map<Long, Effects> CALLS = new HashMap<>();
+    private static final Map<Long, Effects> NAMES = new HashMap<>();
+
+    static {
+        calls(
+                Effects.of(WRITES, TAKES_SESSION_LOCK),
+                "pg_advisory_lock pg_advisory_lock_shared pg_try_advisory_lock pg_try_advisory_lock_shared");
+        calls(Effects.of(WRITES, RELEASES), "pg_advisory_unlock pg_advisory_unlock_shared pg_advisory_unlock_all");
+        calls(Effects.of(WRITES, CALLS_NEXTVAL, ADVANCES_SEQUENCE), "nextval setval");
+        calls(Effects.of(WRITES, READS_SEQUENCE), "currval lastval");
+        calls(
+                Effects.of(WRITES),
+                "pg_notify pg_advisory_xact_lock pg_advisory_xact_lock_shared pg_try_advisory_xact_lock"
+                        + " pg_try_advisory_xact_lock_shared txid_current pg_current_xact_id pg_logical_emit_message"
+                        + " lo_creat lo_create lo_import lo_from_bytea lo_put lo_unlink lowrite dblink_exec");
+        calls(
+                Effects.of(WRITES, UNKNOWN),
+                "setseed dblink_connect dblink_connect_u pg_backup_start pg_start_backup set_user set_user_u"
+                        + " pg_replication_origin_session_setup pg_create_logical_replication_slot"
+                        + " pg_create_physical_replication_slot");
+        calls(Effects.of(VOLATILE, DYNAMIC), "table_to_xml schema_to_xml database_to_xml crosstab");
+        calls(Effects.of(VOLATILE), "pg_listening_channels pg_backend_pid");
+        calls(Effects.of(LISTS_STATEMENTS), "pg_prepared_statement");
+        calls(Effects.ofSetting("pg_trgm.similarity_threshold", false), "set_limit");
+        NAMES.put(Lexer.hashOfWord("pg_prepared_statements"), Effects.of(LISTS_STATEMENTS));
+        NAMES.put(Lexer.hashOfWord("pg_temp"), Effects.of(Effect.CREATES_TEMPORARY));
+    }
+
+    private Builtins() {}
+
+    /** The effects of a FunctionCall message. */
+    public static Effects ofFunctionCall(int oid) {
+        return LARGE_OBJECT_OIDS.contains(oid) ? Effects.of(WRITES) : Effects.of(WRITES, UNKNOWN);
+    }
+
+    static Effects of(long name, boolean called) {
+        Effects effects = (called ? CALLS : NAMES).get(name);
+        return effects == null ? Effects.NONE : effects;
+    }
+
+    static boolean runsSql(long name) {
+        return RUN_SQL.contains(name);
+    }
+
+    private static void calls(Effects effects, String names) {
+        for (String name : names.split(" ", -1)) {
+            CALLS.put(Lexer.hashOfWord(name), effects);
+        }
+    }
+}

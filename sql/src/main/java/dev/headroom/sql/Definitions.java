@@ -1,0 +1,96 @@
+package dev.headroom.sql;
+
+import dev.headroom.sql.Lexer.Token;
+
+/** Reads CREATE, ALTER and DROP for what they mean to a pooler. */
+final class Definitions {
+    private final Findings findings;
+    private final int depth;
+
+    Definitions(Findings findings, int depth) {
+        this.findings = findings;
+        this.depth = depth;
+    }
+
+    /** The lexer is a fork on the statement's first word. */
+    void read(Lexer lexer) {
+        Keyword verb = lexer.keyword();
+        lexer.next();
+        findings.add(Effect.WRITES);
+        switch (verb) {
+            case DROP -> drop(lexer);
+            case ALTER -> alter(lexer);
+            default -> create(lexer);
+        }
+    }
+
+    private void drop(Lexer lexer) {
+        findings.add(Effects.of(Effect.RELEASES, Effect.DROPS));
+        if (lexer.accept(Keyword.DATABASE)) {
+            if (lexer.accept(Keyword.IF)) {
+                lexer.accept(Keyword.EXISTS);
+            }
+            needsDatabase(lexer);
+        }
+    }
+
+    private void alter(Lexer lexer) {
+        Keyword kind = lexer.keyword();
+        if (kind == Keyword.DATABASE || kind == Keyword.ROLE || kind == Keyword.USER) {
+            findings.add(Effect.ALTERS_DEFAULTS);
+        } else {
+            // Adding a serial column, or rewriting a table, runs nextval.
+            findings.add(Effects.of(Effect.DEFINES, Effect.ADVANCES_SEQUENCE));
+        }
+        if (lexer.accept(Keyword.DATABASE)) {
+            needsDatabase(lexer);
+        }
+    }
+
+    private void create(Lexer lexer) {
+        // Whatever the words, search_path can put the object in the temporary schema.
+        findings.add(Effect.CREATES_TEMPORARY);
+        if (lexer.accept(Keyword.OR) && lexer.accept(Keyword.REPLACE)) {
+            findings.add(Effect.DROPS);
+        }
+        boolean database = lexer.keyword() == Keyword.DATABASE;
+        boolean routine = false;
+        boolean temporaryTable = false;
+        Keyword previous = Keyword.NONE;
+        for (; !lexer.endsStatement(); lexer.next()) {
+            Keyword word = lexer.keyword();
+            temporaryTable |= word == Keyword.TABLE && (previous == Keyword.TEMP || previous == Keyword.TEMPORARY);
+            routine |= word == Keyword.FUNCTION || word == Keyword.PROCEDURE;
+            if (database && previous == Keyword.TEMPLATE) {
+                lexer.accept('=');
+                needsDatabase(lexer);
+            } else if (routine && previous == Keyword.AS && lexer.token() == Token.STRING) {
+                readRoutineBody(lexer);
+            } else if (depth == 0 && previous == Keyword.AS && word == Keyword.EXECUTE) {
+                lexer.next();
+                findings.executes(lexer);
+            }
+            previous = word;
+        }
+        if (!temporaryTable) {
+            findings.add(Effect.DEFINES);
+        }
+    }
+
+    /**
+     * A routine can be made, called and dropped before the catalog is next read, so its body counts as run. A body
+     * whose effect is unknown does not, or every migration that defines one would be pinned.
+     */
+    private void readRoutineBody(Lexer lexer) {
+        Findings body = findings.aside();
+        new NestedSql(body, depth).readBody(lexer);
+        findings.dependsOn(lexer.text());
+        findings.add(body.effects.without(Effect.UNKNOWN).without(Effect.READS_SEQUENCE));
+    }
+
+    private void needsDatabase(Lexer lexer) {
+        if (depth == 0 && lexer.isName()) {
+            findings.commands.add(new Command.NeedsDatabase(lexer.name()));
+        }
+    }
+}

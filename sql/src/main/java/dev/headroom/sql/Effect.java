@@ -1,0 +1,44 @@
+package dev.headroom.sql;
+
+/** Something that a statement may do besides returning rows. Each is a reason to look, not a fact. */
+public enum Effect {
+    /** Changes data or takes locks as a writer does. */
+    WRITES,
+    /** Running it twice could show, though it may write nothing. */
+    VOLATILE,
+    /** Leaves session state that can be neither listed nor moved. */
+    UNKNOWN,
+    /** Runs SQL that is put together at run time, and so is known only in part. */
+    DYNAMIC,
+    CREATES_TEMPORARY,
+    TAKES_SESSION_LOCK,
+    HOLDS_CURSOR,
+    /** Drops, unlocks or closes something. */
+    RELEASES,
+    LISTENS,
+    /** Drops or replaces an object, so that the catalog no longer shows what it did. */
+    DROPS,
+    /** Changes what a name stands for. */
+    DEFINES,
+    /** Changes the settings that new sessions start with. */
+    ALTERS_DEFAULTS,
+    /** Calls nextval or setval, itself or by way of a default or a function. */
+    CALLS_NEXTVAL,
+    ADVANCES_SEQUENCE,
+    READS_SEQUENCE,
+    /** Changes, if only until the transaction ends, how the text of a statement is read. */
+    CHANGES_PARSING,
+    /** Changes, if only until the transaction ends, where a string in a statement ends. */
+    CHANGES_LEXING,
+    /** Resets a setting at a place where the client's startup value cannot be put back at once. */
+    RESETS_UNSEEN,
+    /** Reads pg_prepared_statements. */
+    LISTS_STATEMENTS,
+    OPENS_TRANSACTION,
+    ROLLS_BACK;
+
+    @SuppressWarnings("EnumOrdinal") // The bits never leave the process.
+    int bit() {
+        return 1 << ordinal();
+    }
+}

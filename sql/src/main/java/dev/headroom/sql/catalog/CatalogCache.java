@@ -1,0 +1,97 @@
+package dev.headroom.sql.catalog;
+
+import dev.headroom.sql.Analysis;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * A tenant's latest {@link Catalog}, and when to check it again: after a statement that uses a name for the first time
+ * or defines one, and otherwise once a second while there is traffic. Thread-safe.
+ */
+public final class CatalogCache {
+    private static final long MIN_INTERVAL = TimeUnit.SECONDS.toNanos(1);
+    private static final long MAX_INTERVAL = TimeUnit.SECONDS.toNanos(10);
+
+    /** A huge catalog is checked less often, so that checks take at most this part of one backend's time. */
+    private static final int INTERVAL_PER_CHECK_TIME = 20;
+
+    private static final int MAX_NAMES = 20_000;
+
+    private final Set<Long> checkedNames = ConcurrentHashMap.newKeySet();
+    private final Set<String> plainSettings = ConcurrentHashMap.newKeySet();
+    private final AtomicLong nextCheck = new AtomicLong(System.nanoTime());
+    private volatile Catalog catalog = Catalog.UNREAD;
+    private volatile long freshUntil = System.nanoTime();
+    private long readAt;
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    /** Whether each function and relation in a statement is known to be older than the catalog. */
+    public boolean covers(Analysis analysis) {
+        for (long name : analysis.objectNames()) {
+            if (!checkedNames.contains(name)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Whether a setting has been seen to be one that anybody may change at any time. */
+    public boolean isPlain(String setting) {
+        return plainSettings.contains(setting);
+    }
+
+    public void learnPlain(String setting) {
+        if (plainSettings.size() > MAX_NAMES) {
+            plainSettings.clear();
+        }
+        plainSettings.add(setting);
+    }
+
+    /** Returns true to one caller each time that the periodic check is due. */
+    public boolean claimCheck(long now) {
+        long due = nextCheck.get();
+        return now - due >= 0 && nextCheck.compareAndSet(due, now + MIN_INTERVAL);
+    }
+
+    /** Whether a check has succeeded lately. */
+    public boolean isFresh(long now) {
+        return now - freshUntil < 0;
+    }
+
+    public void unchanged(long startedAt, long now) {
+        long interval = Math.max(MIN_INTERVAL, Math.min(MAX_INTERVAL, (now - startedAt) * INTERVAL_PER_CHECK_TIME));
+        checked(startedAt + interval);
+    }
+
+    private void checked(long goodUntil) {
+        nextCheck.set(goodUntil);
+        freshUntil = goodUntil;
+    }
+
+    /** Returns whether statements that were taken on trust may have left state on backends. */
+    public synchronized boolean replace(Catalog fresh, long startedAt) {
+        Catalog older = catalog;
+        if (older != Catalog.UNREAD && startedAt - readAt <= 0) {
+            return false;
+        }
+        catalog = fresh;
+        readAt = startedAt;
+        checked(startedAt + MIN_INTERVAL);
+        return older != Catalog.UNREAD && fresh.revealsState(older, checkedNames);
+    }
+
+    /** The statement succeeded, so its names existed, and the catalog has been checked since. */
+    public void cover(Analysis analysis) {
+        if (checkedNames.size() > MAX_NAMES) {
+            checkedNames.clear();
+        }
+        for (long name : analysis.objectNames()) {
+            checkedNames.add(name);
+        }
+    }
+}

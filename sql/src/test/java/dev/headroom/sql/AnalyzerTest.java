@@ -1,0 +1,168 @@
+package dev.headroom.sql;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.headroom.sql.Analysis.BoundSetting;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class AnalyzerTest {
+    private final Analyzer analyzer = new Analyzer();
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT 'insert', \"update\" FROM t -- delete",
+                "(VALUES (1)) UNION TABLE t; SHOW all",
+                "WITH a AS (SELECT 1) TABLE a",
+                "EXPLAIN (ANALYZE) SELECT 1",
+                "COPY (SELECT a FROM t) TO STDOUT",
+                "BEGIN READ ONLY; SELECT 1",
+                "BEGIN; SET TRANSACTION READ ONLY; SELECT 1; COMMIT"
+            })
+    void reads(String sql) {
+        assertThat(analyze(sql).access().isRead()).isTrue();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "WITH a AS (DELETE FROM t RETURNING 1) TABLE a",
+                "SELECT 1 FROM t FOR KEY SHARE",
+                "SELECT 1 INTO t",
+                "SELECT nextval('s')",
+                "SELECT 1; UPDATE t SET a = 1",
+                "EXPLAIN ANALYZE INSERT INTO t VALUES (1)",
+                "COPY t FROM STDIN",
+                "BEGIN; SELECT 1",
+                "BEGIN READ ONLY; COMMIT; DELETE FROM t",
+                "CALL p()"
+            })
+    void writes(String sql) {
+        assertThat(analyze(sql).access().isRead()).isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            SET SESSION "Work_Mem" TO 1                                  | work_mem
+            SET sort_mem = 1                                             | work_mem
+            SET local.time = 1                                           | local.time
+            SET TIME ZONE 'UTC'; SET SCHEMA 'a'; SET NAMES 'b'           | timezone search_path client_encoding
+            SET SESSION SESSION AUTHORIZATION a                          | session_authorization role
+            SET LOCAL a.b = 1; SET TRANSACTION READ ONLY; RESET c        | ``
+            SET CONSTRAINTS ALL DEFERRED; UPDATE t SET a = 1             | ``
+            SELECT set_config('A.b'::text, f(1, 2), false)               | a.b
+            SELECT set_config('a.b', 'c', 'on')                          | ``
+            SELECT set_config('a.b', 'c', true AND x)                    | a.b
+            WITH x AS (SELECT) UPDATE pg_settings SET setting = 1 WHERE name = 'a' | a
+            DO $$ BEGIN IF x THEN SET a = 1; ELSE RESET b; END IF; END $$ | a b
+            DO $$ BEGIN EXECUTE format('SET a = %L', x); END $$          | a
+            """)
+    void findsTheSettingsThatChange(String sql, String names) {
+        Effects effects = analyze(sql).effects();
+        assertThat(String.join(" ", effects.settings())).isEqualTo(names);
+        assertThat(effects.has(Effect.UNKNOWN)).isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            SELECT pg_catalog.pg_try_advisory_lock(1)     | TAKES_SESSION_LOCK | SELECT pg_advisory_xact_lock(1)
+            SELECT (s).nextval                            | ADVANCES_SEQUENCE  | SELECT s.nextval
+            DECLARE c CURSOR WITH HOLD FOR TABLE t        | HOLDS_CURSOR       | DECLARE c CURSOR FOR WITH hold AS (SELECT) TABLE hold
+            SELECT 1 INTO TEMP t                          | CREATES_TEMPORARY  | DO 'BEGIN SELECT 1 INTO t; END'
+            CREATE VIEW v AS SELECT                       | DEFINES            | CREATE TEMP TABLE t ()
+            CREATE OR REPLACE VIEW v AS SELECT            | DROPS              | CREATE VIEW v AS SELECT
+            ALTER ROLE r SET a = 1                        | ALTERS_DEFAULTS    | ALTER TABLE t SET (a = 1)
+            SET LOCAL DateStyle = ISO                     | CHANGES_PARSING    | SET work_mem = 1
+            RESET ALL                                     | CHANGES_LEXING     | SET DateStyle = ISO
+            SELECT set_config('a', NULL, false)           | RESETS_UNSEEN      | SELECT set_config('a', 'b', false)
+            DO 'BEGIN RESET ALL; END'                     | RESETS_UNSEEN      | RESET ALL
+            SELECT set_config(a, 'b', false)              | UNKNOWN            | SELECT set_config(a, 'b', true)
+            UPDATE pg_settings SET setting = 1            | UNKNOWN            | UPDATE settings SET setting = 1
+            DO 'BEGIN EXECUTE q; END'                     | UNKNOWN            | DO 'BEGIN q := ''TABLE t''; EXECUTE q; END'
+            DO LANGUAGE plperl 'x'                        | UNKNOWN            | DO LANGUAGE plpgsql 'x'
+            SET é.a = 1                                   | UNKNOWN            | SET a.a = 'é'
+            """)
+    void tellsAnEffectFromItsLookAlike(String with, Effect effect, String without) {
+        assertThat(analyze(with).effects().has(effect)).isTrue();
+        assertThat(analyze(without).effects().has(effect)).isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            ; -- nothing                                    | EMPTY
+            begin work;                                     | LONE_BEGIN
+            BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY | LONE_BEGIN
+            BEGIN ISOLATION LEVEL SERIALIZABLE              | NONE
+            BEGIN; SELECT 1                                 | NONE
+            START TRANSACTION                               | LONE_START_TRANSACTION
+            START                                           | NONE
+            END TRANSACTION                                 | LONE_COMMIT
+            ABORT                                           | LONE_ROLLBACK
+            ROLLBACK TO s                                   | EXITS_FIRST
+            COMMIT; SELECT 1                                | EXITS_FIRST
+            """)
+    void knowsWhatATextDoesToTheTransaction(String sql, Control control) {
+        assertThat(analyze(sql).control()).isEqualTo(control);
+    }
+
+    @Test
+    void listsCommandsWithTheirPlaces() {
+        assertThat(analyze("SET a = 1; RESET b ; PREPARE \"P\" AS TABLE t; EXPLAIN EXECUTE P; DEALLOCATE PREPARE ALL")
+                        .commands())
+                .containsExactly(
+                        new Command.Reset("b", false, 18, 1),
+                        new Command.Prepare("P", "PREPARE \"P\" AS TABLE t"),
+                        new Command.Execute("p", 45),
+                        new Command.Deallocate(null));
+    }
+
+    @Test
+    void notesSettingsThatParametersName() {
+        assertThat(analyze("SELECT set_config($2, $1, true), set_config($3::text, $1, $4)")
+                        .boundSettings())
+                .containsExactly(new BoundSetting(2, true), new BoundSetting(3, false));
+    }
+
+    @Test
+    void tellsFunctionsAndRelationsFromOtherNames() {
+        assertThat(analyze("SELECT a, f(b) FROM s.t, (u JOIN v ON c) WHERE d").objectNames())
+                .contains(hash("f"), hash("t"), hash("u"), hash("v"))
+                .doesNotContain(hash("a"), hash("b"), hash("c"), hash("d"));
+        assertThat(analyze("GRANT EXECUTE ON FUNCTION s.f(int) TO r").names()).doesNotContain(hash("f"));
+    }
+
+    @Test
+    void textsThatDifferOnlyInConstantsShareAnAnalysis() {
+        Analysis first = analyze("SELECT a FROM t WHERE b IN (1, 2) AND c = 'x'");
+        assertThat(analyze("select A from t /* c */ where b in (3) and c = $$y$$"))
+                .isSameAs(first);
+        assertThat(analyze("SELECT a FROM u WHERE b IN (1, 2) AND c = 'x'").shape())
+                .isNotEqualTo(first.shape());
+    }
+
+    @Test
+    void constantsThatMatterAreNotShared() {
+        analyze("SELECT set_config('a.a', '', false)");
+        assertThat(analyze("SELECT set_config('a.b', '', false)").effects().settings())
+                .containsExactly("a.b");
+    }
+
+    @Test
+    void aHintCountsOnlyInAComment() {
+        assertThat(analyze("SELECT 1 /* headroom:write */").hint()).isEqualTo(Hint.WRITE);
+        assertThat(analyze("SELECT 1 --headroom:read").hint()).isEqualTo(Hint.READ);
+        assertThat(analyze("SELECT '/* headroom:read */'").hint()).isEqualTo(Hint.NONE);
+    }
+
+    private static long hash(String name) {
+        return Analyzer.hashOfName(name);
+    }
+
+    private Analysis analyze(String raw) {
+        return analyzer.analyze(raw.getBytes(ISO_8859_1), raw.length(), Dialect.STANDARD);
+    }
+}

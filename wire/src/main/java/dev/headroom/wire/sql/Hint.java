@@ -1,8 +1,0 @@
-package dev.headroom.wire.sql;
-
-/** A comment that starts with {@code headroom:read} or {@code headroom:write}. */
-public enum Hint {
-    NONE,
-    READ,
-    WRITE
-}

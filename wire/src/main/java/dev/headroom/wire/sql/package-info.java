@@ -1,5 +1,0 @@
-/** Reads SQL as bytes, without parsing it, to learn what a statement may do. */
-@NullMarked
-package dev.headroom.wire.sql;
-
-import org.jspecify.annotations.NullMarked;
