@@ -3,6 +3,7 @@ package dev.headroom.core.admission;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,7 @@ public final class Admission<K, C> {
     public static final Duration TICK = Duration.ofMillis(20);
 
     private final Alarms alarms = new Alarms();
+    private final Groups groups = new Groups();
     private final CommonCap cap;
     private final Allowances allowances;
     private final Residency<K, C> residency;
@@ -29,7 +31,7 @@ public final class Admission<K, C> {
     public Admission(AdmissionLimits limits, long seed) {
         cap = new CommonCap(limits.maxConnections());
         allowances = new Allowances(cap);
-        residency = new Residency<>(limits, cap, alarms, seed);
+        residency = new Residency<>(limits, new Shared(cap, groups, alarms), seed);
     }
 
     /**
@@ -86,6 +88,26 @@ public final class Admission<K, C> {
         residency.reconfigure(limits);
     }
 
+    /**
+     * Sets the caps over groups of connections. Call it again whenever the grouping would answer differently: the
+     * connections that are open are then counted afresh, and a group above its limit sheds them.
+     */
+    public void group(Grouping<? super K> grouping, long now) {
+        residency.group(grouping, now);
+        Callbacks.runPosted();
+    }
+
+    /**
+     * Pauses these tenants, loaded now or later, and resumes all others. A paused pool grants and opens nothing. It
+     * closes leased connections on release and the others now. Its waiters wait, up to their deadlines.
+     *
+     * @param which asked under a lock, now and whenever a tenant is loaded. Its answers must not change.
+     */
+    public void pauseOnly(Predicate<? super K> which, long now) {
+        residency.pauseOnly(which, now);
+        Callbacks.runPosted();
+    }
+
     /** Does whatever time has made due. Call it every {@link #TICK}, from one thread. */
     public void tick(long now) {
         alarms.ringDue(now);
@@ -93,6 +115,7 @@ public final class Admission<K, C> {
         if (allowances.apply()) {
             allowances.divide(residency.pools(), now);
         }
+        groups.review(now);
         cap.offerFreePlaces(now);
         Callbacks.runPosted();
     }
@@ -106,6 +129,21 @@ public final class Admission<K, C> {
     /** Connections in any state, in all pools. */
     public int connections() {
         return cap.taken();
+    }
+
+    /** These tenants' connections in any state. A pause is complete when there are none. */
+    public int connections(Predicate<? super K> which) {
+        return residency.pools(which).stream()
+                .mapToInt(pool -> pool.stats().connections())
+                .sum();
+    }
+
+    /** Those of them that are {@linkplain Slot#isRetired retired} and not yet gone. */
+    public long retiring(Predicate<? super K> which, long now) {
+        return residency.pools(which).stream()
+                .flatMap(pool -> pool.census(now).connections().stream())
+                .filter(entry -> entry.slot().isRetired())
+                .count();
     }
 
     /** Loaded tenants that are not exempt. */

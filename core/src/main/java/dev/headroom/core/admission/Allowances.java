@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
  */
 final class Allowances {
     /** How long a tenant keeps a place that others are queueing for: long enough to be worth a connect. */
-    private static final long TURN = TimeUnit.MILLISECONDS.toNanos(100);
+    static final long TURN = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** A pool's position in the rotation that applies when busy tenants outnumber places. */
     static final class Turn {
@@ -29,6 +29,10 @@ final class Allowances {
     }
 
     private record Claim(PoolState<?> pool, Demand.Sample demand) {
+        int needed() {
+            return Math.max(demand.wanted(), demand.held());
+        }
+
         long ticket() {
             return pool.turn.ticket;
         }
@@ -55,12 +59,15 @@ final class Allowances {
         // Tenants whose turns end together go to the back in the order that they had, or one would gain every round.
         claims.sort(Comparator.comparingLong(Claim::ticket));
         claims.forEach(claim -> advanceTurn(claim.pool.turn, claim.demand, now));
-        long needed = claims.stream()
-                .mapToLong(c -> Math.max(c.demand.wanted(), c.demand.held()))
-                .sum();
+        long needed = claims.stream().mapToLong(Claim::needed).sum();
         cap.setScarce(needed > places);
         if (needed <= places) {
-            claims.forEach(claim -> allow(claim.pool, places, now));
+            int[] lacking = claims.stream().mapToInt(c -> c.demand.lacking()).toArray();
+            int[] spare = FairShares.divide((int) (places - needed), lacking);
+            for (int i = 0; i < spare.length; i++) {
+                Claim claim = claims.get(i);
+                allow(claim.pool, places, restricting ? claim.needed() + spare[i] : places, now);
+            }
         } else {
             divideScarce(claims, places, now);
         }
@@ -81,13 +88,13 @@ final class Allowances {
         Arrays.setAll(surplus, i -> Math.max(0, claims.get(i).demand.held() - shares[i]));
         int[] kept = FairShares.divide(places - Arrays.stream(shares).sum(), surplus);
         for (int i = 0; i < shares.length; i++) {
-            allow(claims.get(i).pool, shares[i] + kept[i], now);
+            allow(claims.get(i).pool, shares[i] + kept[i], 0, now);
         }
     }
 
-    private static void allow(PoolState<?> pool, int connections, long now) {
+    private static void allow(PoolState<?> pool, int connections, int forMinimum, long now) {
         pool.turn.allowed = connections > 0;
-        pool.allow(connections, now);
+        pool.allow(connections, forMinimum, now);
     }
 
     /** A turn starts with a grant or a failed connect, so neither a wait for a place nor a slow connect uses it up. */

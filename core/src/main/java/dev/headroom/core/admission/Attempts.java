@@ -37,7 +37,7 @@ final class Attempts<C> {
             slots.lease(slot, lane, affinity);
             lanes.times(lane).recordImmediate(1);
             demand.observe();
-            if (!lanes.hasWaiters()) {
+            if (!lanes.hasWaiters() && !slots.isRoundRobin()) {
                 loans.lend(slot, lane);
             }
         }

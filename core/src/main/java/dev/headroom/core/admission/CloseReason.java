@@ -18,6 +18,10 @@ public enum CloseReason {
     REPLACED,
     /** It predates a call of {@link Pool#retireAll}. */
     RETIRED,
+    /** One of its groups is above its limit, or needs the place for another pool or key. */
+    GROUP_FULL,
+    /** Its pool is paused. */
+    PAUSED,
     /** Its tenant was unloaded. */
     UNLOADED,
     /** It was idle while the server turned another connection away. */

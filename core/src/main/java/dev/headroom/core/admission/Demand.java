@@ -14,8 +14,14 @@ final class Demand {
      * @param busy whether it has requests in flight right now
      * @param leasing whether any of those holds a connection
      * @param attempts a count that moves whenever it serves a request or fails to connect
+     * @param lacking connections that it would open, past those wanted or held, to reach its minimum
      */
-    record Sample(int wanted, int held, boolean busy, boolean leasing, long attempts) {}
+    record Sample(int wanted, int held, boolean busy, boolean leasing, long attempts, int lacking) {
+        /** A paused pool can use no place, however many requests wait. */
+        Sample paused() {
+            return new Sample(0, held, false, leasing, attempts, 0);
+        }
+    }
 
     private final Slots<?> slots;
     private final Lanes<?> lanes;
@@ -50,7 +56,7 @@ final class Demand {
         return slots.leased.size() + lanes.waiting();
     }
 
-    Sample sample(PoolLimits limits, long now) {
+    Sample sample(PoolLimits limits, int minimum, long now) {
         if (now - windowStart >= WINDOW) {
             wantedBefore = now - windowStart < 2 * WINDOW ? wantedInWindow(limits) : 0;
             windowStart = now;
@@ -58,12 +64,14 @@ final class Demand {
             peakRequests = 0;
             observe();
         }
+        int wanted = Math.min(slots.size(), Math.max(wantedBefore, wantedInWindow(limits)));
         return new Sample(
-                Math.min(limits.size(), Math.max(wantedBefore, wantedInWindow(limits))),
+                wanted,
                 slots.live(),
                 inFlight() > 0,
                 slots.leased.size() > 0,
-                lanes.times(Lane.READ).count() + lanes.times(Lane.WRITE).count() + backoffs.failures());
+                lanes.times(Lane.READ).count() + lanes.times(Lane.WRITE).count() + backoffs.failures(),
+                Math.max(0, Math.min(minimum, limits.size()) - Math.max(wanted, slots.live())));
     }
 
     private int wantedInWindow(PoolLimits limits) {

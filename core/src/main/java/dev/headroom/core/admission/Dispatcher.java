@@ -26,6 +26,7 @@ final class Dispatcher<C> {
     private final Slots<C> slots;
     private final Lanes<C> lanes;
     private final Backoffs backoffs;
+    private final Groups.Places places;
 
     // The state of the current pass.
     private long pass;
@@ -35,10 +36,11 @@ final class Dispatcher<C> {
     private int readsLeft;
     private int placesPromised;
 
-    Dispatcher(Slots<C> slots, Lanes<C> lanes, Backoffs backoffs) {
+    Dispatcher(Slots<C> slots, Lanes<C> lanes, Backoffs backoffs, Groups.Places places) {
         this.slots = slots;
         this.lanes = lanes;
         this.backoffs = backoffs;
+        this.places = places;
     }
 
     void dispatch(long now) {
@@ -64,7 +66,7 @@ final class Dispatcher<C> {
                 return true;
             }
             if (!claimOpening(waiter)) {
-                if (!mayDial(waiter, now)) {
+                if (!mayDial(waiter, now) || places.claimIfFull(waiter.key, now)) {
                     if (lanes.haveOneKey()) {
                         return false;
                     }

@@ -1,6 +1,8 @@
 package dev.headroom.core.admission;
 
+import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Function;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
@@ -16,13 +18,13 @@ public final class Pool<C> {
             PoolLimits limits,
             Connector<C> connector,
             PoolState.Owner owner,
-            CommonCap cap,
-            Alarms alarms,
+            Shared shared,
+            Function<Object, List<Group>> groupsOf,
             SplittableRandom random,
             long now) {
         this.name = name;
         this.connector = connector;
-        this.state = new PoolState<>(this, limits, owner, cap, alarms, random, now);
+        this.state = new PoolState<>(this, limits, owner, shared, groupsOf, random, now);
     }
 
     /**
@@ -93,6 +95,33 @@ public final class Pool<C> {
     public void retireAll(long now) {
         state.retireAll(now);
         Callbacks.runPosted();
+    }
+
+    /**
+     * Has the pool open connections with this key whenever it holds fewer than its {@linkplain PoolLimits#minimum
+     * minimum}. Null stops that.
+     */
+    public void keepOpenAs(@Nullable Object key, int affinity, long now) {
+        state.keepOpenAs(key == null ? null : new Minimum.Login(key, affinity), now);
+        Callbacks.runPosted();
+    }
+
+    /**
+     * Takes idle connections that have been neither used nor checked for this long, longest idle first. Each must end
+     * in {@link Slot#checked} or {@link Slot#discard}. A check is not a use: it adds to no demand or statistic, and
+     * puts off no idle timeout.
+     */
+    public List<Slot<C>> takeForCheck(long quietNanos, int most, long now) {
+        return state.takeForCheck(quietNanos, most, now);
+    }
+
+    /** See {@link Admission#pauseOnly}. Takes no lock. */
+    public boolean isPaused() {
+        return state.isPaused();
+    }
+
+    public Census<C> census(long now) {
+        return state.census(now);
     }
 
     public PoolStats stats() {

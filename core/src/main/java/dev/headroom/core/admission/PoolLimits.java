@@ -10,6 +10,8 @@ import java.time.Duration;
  * @param connectTimeout zero lets a connect take any time
  * @param idleTimeout zero keeps idle connections for ever
  * @param lifetime zero uses each connection once
+ * @param minimum connections that the idle timeout leaves open, and that {@link Pool#keepOpenAs} opens
+ * @param roundRobin whether the connection that has been idle longest is used next, in place of the best match
  */
 public record PoolLimits(
         int size,
@@ -18,12 +20,63 @@ public record PoolLimits(
         int maxWaiters,
         Duration connectTimeout,
         Duration idleTimeout,
-        Duration lifetime) {
+        Duration lifetime,
+        int minimum,
+        Overflow overflow,
+        boolean roundRobin) {
 
     public PoolLimits {
         if (writeReservePercent < 0 || writeReservePercent > 99) {
             throw new IllegalArgumentException("the write reserve must be 0 to 99 percent, not " + writeReservePercent);
         }
+    }
+
+    /** With no minimum, no overflow and no round robin. */
+    public PoolLimits(
+            int size,
+            String sizeSetting,
+            int writeReservePercent,
+            int maxWaiters,
+            Duration connectTimeout,
+            Duration idleTimeout,
+            Duration lifetime) {
+        this(
+                size,
+                sizeSetting,
+                writeReservePercent,
+                maxWaiters,
+                connectTimeout,
+                idleTimeout,
+                lifetime,
+                0,
+                Overflow.NONE,
+                false);
+    }
+
+    public PoolLimits withMinimum(int connections) {
+        return with(connections, overflow, roundRobin);
+    }
+
+    public PoolLimits withOverflow(int connections, Duration after) {
+        return with(minimum, new Overflow(connections, after), roundRobin);
+    }
+
+    public PoolLimits withRoundRobin(boolean on) {
+        return with(minimum, overflow, on);
+    }
+
+    private PoolLimits with(int minimum, Overflow overflow, boolean roundRobin) {
+        return new PoolLimits(
+                size,
+                sizeSetting,
+                writeReservePercent,
+                maxWaiters,
+                connectTimeout,
+                idleTimeout,
+                lifetime,
+                minimum,
+                overflow,
+                roundRobin);
     }
 
     /** How many of this many connections reads may hold. */

@@ -1,7 +1,10 @@
 package dev.headroom.core.admission;
 
 import dev.headroom.core.admission.Slot.State;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Function;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Slots on {@linkplain Loans loan} are used without the lock, so a method first recalls those that bear on it. Every
  * change ends in {@link #settle}, after which no idle slot is one that a waiter is entitled to. Callbacks are only
- * posted here, and the caller runs them once it holds no lock. Locks nest in the order residency, pool, alarms, and no
+ * posted here, and the caller runs them once it holds no lock. Locks nest in the order residency, pool, then groups or alarms, and no
  * thread holds two pools' locks.
  */
 final class PoolState<C> {
@@ -36,10 +39,13 @@ final class PoolState<C> {
     private final Usage usage;
     private final Loans<C> loans;
     private final Attempts<C> attempts;
+    private final Groups.Places places;
+    private final Minimum minimum;
 
     private volatile PoolLimits limits;
     private volatile boolean loaded;
     private volatile Expiry expiry;
+    private volatile boolean paused;
     private boolean closed;
     private int capShare;
 
@@ -47,18 +53,21 @@ final class PoolState<C> {
             Pool<C> pool,
             PoolLimits limits,
             Owner owner,
-            CommonCap cap,
-            Alarms alarms,
+            Shared shared,
+            Function<Object, List<Group>> groupsOf,
             SplittableRandom random,
             long now) {
+        CommonCap cap = shared.cap();
         this.limits = limits;
         this.expiry = Expiry.of(limits);
         this.owner = owner;
-        this.alarm = alarms.create(this::ring);
-        this.slots = new Slots<>(pool, cap, random);
+        this.alarm = shared.alarms().create(this::ring);
+        this.places = shared.groups().new Places(this, groupsOf);
+        this.slots = new Slots<>(pool, cap, places, random);
+        this.minimum = new Minimum(slots, alarm);
         this.backoffs = new Backoffs(slots, alarm);
-        this.dispatcher = new Dispatcher<>(slots, lanes, backoffs);
-        this.refusals = new Refusals(pool, slots, lanes, backoffs, cap);
+        this.dispatcher = new Dispatcher<>(slots, lanes, backoffs, places);
+        this.refusals = new Refusals(pool, slots, lanes, backoffs, cap, places);
         this.timeouts = new Timeouts<>(slots, lanes, backoffs, refusals, alarm);
         this.demand = new Demand(slots, lanes, backoffs, now);
         this.usage = new Usage(now);
@@ -108,7 +117,7 @@ final class PoolState<C> {
         if (lanes.waiting(waiter.lane) > limits.maxWaiters()) {
             lanes.refuse(waiter, refusals.queueFull(waiter.lane));
         } else {
-            timeouts.enforceDeadline(waiter, now);
+            timeouts.enforceDeadline(waiter, limits.overflow(), now);
         }
     }
 
@@ -133,7 +142,8 @@ final class PoolState<C> {
         loans.recallAll();
         int readsLeft = Math.max(0, slots.readShare() - slots.leasedReads());
         int reads = lanes.waiting(Lane.READ);
-        int supply = slots.idle.size() + slots.opening.size() + (backoffs.isEmpty() ? slots.room() : 0);
+        int room = backoffs.isEmpty() && !places.anyFull() ? slots.room() : 0;
+        int supply = slots.idle.size() + slots.opening.size() + room;
         return (lane == Lane.READ && reads >= readsLeft)
                 || supply <= lanes.waiting(Lane.WRITE) + Math.min(reads, readsLeft);
     }
@@ -144,10 +154,61 @@ final class PoolState<C> {
 
     synchronized void retireAll(long now) {
         loans.recallAll();
+        slots.forEach(slot -> slot.retired = true);
         slots.opening.forEach(slot -> slots.close(slot, CloseReason.RETIRED));
-        slots.leased.forEach(slot -> slot.retired = true);
         slots.idle.forEach(slot -> slots.close(slot, CloseReason.RETIRED));
         settle(now);
+    }
+
+    synchronized void keepOpenAs(Minimum.@Nullable Login login, long now) {
+        minimum.openAs(login);
+        settle(now);
+    }
+
+    synchronized List<Slot<C>> takeForCheck(long quietNanos, int most, long now) {
+        loans.recallAll();
+        List<Slot<C>> taken = new ArrayList<>();
+        slots.idle.forEach(slot -> {
+            if (taken.size() < most && Math.min(now - slot.idleSince, now - slot.checkedAt) >= quietNanos) {
+                slots.startCheck(slot);
+                taken.add(slot);
+            }
+        });
+        return taken;
+    }
+
+    synchronized void checked(Slot<C> slot, long now) {
+        if (slot.state == State.CLOSING || slot.state == State.GONE) {
+            return;
+        }
+        if (slot.state != State.CHECKING) {
+            throw new IllegalStateException("the slot is not being checked");
+        }
+        slot.checkedAt = now;
+        if (!closeIfSpent(slot, now)) {
+            slots.makeIdle(slot, slot.idleSince);
+            timeouts.watch(slot, expiry, now);
+        }
+        settle(now);
+    }
+
+    boolean isPaused() {
+        return paused;
+    }
+
+    synchronized void setPaused(boolean pause, long now) {
+        if (paused != pause) {
+            paused = pause;
+            if (pause) {
+                slots.opening.forEach(slot -> slots.close(slot, CloseReason.PAUSED));
+            }
+            applyAllowance(now);
+        }
+    }
+
+    synchronized Census<C> census(long now) {
+        loans.recallAll();
+        return Census.of(slots, lanes, now);
     }
 
     synchronized PoolStats stats() {
@@ -170,17 +231,24 @@ final class PoolState<C> {
         }
         usage.note(now);
         slot.preference = preference;
-        if (slot.retired) {
-            slots.close(slot, CloseReason.RETIRED);
-        } else if (expiry.untilEndOfLife(slot, now) <= 0) {
-            slots.close(slot, CloseReason.LIFETIME);
-        } else {
+        if (!closeIfSpent(slot, now)) {
             slots.makeIdle(slot, now);
         }
         settle(now);
         if (slot.state == State.IDLE) {
             loans.shelves.add(slot);
         }
+    }
+
+    private boolean closeIfSpent(Slot<C> slot, long now) {
+        if (slot.retired) {
+            slots.close(slot, CloseReason.RETIRED);
+        } else if (expiry.untilEndOfLife(slot, now) <= 0) {
+            slots.close(slot, CloseReason.LIFETIME);
+        } else if (places.reclaims(slot, now)) {
+            slots.close(slot, CloseReason.GROUP_FULL);
+        }
+        return slot.state == State.CLOSING;
     }
 
     synchronized void promote(Slot<C> slot, long now) {
@@ -203,6 +271,7 @@ final class PoolState<C> {
             return;
         }
         backoffs.reset(slot.key());
+        minimum.opened(now);
         slots.makeIdle(slot, now);
         timeouts.watch(slot, expiry, now);
         settle(now);
@@ -217,6 +286,7 @@ final class PoolState<C> {
             connectFailed(slot, failure, cause, now);
         }
         endUse(slot, now);
+        minimum.ended(slot, now);
         loans.shelves.remove(slot);
         slots.remove(slot, now);
         settle(now);
@@ -229,7 +299,7 @@ final class PoolState<C> {
             return;
         }
         backoffs.failed(slot, failure, cause, now);
-        if (failure == OpenFailure.SERVER_FULL) {
+        if (failure == OpenFailure.SERVER_FULL && lanes.hasWaiters()) {
             Callbacks.post(() -> owner.serverFull(now));
         }
     }
@@ -243,19 +313,32 @@ final class PoolState<C> {
 
     /** Sheds what the pool may not hold, serves whoever can be served, and notices when nothing is left. */
     private void settle(long now) {
+        if (limits.overflow().isOn()) {
+            allowSlots(limits.overflow().inUse(limits, slots, lanes, now));
+        }
         if (slots.live() > slots.allowance()) {
-            slots.shed(closed ? CloseReason.SHUTDOWN : loaded ? CloseReason.SURPLUS : CloseReason.UNLOADED);
+            slots.shed(reasonToShed());
         }
         if (lanes.hasWaiters()) {
             dispatcher.dispatch(now);
-            Slot<C> oldest = slots.opening.oldest();
-            if (oldest != null) {
-                alarm.ringWithin(expiry.untilConnectTimeout(oldest, now), now);
-            }
+        }
+        if (!lanes.hasWaiters()) {
+            minimum.fill(limits, now);
+        }
+        Slot<C> oldest = slots.opening.oldest();
+        if (oldest != null) {
+            alarm.ringWithin(expiry.untilConnectTimeout(oldest, now), now);
         }
         if (slots.total() == 0) {
             noticeVacancy(now);
         }
+    }
+
+    private CloseReason reasonToShed() {
+        if (!loaded) {
+            return closed ? CloseReason.SHUTDOWN : CloseReason.UNLOADED;
+        }
+        return paused ? CloseReason.PAUSED : CloseReason.SURPLUS;
     }
 
     private void noticeVacancy(long now) {
@@ -272,7 +355,7 @@ final class PoolState<C> {
 
     private synchronized void ring(long now) {
         loans.recallAll();
-        timeouts.enforceAll(expiry, now);
+        timeouts.enforceAll(limits, expiry, now);
         settle(now);
     }
 
@@ -285,17 +368,22 @@ final class PoolState<C> {
 
     private void applyAllowance(long now) {
         loans.recallAll();
-        slots.allow(loaded ? capShare : 0, limits);
+        allowSlots(0);
         settle(now);
+    }
+
+    private void allowSlots(int overflow) {
+        slots.allow(loaded && !paused ? capShare : 0, limits, overflow);
     }
 
     synchronized Demand.Sample demand(long now) {
         loans.recallAll();
-        return demand.sample(limits, now);
+        Demand.Sample sample = demand.sample(limits, minimum.isKept(limits) ? limits.minimum() : 0, now);
+        return paused ? sample.paused() : sample;
     }
 
-    synchronized void allow(int connections, long now) {
-        if (capShare != connections) {
+    synchronized void allow(int connections, int forMinimum, long now) {
+        if (minimum.setCeiling(forMinimum) || capShare != connections) {
             capShare = connections;
             applyAllowance(now);
         }
@@ -304,6 +392,27 @@ final class PoolState<C> {
     synchronized void offerPlace(long now) {
         slots.leftQueueForPlace();
         settle(now);
+    }
+
+    synchronized void reconsider(long now) {
+        settle(now);
+    }
+
+    /** How long this key's least recently used connection has been idle, or -1 if none is. */
+    synchronized long longestIdle(Object key, long now) {
+        loans.recallAll();
+        Slot<C> slot = slots.oldestFor(slots.idle, key);
+        return slot == null ? -1 : Math.max(0, now - slot.idleSince);
+    }
+
+    /** Closes that connection if a group wants its place. */
+    synchronized boolean yieldToGroup(Object key, long now) {
+        Slot<C> slot = slots.oldestFor(slots.idle, key);
+        if (slot == null || !places.reclaims(slot, now)) {
+            return false;
+        }
+        slots.close(slot, CloseReason.GROUP_FULL);
+        return true;
     }
 
     /** Closes one connection that has been idle for longer than this, if there is one. */
@@ -323,13 +432,17 @@ final class PoolState<C> {
         return demand.inFlight() > 0 ? -1 : usage.idleNanos(now);
     }
 
-    /** Whether it holds nothing, and either is unloaded or has been unused for a while. */
+    /** Whether it holds nothing, and either is unloaded or has been unused for a while and keeps no minimum. */
     synchronized boolean isVacant(long now) {
-        return slots.total() == 0 && !lanes.hasWaiters() && (!loaded || usage.hasLingered(now));
+        return slots.total() == 0
+                && !lanes.hasWaiters()
+                && (!loaded || (usage.hasLingered(now) && !minimum.isKept(limits)));
     }
 
-    synchronized void load(PoolLimits newLimits, int share, long now) {
+    synchronized void load(PoolLimits newLimits, int share, boolean pause, long now) {
         loaded = true;
+        paused = pause;
+        minimum.setCeiling(share == Integer.MAX_VALUE ? share : 0);
         usage.note(now);
         capShare = share;
         reconfigure(newLimits, now);

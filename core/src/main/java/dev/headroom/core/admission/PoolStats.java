@@ -13,6 +13,7 @@ public record PoolStats(
         int idle,
         int leasedReads,
         int leasedWrites,
+        int checking,
         int closing,
         int waitingReads,
         int waitingWrites,
@@ -29,6 +30,7 @@ public record PoolStats(
                 slots.idle.size(),
                 slots.leasedReads(),
                 slots.leased.size() - slots.leasedReads(),
+                slots.checking.size(),
                 slots.closing.size(),
                 lanes.waiting(Lane.READ),
                 lanes.waiting(Lane.WRITE),
@@ -48,6 +50,6 @@ public record PoolStats(
 
     /** Everything that counts against the pool's size and the common cap. */
     public int connections() {
-        return opening + idle + leased() + closing;
+        return opening + idle + leased() + checking + closing;
     }
 }

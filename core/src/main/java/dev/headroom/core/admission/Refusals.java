@@ -14,16 +14,21 @@ final class Refusals {
     private final Lanes<?> lanes;
     private final Backoffs backoffs;
     private final CommonCap cap;
+    private final Groups.Places places;
 
-    Refusals(Pool<?> pool, Slots<?> slots, Lanes<?> lanes, Backoffs backoffs, CommonCap cap) {
+    Refusals(Pool<?> pool, Slots<?> slots, Lanes<?> lanes, Backoffs backoffs, CommonCap cap, Groups.Places places) {
         this.pool = pool;
         this.slots = slots;
         this.lanes = lanes;
         this.backoffs = backoffs;
         this.cap = cap;
+        this.places = places;
     }
 
     Refusal atDeadline(Waiter<?> waiter, long now) {
+        if (pool.isPaused()) {
+            return saturated("the pool is paused", "resume it");
+        }
         if (slots.leased.size() >= slots.allowance()) {
             return saturated(atAllowance(), raiseAllowance());
         }
@@ -48,6 +53,10 @@ final class Refusals {
                     "connections to the server are failing or timing out",
                     "check that the server is running and can be reached",
                     backoff == null ? null : backoff.cause());
+        }
+        Group group = opening == null ? places.fullFor(waiter.key) : null;
+        if (group != null) {
+            return saturated(group.name() + " is at its limit of " + group.limit(), "raise " + group.setting());
         }
         if (slots.total() < slots.allowance() && cap.free() == 0) {
             return saturated("the common cap of " + cap.limit() + " is reached", "raise database.max_connections");
@@ -76,13 +85,18 @@ final class Refusals {
     }
 
     private boolean isCapped() {
-        return slots.allowance() < pool.limits().size();
+        return slots.allowance() < slots.size();
     }
 
     private String atAllowance() {
         return isCapped()
                 ? "the pool is at its share, " + slots.allowance() + ", of the common cap of " + cap.limit()
-                : "the pool is at its size of " + slots.allowance();
+                : "the pool is at its size of " + pool.limits().size() + inOverflow();
+    }
+
+    private String inOverflow() {
+        int extra = slots.size() - pool.limits().size();
+        return extra > 0 ? " plus " + extra + " for long waits" : "";
     }
 
     private String raiseAllowance() {

@@ -13,6 +13,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,19 +34,21 @@ final class Residency<K, C> {
 
     private final Map<K, Tenant> known = new ConcurrentHashMap<>();
     private final CommonCap cap;
-    private final Alarms alarms;
+    private final Shared shared;
+    private volatile Grouping<? super K> grouping = (tenant, key) -> List.of();
 
     // Guarded by this.
     private final Set<Tenant> residents = new LinkedHashSet<>();
     private final Map<K, Wake<K, C>> overdue = new LinkedHashMap<>();
     private final SplittableRandom random;
     private AdmissionLimits limits;
+    private Predicate<? super K> paused = key -> false;
     private boolean closed;
 
-    Residency(AdmissionLimits limits, CommonCap cap, Alarms alarms, long seed) {
+    Residency(AdmissionLimits limits, Shared shared, long seed) {
         this.limits = limits;
-        this.cap = cap;
-        this.alarms = alarms;
+        this.cap = shared.cap();
+        this.shared = shared;
         this.random = new SplittableRandom(seed);
     }
 
@@ -57,6 +60,24 @@ final class Residency<K, C> {
 
     List<Pool<C>> pools() {
         return known.values().stream().map(t -> t.pool).filter(Pool::isLoaded).toList();
+    }
+
+    /** Unloaded ones too, while they still have connections. */
+    List<Pool<C>> pools(Predicate<? super K> which) {
+        return known.values().stream()
+                .filter(t -> which.test(t.key))
+                .map(t -> t.pool)
+                .toList();
+    }
+
+    synchronized void pauseOnly(Predicate<? super K> which, long now) {
+        paused = which;
+        known.values().forEach(tenant -> tenant.pool.state.setPaused(which.test(tenant.key), now));
+    }
+
+    void group(Grouping<? super K> newGrouping, long now) {
+        grouping = newGrouping;
+        shared.groups().regroup(now);
     }
 
     synchronized int residents() {
@@ -135,7 +156,7 @@ final class Residency<K, C> {
             tenant.pool.state.close(now);
             return tenant;
         }
-        tenant.pool.state.load(request.limits(), cap.firstAllowance(), now);
+        tenant.pool.state.load(request.limits(), cap.firstAllowance(), paused.test(request.key()), now);
         if (!request.exempt()) {
             residents.add(tenant);
         }
@@ -182,8 +203,8 @@ final class Residency<K, C> {
                     request.limits(),
                     request.connector().get(),
                     this,
-                    cap,
-                    alarms,
+                    shared,
+                    login -> grouping.groupsOf(request.key(), login),
                     random.split(),
                     now);
         }

@@ -7,14 +7,16 @@ import org.jspecify.annotations.Nullable;
  * One connection's place. It counts against its pool and the common cap from before it is dialled until it is gone.
  *
  * <pre>
- * OPENING → IDLE ⇄ LEASED      each of these → CLOSING      any state → GONE
+ * OPENING → IDLE ⇄ LEASED      IDLE ⇄ CHECKING      each of these → CLOSING      any state → GONE
  * </pre>
  */
 public final class Slot<C> extends Chain.Link<Slot<C>> {
-    enum State {
+    /** As a {@link Census} shows it. */
+    public enum State {
         OPENING,
         IDLE,
         LEASED,
+        CHECKING,
         CLOSING,
         GONE
     }
@@ -28,6 +30,7 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
     final Loan loan = new Loan();
 
     volatile @Nullable C connection;
+    volatile boolean retired;
 
     // Guarded by the pool's lock, except that the holder of a lent slot sets the preference.
     State state = State.OPENING;
@@ -39,9 +42,9 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
 
     boolean reading;
     boolean everLeased;
-    boolean retired;
     long dialledAt;
     long idleSince;
+    long checkedAt;
     long claimedInPass;
     boolean openReturned;
 
@@ -54,6 +57,7 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
         this.affinity = affinity;
         this.jitter = jitter;
         this.dialledAt = now;
+        this.checkedAt = now;
     }
 
     /** The key of the waiter that it was opened for. It serves no other. */
@@ -103,6 +107,17 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
             pool.state.release(this, preference, now);
             Callbacks.runPosted();
         }
+    }
+
+    /** A slot from {@link Pool#takeForCheck} has passed. Does nothing if the slot is closing or gone. */
+    public void checked(long now) {
+        pool.state.checked(this, now);
+        Callbacks.runPosted();
+    }
+
+    /** Whether it predates a {@link Pool#retireAll}, and so will not be leased again. Takes no lock. */
+    public boolean isRetired() {
+        return retired;
     }
 
     /** A read lease turns out to write, so it stops counting against the read share. */

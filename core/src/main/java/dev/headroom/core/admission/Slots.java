@@ -2,6 +2,7 @@ package dev.headroom.core.admission;
 
 import dev.headroom.core.admission.Slot.State;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One pool's connections by state, with a method for each transition. Guarded by the pool's lock. */
@@ -12,19 +13,24 @@ final class Slots<C> {
     final Chain<Slot<C>> opening = new Chain<>();
     final Chain<Slot<C>> idle = new Chain<>();
     final Chain<Slot<C>> leased = new Chain<>();
+    final Chain<Slot<C>> checking = new Chain<>();
     final Chain<Slot<C>> closing = new Chain<>();
 
     private final Pool<C> pool;
     private final CommonCap cap;
+    private final Groups.Places places;
     private final SplittableRandom random;
     private int leasedReads;
+    private int size;
     private int allowance;
+    private boolean roundRobin;
     private int readShare;
     private boolean queuedForPlace;
 
-    Slots(Pool<C> pool, CommonCap cap, SplittableRandom random) {
+    Slots(Pool<C> pool, CommonCap cap, Groups.Places places, SplittableRandom random) {
         this.pool = pool;
         this.cap = cap;
+        this.places = places;
         this.random = random;
     }
 
@@ -37,9 +43,30 @@ final class Slots<C> {
         return readShare;
     }
 
-    void allow(int connections, PoolLimits limits) {
-        allowance = Math.min(connections, limits.size());
-        readShare = limits.readShareOf(allowance);
+    /** The pool's size, with the part of its overflow that is in use. */
+    int size() {
+        return size;
+    }
+
+    boolean isRoundRobin() {
+        return roundRobin;
+    }
+
+    /** The overflow is for either lane, and leaves the write reserve as it was. */
+    void allow(int connections, PoolLimits limits, int overflow) {
+        size = limits.size() + overflow;
+        allowance = Math.min(connections, size);
+        int regular = Math.min(connections, limits.size());
+        readShare = limits.readShareOf(regular) + allowance - regular;
+        roundRobin = limits.roundRobin();
+    }
+
+    void forEach(Consumer<Slot<C>> visitor) {
+        leased.forEach(visitor);
+        idle.forEach(visitor);
+        checking.forEach(visitor);
+        opening.forEach(visitor);
+        closing.forEach(visitor);
     }
 
     int leasedReads() {
@@ -48,7 +75,7 @@ final class Slots<C> {
 
     /** Those that are not on their way out. */
     int live() {
-        return opening.size() + idle.size() + leased.size();
+        return opening.size() + idle.size() + leased.size() + checking.size();
     }
 
     int total() {
@@ -63,6 +90,9 @@ final class Slots<C> {
     /** The idle slot for this key that best matches the affinity, then the preference, then is most recently used. */
     @Nullable
     Slot<C> bestIdle(Object key, int affinity, @Nullable Object preference) {
+        if (roundRobin) {
+            return oldestFor(idle, key);
+        }
         Slot<C> best = null;
         int bestScore = -1;
         int scanned = 0;
@@ -84,14 +114,19 @@ final class Slots<C> {
     /** The slot for this key that has been opening the longest. */
     @Nullable
     Slot<C> openingFor(Object key) {
-        Slot<C> slot = opening.oldest();
+        return oldestFor(opening, key);
+    }
+
+    @Nullable
+    Slot<C> oldestFor(Chain<Slot<C>> chain, Object key) {
+        Slot<C> slot = chain.oldest();
         while (slot != null && !slot.serves(key)) {
             slot = slot.later;
         }
         return slot;
     }
 
-    /** Opens a connection if the allowance and the common cap both have a place for it. */
+    /** Opens a connection if the allowance, the common cap and its groups all have a place for it. */
     @Nullable
     Slot<C> tryDial(Object key, int affinity, long now) {
         if (total() >= allowance) {
@@ -102,6 +137,10 @@ final class Slots<C> {
                 queuedForPlace = true;
                 cap.queueForPlace(pool.state);
             }
+            return null;
+        }
+        if (!places.tryTake(key)) {
+            cap.giveBack(now);
             return null;
         }
         Slot<C> slot = new Slot<>(pool, key, affinity, 1 - MAX_JITTER * random.nextDouble(), now);
@@ -122,6 +161,10 @@ final class Slots<C> {
             slot.reading = true;
             leasedReads++;
         }
+    }
+
+    void startCheck(Slot<C> slot) {
+        move(slot, State.CHECKING);
     }
 
     void stopReading(Slot<C> slot) {
@@ -159,6 +202,7 @@ final class Slots<C> {
 
     void remove(Slot<C> slot, long now) {
         leave(slot, State.GONE);
+        places.giveBack(slot.key(), now);
         cap.giveBack(now);
     }
 
@@ -178,6 +222,7 @@ final class Slots<C> {
             case OPENING -> opening;
             case IDLE -> idle;
             case LEASED -> leased;
+            case CHECKING -> checking;
             case CLOSING -> closing;
             case GONE -> throw new IllegalStateException("the slot is gone");
         };

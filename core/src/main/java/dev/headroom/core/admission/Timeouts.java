@@ -16,22 +16,23 @@ final class Timeouts<C> {
         this.alarm = alarm;
     }
 
-    void enforceAll(Expiry expiry, long now) {
+    void enforceAll(PoolLimits limits, Expiry expiry, long now) {
         alarm.clear();
         slots.opening.forEach(slot -> enforceConnectTimeout(slot, expiry, now));
-        slots.idle.forEach(slot -> enforceOnIdle(slot, expiry, now));
+        slots.idle.forEach(slot -> enforceOnIdle(slot, limits.minimum(), expiry, now));
         slots.leased.forEach(slot -> watch(slot, expiry, now));
-        lanes.forEach(waiter -> enforceDeadline(waiter, now));
+        lanes.forEach(waiter -> enforceDeadline(waiter, limits.overflow(), now));
         backoffs.review(now);
     }
 
-    void enforceDeadline(Waiter<C> waiter, long now) {
+    void enforceDeadline(Waiter<C> waiter, Overflow overflow, long now) {
         long remaining = Expiry.untilDeadline(waiter, now);
         if (remaining <= 0) {
             lanes.refuse(waiter, refusals.atDeadline(waiter, now));
-        } else {
-            alarm.ringWithin(remaining, now);
+            return;
         }
+        long untilOverdue = overflow.isOn() ? overflow.untilOverdue(waiter, now) : 0;
+        alarm.ringWithin(untilOverdue > 0 ? Math.min(untilOverdue, remaining) : remaining, now);
     }
 
     /** Sets the alarm early enough that no later release of this open slot has to set it. */
@@ -53,13 +54,15 @@ final class Timeouts<C> {
         }
     }
 
-    private void enforceOnIdle(Slot<C> slot, Expiry expiry, long now) {
+    private void enforceOnIdle(Slot<C> slot, int minimum, Expiry expiry, long now) {
         if (expiry.untilEndOfLife(slot, now) <= 0) {
             slots.close(slot, CloseReason.LIFETIME);
-        } else if (expiry.untilIdleTimeout(slot, now) <= 0) {
+        } else if (expiry.untilIdleTimeout(slot, now) > 0) {
+            watch(slot, expiry, now);
+        } else if (slots.live() > minimum) {
             slots.close(slot, CloseReason.IDLE);
         } else {
-            watch(slot, expiry, now);
+            alarm.ringWithin(Math.min(expiry.idleNanos(), expiry.untilEndOfLife(slot, now)), now);
         }
     }
 }
