@@ -10,6 +10,8 @@ public enum Effect {
     UNKNOWN,
     /** Runs SQL that is put together at run time, and so is known only in part. */
     DYNAMIC,
+    /** Runs a volatile function or procedure of the user's, whose body may have been replaced a moment ago. */
+    RUNS_ROUTINE,
     CREATES_TEMPORARY,
     TAKES_SESSION_LOCK,
     HOLDS_CURSOR,

@@ -21,7 +21,8 @@ final class OwnNames {
     private static final byte[] PLACEHOLDER = new byte[1 + Short.BYTES];
 
     private final Backend backend;
-    private final Runnable onError;
+    private final Rereading rereading;
+    private final Observer failures;
 
     /** Every name that may be in use on the backend. */
     private final Set<String> used = new HashSet<>();
@@ -32,8 +33,16 @@ final class OwnNames {
     /** For each name, what follows the latest attempt to prepare it, unless a Close has been sent since. */
     private final Map<String, Observer> pending = new HashMap<>();
 
-    OwnNames(Backend backend, Runnable onError) {
-        this.onError = onError;
+    OwnNames(Backend backend, Rereading rereading, Runnable onError) {
+        this.rereading = rereading;
+        failures = new Observer() {
+            @Override
+            public void failed(@Nullable ErrorResponse error) {
+                if (error != null) {
+                    onError.run();
+                }
+            }
+        };
         this.backend = backend;
     }
 
@@ -71,7 +80,11 @@ final class OwnNames {
     @Nullable
     ClientStatement preparedInPlace(Command.Execute execute, ClientStatements statements) {
         ClientStatement statement = statements.get(execute.name());
-        return execute.start() > 0 && statement != null && statement.isFromSql() && !used.contains(execute.name())
+        return execute.start() > 0
+                        && statement != null
+                        && statement.isFromSql()
+                        && !used.contains(execute.name())
+                        && !rereading.isNeededBy(statement)
                 ? statement
                 : null;
     }
@@ -111,19 +124,24 @@ final class OwnNames {
 
             @Override
             public void failed(@Nullable ErrorResponse error) {
-                if (error != null) {
-                    onError.run();
-                }
+                failures.failed(error);
             }
         };
         pending.put(name, outcome);
-        if (statement != null && statement.isFromSql()) {
-            backend.requests.runWithin(statement.text(), outcome);
+        if (statement == null) {
+            backend.requests.parse(name, PLACEHOLDER, Audience.CLIENT_ON_ERROR, outcome);
         } else {
-            backend.requests.parse(
-                    name, statement == null ? PLACEHOLDER : statement.definition(), Audience.CLIENT_ON_ERROR, outcome);
+            rereading.around(statement, failures, () -> prepare(name, statement, outcome));
         }
         return true;
+    }
+
+    private void prepare(String name, ClientStatement statement, Observer outcome) {
+        if (statement.isFromSql()) {
+            backend.requests.runWithin(statement.text(), outcome);
+        } else {
+            backend.requests.parse(name, statement.definition(), Audience.CLIENT_ON_ERROR, outcome);
+        }
     }
 
     /** The client's own PREPARE has succeeded. */

@@ -81,7 +81,11 @@ final class PureRead implements Observer {
             return null;
         }
         boolean described = known.description() != null;
-        return (firstType == BIND ? described : !described && first.defines(known.definition())) ? known : null;
+        return (firstType == BIND
+                        ? described
+                        : !described && known.reading() == null && first.defines(known.definition()))
+                ? known
+                : null;
     }
 
     /** Returns 0 for any other run of messages. */

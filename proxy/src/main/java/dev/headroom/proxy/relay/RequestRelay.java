@@ -18,11 +18,13 @@ import dev.headroom.sql.Builtins;
 import dev.headroom.sql.Command;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
+import dev.headroom.sql.Splices;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,11 +35,14 @@ final class RequestRelay {
     private static final Effects RELEASES = Effects.of(Effect.RELEASES);
     private static final Effects MAY_READ_SEQUENCE = Effects.of(Effect.READS_SEQUENCE, Effect.DYNAMIC, Effect.UNKNOWN);
 
+    private static final int MAX_SPLICED_PARAMETERS = 100;
+
     final OwnNames ownNames;
 
     private final Lease lease;
     private final Backend backend;
     private final StatementRelay statements;
+    private final Rereading rereading;
 
     /** The portals whose statements hold commands. */
     private final Map<String, Analysis> portals = new HashMap<>();
@@ -50,8 +55,9 @@ final class RequestRelay {
     RequestRelay(Lease lease) {
         this.lease = lease;
         backend = lease.backend;
-        ownNames = new OwnNames(backend, this::preparationErred);
-        statements = new StatementRelay(lease, ownNames);
+        rereading = new Rereading(lease);
+        ownNames = new OwnNames(backend, rereading, this::preparationErred);
+        statements = new StatementRelay(lease, ownNames, rereading);
     }
 
     void begin(Intent first) {
@@ -69,6 +75,7 @@ final class RequestRelay {
     }
 
     boolean relay(Message message, boolean batchOpen) {
+        rereading.next(batchOpen);
         return switch (message.type()) {
             case QUERY -> query(message, batchOpen);
             case PARSE -> parse(message, batchOpen);
@@ -91,6 +98,7 @@ final class RequestRelay {
             preparationFailed = false;
             checkLexing(message, batchOpen);
             Shape shape = session.shape(analysis);
+            checkSplicing(shape, message, null);
             provided = running(analysis, shape, null);
             provided |= provideNames(analysis, shape);
             if (provided) {
@@ -137,6 +145,19 @@ final class RequestRelay {
         }
     }
 
+    private void checkSplicing(Shape shape, Message message, @Nullable ClientStatement bound) {
+        if (!Splices.arePossible(shape.effects())) {
+            return;
+        }
+        lease.footprint.add(Splices.effectsOf(bound == null ? message.text() : bound.text()));
+        if (bound != null) {
+            IntStream.rangeClosed(1, MAX_SPLICED_PARAMETERS)
+                    .mapToObj(message::parameter)
+                    .filter(Objects::nonNull)
+                    .forEach(value -> lease.footprint.add(Splices.effectsOf(value)));
+        }
+    }
+
     private boolean use(Message message) {
         String name = message.statementName();
         if (statements.isInDoubt(name)) {
@@ -154,6 +175,7 @@ final class RequestRelay {
         }
         provideNames(analysis, shape);
         if (message.type() == BIND) {
+            checkSplicing(shape, message, statement);
             running(analysis, shape, message);
             if (!analysis.commands().isEmpty()) {
                 portals.put(message.portalName(), analysis);
@@ -291,6 +313,7 @@ final class RequestRelay {
         }
         note(shape);
         noteBoundSettings(analysis, bind);
+        rereading.running();
         if (analysis.effects().has(Effect.CREATES_TEMPORARY)) {
             backend.statements.evictUsing(analysis.objectNames());
         }

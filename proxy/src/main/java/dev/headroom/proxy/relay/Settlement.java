@@ -75,7 +75,9 @@ final class Settlement {
             pins.add(Pin.UNEXAMINED);
             conclude();
         } else if (footprint.usesNames()
-                && (unread || footprint.outrunsCatalog() || cache.claimCheck(System.nanoTime()))) {
+                && (unread
+                        || footprint.outrunsCatalog()
+                        || cache.claimCheckAfter(footprint.effects(), System.nanoTime()))) {
             CatalogCheck.run(
                     backend,
                     cache,

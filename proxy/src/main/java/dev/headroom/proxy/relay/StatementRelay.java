@@ -33,6 +33,7 @@ final class StatementRelay {
     private final Lease lease;
     private final Backend backend;
     private final OwnNames ownNames;
+    private final Rereading rereading;
     private final Outcomes named = new Outcomes();
     private final Outcomes unnamed = new Outcomes();
     private final Set<String> undone = new HashSet<>();
@@ -45,8 +46,9 @@ final class StatementRelay {
     /** Prepared just now for the message that is waiting, so that its description is as fresh as can be. */
     private @Nullable Prepared checked;
 
-    StatementRelay(Lease lease, OwnNames ownNames) {
+    StatementRelay(Lease lease, OwnNames ownNames, Rereading rereading) {
         this.lease = lease;
+        this.rereading = rereading;
         this.ownNames = ownNames;
         backend = lease.backend;
     }
@@ -170,7 +172,10 @@ final class StatementRelay {
         Prepared prepared = isUnnamed
                 ? new Prepared("", null, statement)
                 : backend.statements.add(statement.key(lease.session().settings), statement);
-        backend.requests.parse(prepared.name, statement.definition(), audience, observer);
+        rereading.around(
+                statement,
+                null,
+                () -> backend.requests.parse(prepared.name, statement.definition(), audience, observer));
         if (isUnnamed) {
             backend.statements.setUnnamed(prepared);
         }

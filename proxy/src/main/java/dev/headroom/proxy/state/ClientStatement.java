@@ -4,16 +4,26 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.headroom.sql.Analysis;
 import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A prepared statement as its client knows it, with all that is needed to make it again on any backend. */
 public final class ClientStatement {
+    /** The constants of other statements are worked out when they run, and only their bytes are read before. */
+    private static final Pattern CONSTANT = Pattern.compile("'|\\$\\D");
+
+    private static final Pattern AMBIGUOUS_BYTE = Pattern.compile("[\\\\\\x80-\\xff]");
+
     private final Analysis analysis;
     private final int textLength;
     private final boolean fromSql;
     private byte[] definition;
     private @Nullable StatementKey key;
+    private @Nullable Object keyedFor;
     private @Nullable Description description;
+    private @Nullable Reading reading;
+    private boolean readingFixed;
 
     /**
      * @param definition a Parse's text, its zero and its parameter types
@@ -60,11 +70,31 @@ public final class ClientStatement {
     }
 
     public StatementKey key(SessionSettings settings) {
-        if (key == null || key.parsing() != settings.parsing()) {
-            key = StatementKey.of(definition, settings.parsing());
+        if (key == null || keyedFor != settings.parsing()) {
+            keyedFor = settings.parsing();
+            key = StatementKey.of(definition, reading == null ? keyedFor : Interned.of(List.of(keyedFor, reading)));
             definition = key.definition();
         }
         return key;
+    }
+
+    /** Null if that is whatever its client has now, or makes no difference. */
+    public @Nullable Reading reading() {
+        return reading;
+    }
+
+    /** The first stands for good. */
+    void fixReading(Reading current) {
+        if (readingFixed) {
+            return;
+        }
+        readingFixed = true;
+        String text = text();
+        if (AMBIGUOUS_BYTE.matcher(text).find()
+                || ((analysis.query() || fromSql) && CONSTANT.matcher(text).find())) {
+            reading = current;
+            key = null;
+        }
     }
 
     /** Null until a backend has described it. */

@@ -15,6 +15,7 @@ public final class ClientStatements {
     private Map<String, ClientStatement> named = Map.of();
     private @Nullable ClientStatement unnamed;
     private long bytes;
+    private boolean anyNew;
 
     public @Nullable ClientStatement get(String name) {
         return name.isEmpty() ? unnamed : named.get(name);
@@ -22,6 +23,7 @@ public final class ClientStatements {
 
     /** Null removes the statement. */
     public void put(String name, @Nullable ClientStatement statement) {
+        anyNew |= statement != null;
         if (name.isEmpty()) {
             unnamed = statement;
             return;
@@ -36,6 +38,19 @@ public final class ClientStatements {
                     SqlState.PROGRAM_LIMIT_EXCEEDED,
                     "a client may keep at most %d prepared statements, of %d MB together"
                             .formatted(MAX_COUNT, MAX_BYTES >> 20));
+        }
+    }
+
+    /** The way in which texts are read may be about to change. */
+    public void fixReading(ReportedParameters current) {
+        if (!anyNew) {
+            return;
+        }
+        anyNew = false;
+        Reading reading = Interned.of(Reading.of(current));
+        named.values().forEach(statement -> statement.fixReading(reading));
+        if (unnamed != null) {
+            unnamed.fixReading(reading);
         }
     }
 

@@ -22,10 +22,6 @@ public final class StatementKey {
         return definition;
     }
 
-    Object parsing() {
-        return parsing;
-    }
-
     @Override
     public boolean equals(Object other) {
         return other instanceof StatementKey key && parsing == key.parsing && Arrays.equals(definition, key.definition);

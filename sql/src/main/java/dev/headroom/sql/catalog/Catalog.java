@@ -26,8 +26,8 @@ public final class Catalog {
     /** Stands for "every statement": operators, casts, domains and event triggers are not reached by a name. */
     private static final long EVERYWHERE = Analyzer.hashOfName("\"*\"");
 
-    private static final Effects STATELESS =
-            Effects.of(Effect.WRITES, Effect.VOLATILE, Effect.RELEASES, Effect.DROPS, Effect.DEFINES);
+    private static final Effects STATELESS = Effects.of(
+            Effect.WRITES, Effect.VOLATILE, Effect.RUNS_ROUTINE, Effect.RELEASES, Effect.DROPS, Effect.DEFINES);
 
     private static final AtomicLong VERSIONS = new AtomicLong();
 

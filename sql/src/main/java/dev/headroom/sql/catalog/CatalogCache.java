@@ -1,6 +1,8 @@
 package dev.headroom.sql.catalog;
 
 import dev.headroom.sql.Analysis;
+import dev.headroom.sql.Effect;
+import dev.headroom.sql.Effects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -8,7 +10,8 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * A tenant's latest {@link Catalog}, and when to check it again: after a statement that uses a name for the first time
- * or defines one, and otherwise once a second while there is traffic. Thread-safe.
+ * or defines one, after one that runs a routine as often as a budget allows, and otherwise once a second while there is
+ * traffic. Thread-safe.
  */
 public final class CatalogCache {
     private static final long MIN_INTERVAL = TimeUnit.SECONDS.toNanos(1);
@@ -17,6 +20,11 @@ public final class CatalogCache {
     /** A huge catalog is checked less often, so that checks take at most this part of one backend's time. */
     private static final int INTERVAL_PER_CHECK_TIME = 20;
 
+    /** The checks that follow routines take at most this part of one backend's time, but for a burst. */
+    private static final int EAGER_INTERVAL_PER_CHECK_TIME = 100;
+
+    private static final long EAGER_BURST = TimeUnit.SECONDS.toNanos(5);
+
     private static final int MAX_NAMES = 20_000;
 
     private final Set<Long> checkedNames = ConcurrentHashMap.newKeySet();
@@ -24,6 +32,8 @@ public final class CatalogCache {
     private final AtomicLong nextCheck = new AtomicLong(System.nanoTime());
     private volatile Catalog catalog = Catalog.UNREAD;
     private volatile long freshUntil = System.nanoTime();
+    private volatile long checkTime;
+    private final AtomicLong eagerSpentUntil = new AtomicLong(System.nanoTime());
     private long readAt;
 
     public Catalog catalog() {
@@ -58,13 +68,28 @@ public final class CatalogCache {
         return now - due >= 0 && nextCheck.compareAndSet(due, now + MIN_INTERVAL);
     }
 
+    /** Whether a transaction with these effects is to be followed by a check, though the catalog covers its names. */
+    public boolean claimCheckAfter(Effects effects, long now) {
+        return claimCheck(now) || (effects.has(Effect.RUNS_ROUTINE) && claimEagerCheck(now));
+    }
+
+    private boolean claimEagerCheck(long now) {
+        long price = checkTime * EAGER_INTERVAL_PER_CHECK_TIME;
+        if (eagerSpentUntil.get() - now > EAGER_BURST) {
+            return false;
+        }
+        eagerSpentUntil.updateAndGet(until -> now + Math.max(0, until - now) + price);
+        return true;
+    }
+
     /** Whether a check has succeeded lately. */
     public boolean isFresh(long now) {
         return now - freshUntil < 0;
     }
 
     public void unchanged(long startedAt, long now) {
-        long interval = Math.max(MIN_INTERVAL, Math.min(MAX_INTERVAL, (now - startedAt) * INTERVAL_PER_CHECK_TIME));
+        checkTime = now - startedAt;
+        long interval = Math.max(MIN_INTERVAL, Math.min(MAX_INTERVAL, checkTime * INTERVAL_PER_CHECK_TIME));
         checked(startedAt + interval);
     }
 

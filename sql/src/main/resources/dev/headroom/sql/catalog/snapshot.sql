@@ -44,6 +44,7 @@ WITH routine AS (
     UNION SELECT 'read', proname, prosrc FROM routine WHERE lanname IN ('sql', 'plpgsql')
     UNION SELECT 'VOLATILE', proname, '' FROM pg_proc WHERE provolatile = 'v'
     UNION SELECT 'VOLATILE', proname, '' FROM routine WHERE lanname NOT IN ('sql', 'plpgsql', 'c', 'internal')
+    UNION SELECT 'RUNS_ROUTINE', proname, '' FROM routine WHERE provolatile = 'v' AND lanname IN ('sql', 'plpgsql')
     UNION SELECT 'UNKNOWN', proname, '' FROM routine
     WHERE provolatile = 'v' AND (lanname NOT IN ('sql', 'plpgsql', 'c', 'internal') OR prosrc = 'set_config_by_name')
     UNION SELECT 'VOLATILE', relname, '' FROM pg_foreign_table JOIN pg_class c ON c.oid = ftrelid
