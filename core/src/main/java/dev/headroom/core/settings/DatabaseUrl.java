@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param host a name or an address, without brackets
  * @param parameters startup parameters
+ * @param tls sslmode, sslrootcert, sslcert and sslkey, as libpq and pgjdbc name them
  */
 public record DatabaseUrl(
         String host,
@@ -21,19 +22,21 @@ public record DatabaseUrl(
         String database,
         @Nullable String user,
         @Nullable String password,
-        Map<String, String> parameters) {
+        Map<String, String> parameters, Map<String, String> tls) {
     public static final ValueType<DatabaseUrl> TYPE = new ValueType<>(
             Form.SECRET,
             "postgres://USER:PASSWORD@HOST:PORT/DATABASE, or the same after postgresql:// or jdbc:postgresql://,"
                     + " with any of @ / ? & # % inside a part percent-escaped",
             text -> new UrlParser(text).parse(),
-            url -> ValueTypes.quote(url.toString()));
+            DatabaseUrl::toString);
 
     /** Hides the password. */
     @Override
     public String toString() {
         String secret = password == null ? "" : ":" + ValueTypes.HIDDEN;
-        String query = new TreeMap<>(parameters)
+        Map<String, String> all = new TreeMap<>(parameters);
+all.putAll(tls);
+String query = all
                 .entrySet().stream()
                         .map(parameter -> parameter.getKey() + "=" + escape(parameter.getValue()))
                         .collect(Collectors.joining("&"));

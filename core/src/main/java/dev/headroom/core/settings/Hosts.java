@@ -4,17 +4,20 @@ import dev.headroom.core.settings.ValueType.Form;
 
 /** The types of a PostgreSQL server's host and port. */
 public final class Hosts {
-    public static final ValueType<String> HOST =
-            new ValueType<>(Form.PLAIN, "one host name or IP address", Hosts::tcpHost, ValueTypes::quote);
+    public static final ValueType<String> HOST = new ValueType<>(Form.PLAIN, "a host name, an IP address, or a socket directory that starts with / or @", Hosts::host, host -> host);
     public static final ValueType<Integer> PORT = ValueTypes.integer(1, 65_535);
 
-    static final String SEVERAL = "names several hosts, which is not supported yet";
+    static final String SEVERAL = "names several hosts, which only a database's host key can";
 
     private Hosts() {}
 
-    static String tcpHost(String host) {
+    private static String host(String host) {
+return host.startsWith("/") || host.startsWith("@") ? ValueTypes.wireText(host) : tcpHost(host);
+}
+
+static String tcpHost(String host) {
         if (host.isEmpty() || host.startsWith("/") || host.startsWith("@")) {
-            throw new InvalidValue("names no TCP host, and Unix sockets are not supported yet");
+            throw new InvalidValue("names no TCP host");
         }
         if (host.contains(",")) {
             throw new InvalidValue(SEVERAL);

@@ -12,6 +12,7 @@ import dev.headroom.core.admission.PoolLimits;
 import dev.headroom.core.settings.Settings.Value;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 
 /** The settings that every front end shares: the server, the pools and admission. */
 public final class PoolSettings {
@@ -118,7 +119,14 @@ public final class PoolSettings {
                     + " start-up that this exceeds `database.acquire_timeout`, so that a full pool is reported as"
                     + " such before the request times out.");
 
-    public static final Schema SCHEMA = new Schema(List.of(
+    /** Where named tenants come from. */
+public enum TenantSource { DATABASE, REGISTRY }
+
+public static final Setting<TenantSource> TENANT_SOURCE = Setting.of("tenancy.source", ValueTypes.oneOf(TenantSource.class, '_'), "database",
+"Where named tenants come from: the database of that name on the default tenant's server, or the tenant" + " registry in the platform database.").fixed();
+
+/** Accepts the proxy's tables with a notice, so that one file can serve both front ends. */
+public static final Schema SCHEMA = new Schema(List.of(
             URL,
             MAX_CONNECTIONS,
             WRITE_RESERVE_PERCENT,
@@ -131,13 +139,15 @@ public final class PoolSettings {
             NAMED_TENANT_SIZE,
             MAX_RESIDENT,
             WOKEN_LIFETIME,
-            REQUEST_TIMEOUT));
+            TENANT_SOURCE, REQUEST_TIMEOUT), Set.of("proxy", "databases", "users", "peers", "http"));
 
     private PoolSettings() {}
 
     /** Applies the rules that span settings. */
     public static void validate(Settings settings, Findings findings) {
-        Value<Duration> acquire = settings.written(ACQUIRE_TIMEOUT).orElseThrow();
+        settings.written(TENANT_SOURCE).filter(source -> source.value() == TenantSource.REGISTRY && settings.find(URL).isEmpty())
+.ifPresent(source -> findings.problem(source.origin(), "a tenant registry needs database.url."));
+Value<Duration> acquire = settings.written(ACQUIRE_TIMEOUT).orElseThrow();
         settings.written(REQUEST_TIMEOUT)
                 .filter(request -> acquire.value().isZero() || request.value().compareTo(acquire.value()) <= 0)
                 .ifPresent(request -> findings.problem(
@@ -148,7 +158,7 @@ public final class PoolSettings {
     }
 
     private static String print(Value<Duration> timeout) {
-        return REQUEST_TIMEOUT.type().printer().apply(timeout.value());
+        return REQUEST_TIMEOUT.type().toToml(timeout.value());
     }
 
     public static AdmissionLimits admissionLimits(Settings settings) {

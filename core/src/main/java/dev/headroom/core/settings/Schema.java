@@ -1,14 +1,38 @@
 package dev.headroom.core.settings;
 
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
-/** The settings that a program knows, in the order in which it lists them. Keys match in any letter case. */
-public record Schema(List<Setting<?>> settings) {
-    public Schema plus(Setting<?>... more) {
-        return new Schema(Stream.concat(settings.stream(), Stream.of(more)).toList());
-    }
+/**
+ * The settings that a program knows, in the order in which it lists them. Keys match in any letter case.
+ *
+ * @param proxyTables tables that only the proxy reads, if this program is not the proxy
+ */
+public record Schema(List<Setting<?>> settings, Set<String> proxyTables) {
+public Schema(List<Setting<?>> settings) {
+this(settings, Set.of());
+}
+
+public Schema plus(Setting<?>... more) {
+return new Schema(Stream.concat(settings.stream(), Stream.of(more)).toList(), proxyTables);
+}
+
+boolean belongsToProxy(String table) {
+return proxyTables.contains(table.toLowerCase(Locale.ROOT));
+}
+
+/** Whether the path is that of a named entry, such as users.alice. */
+boolean isEntry(List<String> path) {
+return path.size() == 2 && settings.stream().anyMatch(setting -> setting.isPerName() && startsWith(setting.path(), path));
+}
+
+/** The settings of each entry of a table such as users. */
+public List<Setting<?>> perName(String table) {
+return settings.stream().filter(setting -> setting.isPerName() && setting.table().equals(table)).toList();
+}
 
     Optional<Slot<?>> find(List<String> path) {
         for (Setting<?> setting : settings) {
@@ -38,7 +62,7 @@ public record Schema(List<Setting<?>> settings) {
 
     public Optional<Setting<?>> findIni(String iniKey) {
         return settings.stream()
-                .filter(setting -> setting.ini() != null
+                .filter(setting -> !setting.isPerName() && setting.ini() != null
                         && iniKey.equalsIgnoreCase(setting.ini().key()))
                 .findFirst();
     }
@@ -49,7 +73,7 @@ public record Schema(List<Setting<?>> settings) {
 
     public List<String> iniKeys() {
         return settings.stream()
-                .flatMap(setting -> Stream.ofNullable(setting.ini()))
+                .filter(setting -> !setting.isPerName()).flatMap(setting -> Stream.ofNullable(setting.ini()))
                 .flatMap(ini -> Stream.ofNullable(ini.key()))
                 .toList();
     }

@@ -8,13 +8,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key dotted; a part that reads {@value #NAME} stands for any name, as in {@code users.NAME.lane}
  * @param fallback the default as a user would write it, or null if the setting may stay unset
+ * @param needsRestart whether a running program keeps the value that it started with
  */
 public record Setting<T>(
         String key,
         ValueType<T> type,
         @Nullable String fallback,
         String help,
-        @Nullable IniForm<T> ini) {
+        @Nullable IniForm<T> ini, boolean needsRestart) {
     static final String NAME = "NAME";
 
     /**
@@ -28,22 +29,42 @@ public record Setting<T>(
             @Nullable String fallback) {}
 
     public static <T> Setting<T> of(String key, ValueType<T> type, @Nullable String fallback, String help) {
-        return new Setting<>(key, type, fallback, help, null);
-    }
+        return new Setting<>(key, type, fallback, help, null, false);
+}
+
+public Setting<T> fixed() {
+return new Setting<>(key, type, fallback, help, ini, true);
+}
 
     public Setting<T> inIni(@Nullable String iniKey, @Nullable String iniFallback) {
         return inIni(iniKey, iniFallback, type);
     }
 
     public Setting<T> inIni(@Nullable String iniKey, @Nullable String iniFallback, ValueType<T> iniType) {
-        return new Setting<>(key, type, fallback, help, new IniForm<>(iniKey, iniType, iniFallback));
+        return new Setting<>(key, type, fallback, help, new IniForm<>(iniKey, iniType, iniFallback), needsRestart);
     }
 
     List<String> path() {
         return List.of(key.split("\\.", -1));
     }
 
-    boolean isPerName() {
-        return path().contains(NAME);
-    }
+    /** The first part of the key. */
+public String table() {
+return path().get(0);
+}
+
+public boolean isPerName() {
+return key.contains("." + NAME + ".");
+}
+
+/** Settings are looked up often, and a key is declared once. */
+@Override
+public boolean equals(@Nullable Object other) {
+return other instanceof Setting<?> setting && key.equals(setting.key);
+}
+
+@Override
+public int hashCode() {
+return key.hashCode();
+}
 }

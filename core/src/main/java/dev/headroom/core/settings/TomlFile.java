@@ -4,6 +4,7 @@ import dev.headroom.core.settings.ValueType.Form;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -74,7 +75,12 @@ final class TomlFile {
             Optional<Slot<?>> slot = schema.find(path);
             if (slot.isPresent()) {
                 readValue(slot.get(), entry.getValue(), origin);
-            } else if (entry.getValue() instanceof TomlTable inner && (!inner.isEmpty() || schema.hasTable(path))) {
+            } else if (schema.belongsToProxy(path.get(0)) && !schema.hasTable(path)) {
+layers.unknown(path, origin);
+} else if (entry.getValue() instanceof TomlTable inner && (!inner.isEmpty() || schema.hasTable(path))) {
+if (schema.isEntry(path)) {
+layers.declare(path.get(0).toLowerCase(Locale.ROOT), path.get(1), origin);
+}
                 readTable(inner, path);
             } else if (schema.hasTable(path)) {
                 String name = Excerpt.of(Toml.joinKeyPath(path));

@@ -23,16 +23,17 @@ final class UrlParser {
                     + "(?<server>[^/?@]*)(?:/(?<dbname>[^/?@#]*))?(?:\\?(?<query>.*))?");
     private static final Pattern SERVER = Pattern.compile("(?:\\[(?<v6>[^]]*)]|(?<name>[^:]*))(?::(?<port>\\d*))?");
     private static final String UNDECODABLE = "\uFFFD";
-    private static final Set<String> PLAIN_SSL_MODES = Set.of("disable", "allow", "prefer");
+    private static final Set<String> SSL_MODES = Set.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
 
     /** Names that are safe to repeat even where they could be the tail of a password. */
-    private static final Pattern DRIVER_PARAMETER = Pattern.compile("(?i)ssl(cert|key|rootcert|factory|negotiation)"
+    private static final Pattern DRIVER_PARAMETER = Pattern.compile("(?i)ssl(password|crl|factory|negotiation)"
             + "|(connect|socket|login)_?timeout|target_session_attrs|targetServerType|channel_?binding|(current)?schema"
             + "|client_encoding|pool|pgbouncer|prepareThreshold|reWriteBatchedInserts|tcpKeepAlive|keepalives");
 
     private final String text;
     private final Map<String, String> parts = new HashMap<>();
     private final Map<String, String> startup = new HashMap<>();
+private final Map<String, String> tls = new HashMap<>();
 
     UrlParser(String text) {
         this.text = text.strip();
@@ -65,7 +66,7 @@ final class UrlParser {
                 database,
                 user,
                 parts.get("password"),
-                Map.copyOf(startup));
+                Map.copyOf(startup), Map.copyOf(tls));
     }
 
     private void readServer(String text) {
@@ -90,8 +91,14 @@ final class UrlParser {
                 case "user", "password", "host", "port", "dbname" -> put(name, value);
                 case "options" -> startup.put(name, decode(value));
                 case "application_name", "applicationname" -> startup.put("application_name", decode(value));
-                case "sslmode" -> requirePlain(name, PLAIN_SSL_MODES.contains(value.toLowerCase(Locale.ROOT)));
-                case "ssl" -> requirePlain(name, value.equalsIgnoreCase("false"));
+                case "sslmode" -> tls.put(name, sslMode(value.toLowerCase(Locale.ROOT)));
+case "sslrootcert", "sslcert", "sslkey" -> tls.put(name, decode(value));
+case "ssl" -> {
+// For pgjdbc, ssl alone or ssl=true verifies the server in full.
+if (!value.equalsIgnoreCase("false")) {
+tls.putIfAbsent("sslmode", "verify-full");
+}
+}
                 default -> {
                     if (!pair.isEmpty()) {
                         boolean named =
@@ -99,7 +106,7 @@ final class UrlParser {
                         throw new InvalidValue(
                                 "has a parameter that Headroom would ignore ("
                                         + (named ? Excerpt.ofKey(halves[0]) : "number " + position)
-                                        + "); it takes user, password, host, port, dbname, options, application_name and sslmode");
+                                        + "); it takes user, password, host, port, dbname, options, application_name," + " sslmode, sslrootcert, sslcert and sslkey");
                     }
                 }
             }
@@ -107,12 +114,12 @@ final class UrlParser {
         }
     }
 
-    private static void requirePlain(String parameter, boolean plain) {
-        if (!plain) {
-            throw new InvalidValue("has an " + parameter + " parameter that does not permit a plain connection, and"
-                    + " TLS is not supported yet; sslmode may be disable, allow or prefer");
-        }
-    }
+    private static String sslMode(String mode) {
+if (!SSL_MODES.contains(mode)) {
+throw new InvalidValue("has an sslmode other than disable, allow, prefer, require, verify-ca and verify-full");
+}
+return mode;
+}
 
     private int port() {
         try {

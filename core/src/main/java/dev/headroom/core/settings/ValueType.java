@@ -1,15 +1,17 @@
 package dev.headroom.core.settings;
 
+import java.util.Arrays;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /**
  * The values that a setting takes, and how they are written.
  *
  * @param allowed completes "Allowed: …"
  * @param parser throws {@link InvalidValue} for anything else
- * @param printer writes a value as TOML, with any secret in it hidden
+ * @param writer writes a value as the parser reads it, with any secret in it hidden
  */
-public record ValueType<T>(Form form, String allowed, Function<String, T> parser, Function<T, String> printer) {
+public record ValueType<T>(Form form, String allowed, Function<String, T> parser, Function<T, String> writer) {
     /** What the readers of files need to know about a value before it is parsed. */
     public enum Form {
         PLAIN,
@@ -19,7 +21,21 @@ public record ValueType<T>(Form form, String allowed, Function<String, T> parser
         SECRET
     }
 
-    T parse(String text) {
+    public String write(T value) {
+return writer.apply(value);
+}
+
+public String toToml(T value) {
+String text = write(value);
+if (form == Form.LIST) {
+return Arrays.stream(text.split(",", -1)).filter(item -> !item.isEmpty()).map(ValueTypes::quote).collect(Collectors.joining(", ", "[", "]"));
+}
+boolean bare = (value instanceof Number || value instanceof Boolean) && text.equals(value.toString());
+return bare ? text : ValueTypes.quote(text);
+}
+
+/** @throws InvalidValue for text that is not allowed */
+public T parse(String text) {
         return parser.apply(form == Form.SECRET ? text : text.strip());
     }
 
@@ -29,6 +45,6 @@ public record ValueType<T>(Form form, String allowed, Function<String, T> parser
                 form,
                 allowed + ", or " + word + " for " + meaning,
                 text -> text.equalsIgnoreCase(word) ? value : parser.apply(text),
-                printer);
+                writer);
     }
 }

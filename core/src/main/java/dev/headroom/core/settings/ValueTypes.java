@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import org.tomlj.Toml;
 
 /** The types that most settings have. */
@@ -29,7 +30,7 @@ public final class ValueTypes {
     public static ValueType<Integer> limit(int min, int max) {
         ValueType<Integer> type = integer(min, max).or("none", Integer.MAX_VALUE, "no limit");
         return new ValueType<>(
-                type.form(), type.allowed(), type.parser(), n -> n == Integer.MAX_VALUE ? quote("none") : n.toString());
+                type.form(), type.allowed(), type.parser(), n -> n == Integer.MAX_VALUE ? "none" : n.toString());
     }
 
     public static ValueType<Duration> duration(Duration min) {
@@ -41,12 +42,17 @@ public final class ValueTypes {
         return duration(Units.SECONDS, min, "a number of seconds");
     }
 
-    private static ValueType<Duration> duration(Units units, Duration min, String name) {
+    /** A duration as a number with no unit. */
+public static ValueType<Duration> milliseconds() {
+return duration(Units.COUNT, Duration.ZERO, "a number of milliseconds");
+}
+
+private static ValueType<Duration> duration(Units units, Duration min, String name) {
         return new ValueType<>(
                 Form.PLAIN,
                 name + " from " + units.print(min.toMillis()) + " to " + units.print(LONGEST.toMillis()),
                 text -> Duration.ofMillis(units.parse(text, min.toMillis(), LONGEST.toMillis())),
-                value -> quote(Units.TIME.print(value.toMillis())));
+                value -> units.print(value.toMillis()));
     }
 
     public static ValueType<Integer> bytes(int min, int max) {
@@ -55,17 +61,17 @@ public final class ValueTypes {
                 "a size with a unit (B, kB, MB or GB, each 1024 of the last) from " + Units.SIZE.print(min) + " to "
                         + Units.SIZE.print(max),
                 text -> (int) Units.SIZE.parse(text, min, max),
-                value -> quote(Units.SIZE.print(value)));
+                value -> Units.SIZE.print(value));
     }
 
     /** The constants of an enum in lower case, with {@code separator} for each underscore. */
     public static <E extends Enum<E>> ValueType<E> oneOf(Class<E> type, char separator) {
-        List<E> constants = List.of(type.getEnumConstants());
-        List<String> names = Arrays.stream(type.getEnumConstants())
-                .map(constant -> constant.name().toLowerCase(Locale.ROOT).replace('_', separator))
-                .toList();
-        return new ValueType<>(
-                Form.PLAIN,
+return oneOf(List.of(type.getEnumConstants()), separator);
+}
+
+public static <E extends Enum<E>> ValueType<E> oneOf(List<E> constants, char separator) {
+List<String> names = constants.stream().map(constant -> constant.name().toLowerCase(Locale.ROOT).replace('_', separator)).toList();
+return new ValueType<>(Form.PLAIN,
                 "one of " + String.join(", ", names),
                 text -> {
                     int index = names.indexOf(text.toLowerCase(Locale.ROOT));
@@ -74,15 +80,35 @@ public final class ValueTypes {
                     }
                     return constants.get(index);
                 },
-                value -> quote(names.get(constants.indexOf(value))));
+                value -> names.get(constants.indexOf(value)));
     }
 
     public static ValueType<String> text(String allowed) {
-        return new ValueType<>(Form.PLAIN, allowed, ValueTypes::wireText, ValueTypes::quote);
-    }
+        return new ValueType<>(Form.PLAIN, allowed, ValueTypes::wireText, text -> text);
+}
+
+public static ValueType<String> textOrEmpty(String allowed) {
+return new ValueType<>(Form.PLAIN, allowed, text -> text.isEmpty() ? text : wireText(text), text -> text);
+}
+
+/** Empty items are dropped. */
+public static <T> ValueType<List<T>> listOf(ValueType<T> item, String allowed) {
+return new ValueType<>(Form.LIST, allowed,
+text -> Arrays.stream(text.split(",", -1)).filter(part -> !part.isBlank()).map(item::parse).toList(),
+items -> items.stream().map(item::write).collect(Collectors.joining(",")));
+}
+
+public static ValueType<Boolean> bool() {
+return new ValueType<>(Form.PLAIN, "true or false",
+text -> switch (text.toLowerCase(Locale.ROOT)) {
+case "true", "on", "yes", "1" -> true;
+case "false", "off", "no", "0" -> false;
+default -> throw new InvalidValue();
+}, String::valueOf);
+}
 
     public static ValueType<String> secret(String allowed) {
-        return new ValueType<>(Form.SECRET, allowed, ValueTypes::wireText, value -> quote(HIDDEN));
+        return new ValueType<>(Form.SECRET, allowed, ValueTypes::wireText, value -> HIDDEN);
     }
 
     /** Writes text as a TOML string. */

@@ -29,7 +29,7 @@ class DatabaseUrlTest {
             """)
     void readsEachPart(String url, String host, int port, String database, String user, String password) {
         assertThat(DatabaseUrl.TYPE.parse(url))
-                .isEqualTo(new DatabaseUrl(host, port, database, user, password, Map.of()));
+                .isEqualTo(new DatabaseUrl(host, port, database, user, password, Map.of(), Map.of()));
     }
 
     @Test

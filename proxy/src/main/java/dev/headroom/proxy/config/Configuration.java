@@ -1,9 +1,6 @@
 package dev.headroom.proxy.config;
 
-import static dev.headroom.core.settings.PoolSettings.ACQUIRE_TIMEOUT;
-import static dev.headroom.core.settings.PoolSettings.DEFAULT_TENANT_SIZE;
 import static dev.headroom.core.settings.PoolSettings.URL;
-import static dev.headroom.proxy.config.ProxySettings.AUTH_TYPE;
 
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.Findings;
@@ -14,154 +11,177 @@ import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Effective;
 import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.settings.SettingsException;
-import dev.headroom.core.settings.ValueTypes;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A validated configuration: a file, under the environment, under the overrides. */
+/** A validated configuration: a file, under the environment, under the overrides. Immutable. */
 public final class Configuration {
     private static final String URL_VARIABLE = "DATABASE_URL";
+    private static final Origin CONSOLE = Origin.named("SET");
 
+    /** Where the values come from, at start-up and at each reload. */
+    private record Sources(@Nullable Path file, Map<String, String> environment, List<String> overrides) {
+        boolean isIni() {
+            return file != null && !FilePaths.isToml(file);
+        }
+    }
+
+    private final Sources sources;
     private final Settings settings;
-    private final Map<String, Settings> iniDatabases;
+    private final Settings iniOnly;
     private final ListedDirectory directory;
+    private final ProxyConfig proxy;
     private final List<String> notices;
 
-    private Configuration(
-            Settings settings, Map<String, Settings> iniDatabases, ListedDirectory directory, List<String> notices) {
+    private Configuration(Sources sources, Settings settings, Settings iniOnly, Findings findings) {
+        this.sources = sources;
         this.settings = settings;
-        this.iniDatabases = iniDatabases;
-        this.directory = directory;
-        this.notices = notices;
+        this.iniOnly = iniOnly;
+        if (settings.find(URL).isEmpty() && settings.names(DatabaseSettings.TABLE).isEmpty()) {
+            throw new SettingsException(noDatabase(sources));
+        }
+        CrossChecks.apply(settings, iniOnly, findings);
+        AuthPolicy auth = AuthPolicies.read(settings, findings);
+        Peering peering = PeerSettings.peering(settings, findings);
+        directory = new Users(settings, findings).directory(sources.isIni());
+        notices = findings.notices();
+        proxy = new ProxyConfig(settings.get(NetworkSettings.LISTEN), NetworkSettings.unixSocket(settings), settings.get(NetworkSettings.BACKLOG),
+                NetworkSettings.sockets(settings), NetworkSettings.dns(settings), settings.get(ProxySettings.THREADS), settings.get(ProxySettings.TRANSPORT),
+                settings.get(AuthSettings.TYPE), auth, TlsSettings.forClients(settings), settings.get(ClientSettings.MAX_CLIENTS), settings.get(ClientSettings.LOGIN_TIMEOUT),
+                settings.get(PoolSettings.ACQUIRE_TIMEOUT), settings.get(PoolingSettings.MAX_PREPARED_STATEMENTS), settings.get(ClientSettings.MAX_STATEMENT_SIZE),
+                ClientSettings.clients(settings), PoolingSettings.backends(settings), PoolSettings.admissionLimits(settings), directory, peering,
+                new ConsoleOptions(Set.copyOf(settings.get(AuthSettings.ADMINS)), Set.copyOf(settings.get(AuthSettings.STATS_USERS)), settings.get(ProcessSettings.STATS_PERIOD)),
+                ProcessSettings.log(settings), ProcessSettings.process(settings), this);
     }
 
     /**
      * Reads and validates.
      *
-     * @param file a .toml or an .ini; without one, DATABASE_URL supplies database.url
+     * @param file a .toml, or else a pgbouncer.ini; without one, DATABASE_URL supplies database.url
      * @param overrides each {@code key=value}
      * @throws SettingsException with everything that is wrong
      */
     public static Configuration load(@Nullable Path file, Map<String, String> environment, List<String> overrides) {
+        return load(new Sources(file, Map.copyOf(environment), List.copyOf(overrides)), null);
+    }
+
+    private static Configuration load(Sources sources, @Nullable Configuration running) {
         Findings findings = new Findings();
         Layers layers = new Layers(ProxySettings.SCHEMA, findings);
-        boolean ini = file != null && hasExtension(file, ".ini");
-        Map<String, Settings> iniDatabases = Map.of();
+        Layers iniOnly = new Layers(IniOnlySettings.SCHEMA, findings);
+        readFile(sources, layers, iniOnly, findings);
+        layers.environment(sources.environment());
+        layers.overrides(sources.overrides());
+        findings.throwIfProblems();
+        if (running != null) {
+            layers.keepFixed(running.settings);
+            iniOnly.keepFixed(running.iniOnly);
+        }
+        return new Configuration(sources, layers.settings(), iniOnly.settings(), findings);
+    }
+
+    private static void readFile(Sources sources, Layers layers, Layers iniOnly, Findings findings) {
+        Path file = sources.file();
         if (file == null) {
-            String url = environment.getOrDefault(URL_VARIABLE, "");
+            String url = sources.environment().getOrDefault(URL_VARIABLE, "");
             if (!url.isEmpty()) {
                 layers.set(URL, url, Origin.named(URL_VARIABLE));
             }
-        } else if (ini) {
-            iniDatabases = PgBouncerIni.read(file, layers, findings);
-        } else if (hasExtension(file, ".toml")) {
-            layers.toml(file);
+            return;
+        }
+        if (file.toString().matches("(?is)(jdbc:)?postgres(ql)?:/.*")) {
+            throw new SettingsException(Excerpt.of(file.toString()) + " is not a .toml or an .ini file. A URL goes in " + URL_VARIABLE + ".");
+        }
+        iniOnly.derive(IniOnlySettings.CONFFILE, new Value<>(file.toString(), IniOnlySettings.CONFFILE.key(), Origin.named("command line"), true));
+        if (sources.isIni()) {
+            PgBouncerIni.read(file, layers, iniOnly, findings);
         } else {
-            throw new SettingsException(Excerpt.of(file.toString()) + " is not a .toml or an .ini file. A URL goes in "
-                    + URL_VARIABLE + ".");
+            layers.toml(file);
         }
-        layers.environment(environment);
-        layers.overrides(overrides);
-        findings.throwIfProblems();
-
-        Settings settings = layers.settings();
-        if (settings.find(URL).isEmpty()) {
-            if (iniDatabases.isEmpty()) {
-                throw new SettingsException(noDatabase(file, ini));
-            }
-            settings.written(DEFAULT_TENANT_SIZE)
-                    .filter(size -> !size.isDefault())
-                    .ifPresent(size -> findings.notice(
-                            size.origin(),
-                            size.spelling() + " has no effect: only database.url names a default tenant."));
-        }
-        PoolSettings.validate(settings, findings);
-        ListedDirectory directory = directory(settings, iniDatabases, ini, findings);
-        return new Configuration(settings, iniDatabases, directory, findings.notices());
     }
 
-    private static boolean hasExtension(Path file, String extension) {
-        return file.toString().toLowerCase(Locale.ROOT).endsWith(extension);
-    }
-
-    private static String noDatabase(@Nullable Path file, boolean ini) {
-        if (file == null) {
+    private static String noDatabase(Sources sources) {
+        if (sources.file() == null) {
             return "No database is configured. Name a .toml or .ini file, or set " + URL_VARIABLE + ".";
         }
-        return ini
-                ? file + ": no database is configured. Add one under [databases], as in: * = host=127.0.0.1"
-                : file + ": database.url is not set. Set it there, or with HEADROOM_DATABASE_URL; " + URL_VARIABLE
-                        + " is read only when there is no file.";
+        return sources.isIni() ? sources.file() + ": no database is configured. Add one under [databases], as in: * = host=127.0.0.1"
+                : sources.file() + ": database.url is not set. Set it there, or with HEADROOM_DATABASE_URL; " + URL_VARIABLE + " is read only when there is no file.";
     }
 
-    private static ListedDirectory directory(
-            Settings settings, Map<String, Settings> iniDatabases, boolean ini, Findings findings) {
-        Users users = new Users(settings, !ini, findings);
-        findings.throwIfProblems();
-        Map<String, User> admitted = users.admitted();
-        boolean anyUser = !ini && settings.get(AUTH_TYPE) == AuthType.TRUST;
-        if (admitted.isEmpty() && !anyUser) {
-            throw new SettingsException(
-                    nobodyCanLogIn(settings.written(AUTH_TYPE).orElseThrow(), ini));
+    /**
+     * Reads all files again, and so forgets what {@link #set} did. A setting that needs a restart keeps its value, with
+     * a notice.
+     *
+     * @throws SettingsException with everything that is wrong
+     */
+    public Configuration reload() {
+        return load(new Sources(file(), sources.environment(), sources.overrides()), this);
+    }
+
+    /** The file that a reload reads. */
+    public @Nullable Path file() {
+        return iniOnly.find(IniOnlySettings.CONFFILE).map(Path::of).orElse(sources.file());
+    }
+
+    /**
+     * Changes one setting, by its name in a pgbouncer.ini or in TOML. The files that settings name are read again.
+     *
+     * @throws SettingsException if the key is unknown or needs a restart, or the value is not allowed
+     */
+    public Configuration set(String key, String value) {
+        Findings findings = new Findings();
+        Layers layers = settings.toLayers(findings);
+        Layers nextIniOnly = iniOnly.toLayers(findings);
+        if (key.contains(".")) {
+            layers.set(key, value, CONSOLE);
+        } else if (!PgBouncerIni.set(key, value, CONSOLE, layers, nextIniOnly)) {
+            findings.problem(CONSOLE, PgBouncerIni.unknown(key));
         }
-        return new ListedDirectory(admitted, anyUser, new Databases(settings, users).byName(iniDatabases));
-    }
-
-    private static String nobodyCanLogIn(Value<AuthType> authType, boolean ini) {
-        String need = switch (authType.value()) {
-            case SCRAM_SHA_256 -> "a password or a SCRAM verifier";
-            case MD5 -> "a password";
-            case TRUST -> "a line in auth_file";
-        };
-        String remedy = ini
-                ? "Set auth_file to a file with a line \"user\" \"password\" for each."
-                : "Put one in the database URL, in [users.NAME] or in proxy.auth_file, or ask for none with"
-                        + " --set proxy.auth_type=trust.";
-        return "Nobody could log in: " + authType.spelling() + " = "
-                + AUTH_TYPE.type().printer().apply(authType.value()) + " (" + authType.origin() + ") needs " + need
-                + ", and no user has one. " + remedy;
+        if (layers.keepFixed(settings) || nextIniOnly.keepFixed(iniOnly)) {
+            findings.problem(CONSOLE, Excerpt.ofKey(key) + " cannot change without a restart.");
+        }
+        findings.throwIfProblems();
+        return new Configuration(sources, layers.settings(), nextIniOnly.settings(), findings);
     }
 
     public ProxyConfig proxy() {
-        return new ProxyConfig(
-                settings.get(ProxySettings.LISTEN),
-                settings.get(ProxySettings.BACKLOG),
-                settings.get(ProxySettings.THREADS),
-                settings.get(ProxySettings.TRANSPORT),
-                settings.get(AUTH_TYPE),
-                settings.get(ProxySettings.MAX_CLIENTS),
-                settings.get(ProxySettings.LOGIN_TIMEOUT),
-                settings.get(ACQUIRE_TIMEOUT),
-                settings.get(ProxySettings.MAX_PREPARED_STATEMENTS),
-                settings.get(ProxySettings.MAX_STATEMENT_SIZE),
-                PoolSettings.admissionLimits(settings),
-                directory);
+        return proxy;
     }
 
-    /** Every setting that has a value, then the databases of a pgbouncer.ini. Secrets are hidden. */
+    public Settings settings() {
+        return settings;
+    }
+
+    /** Every setting that has a value. Secrets are hidden. */
     public List<Effective> effective() {
-        List<Effective> effective = new ArrayList<>(settings.effective());
-        iniDatabases.forEach((name, entry) -> effective.add(new Effective(
-                "databases." + ValueTypes.quote(name),
-                entry.effective().stream()
-                        .map(key -> key.key() + " = " + key.value())
-                        .collect(Collectors.joining(", ", "{ ", " }")),
-                entry.written(IniDatabase.HOST).orElseThrow().origin().toString())));
-        return effective;
+        return settings.effective();
+    }
+
+    /** Every key of [pgbouncer], sorted. */
+    public List<ConfigRow> rows() {
+        return ConfigRows.of(settings, iniOnly);
     }
 
     /** The listed users who can log in, sorted. */
     public List<String> users() {
-        return directory.users().keySet().stream().sorted().toList();
+        return directory.admitted().stream().sorted().toList();
     }
 
     /** What was accepted but has no effect, or not the effect that its writer may expect. */
     public List<String> notices() {
         return notices;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Configuration that && directory.equals(that.directory) && iniOnly.equals(that.iniOnly) && proxy.auth().equals(that.proxy.auth());
+    }
+
+    @Override
+    public int hashCode() {
+        return settings.hashCode();
     }
 }

@@ -1,38 +1,135 @@
 package dev.headroom.proxy.config;
 
+import static dev.headroom.proxy.config.DatabaseSettings.AUTH_DATABASE;
+import static dev.headroom.proxy.config.DatabaseSettings.AUTH_QUERY;
+import static dev.headroom.proxy.config.DatabaseSettings.AUTH_USER;
+import static dev.headroom.proxy.config.DatabaseSettings.BALANCE;
+import static dev.headroom.proxy.config.DatabaseSettings.HOST;
+import static dev.headroom.proxy.config.DatabaseSettings.PORT;
+
 import dev.headroom.core.admission.PoolLimits;
+import dev.headroom.core.settings.DatabaseUrl;
+import dev.headroom.core.settings.PoolSettings;
+import dev.headroom.core.settings.Setting;
+import dev.headroom.core.settings.Settings;
+import dev.headroom.core.settings.Settings.Value;
+import dev.headroom.proxy.config.DatabaseSettings.Balance;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A configured database, before it is known who asks for it.
+ * The database that a client asks for: its own keys over the general settings.
  *
- * @param name its name on the server; null for the name that the client asks for
- * @param forcedUser opens every backend, whoever the client is
+ * @param name what the client calls it
+ * @param entry the name whose keys it has, which may be * or may have none
+ * @param url supplies the server, if it is set
  */
-record Database(
-        String host,
-        int port,
-        @Nullable String name,
-        @Nullable User forcedUser,
-        boolean defaultTenant,
-        boolean poolPerRole,
-        PoolMode mode,
-        PoolLimits limits,
-        Map<String, String> parameters) {
+record Database(Settings settings, String name, String entry, @Nullable Value<DatabaseUrl> url, boolean defaultTenant) {
     /** Listed in place of a name, serves every name that is not listed. */
     static final String ANY = "*";
 
-    Route route(String askedFor, User client) {
-        User serverUser = Objects.requireNonNullElse(forcedUser, client);
-        return new Route(
-                new TenantId(askedFor, poolPerRole ? serverUser.name() : null),
-                defaultTenant,
-                limits,
-                mode,
-                new Target(host, port, Objects.requireNonNullElse(name, askedFor), serverUser.name()),
-                serverUser,
-                parameters);
+    private static final int DEFAULT_PORT = 5432;
+
+    <T> Optional<T> own(Setting<T> key) {
+        return settings.find(key, entry);
+    }
+
+    private <T> T ownOr(Setting<T> key, Setting<T> general) {
+        return own(key).orElse(settings.get(general));
+    }
+
+    Optional<String> authUser() {
+        return own(AUTH_USER).or(() -> settings.find(AuthSettings.USER));
+    }
+
+    String authQuery() {
+        return ownOr(AUTH_QUERY, AuthSettings.QUERY);
+    }
+
+    String authDatabase() {
+        return own(AUTH_DATABASE).or(() -> settings.find(AuthSettings.DATABASE)).orElse(name);
+    }
+
+    Route route(User client, @Nullable User forced) {
+        User serverUser = Objects.requireNonNullElse(forced, client);
+        UserRow role = UserSettings.row(settings, serverUser.name());
+        PoolMode mode = Objects.requireNonNullElse(role.mode(), ownOr(DatabaseSettings.MODE, PoolingSettings.MODE));
+        boolean ownPool = settings.get(PoolingSettings.PER_USER) || role.poolSize() != null || role.reservePoolSize() != null || role.mode() != null || role.maxConnections() > 0;
+        return new Route(new TenantId(name, ownPool ? role.name() : null), defaultTenant, limits(role, mode), mode, target(role.name()), serverUser, forced != null,
+                parameters(), UserSettings.timeouts(settings, client.name(), role.name()), maxClients(), UserSettings.row(settings, client.name()).maxClients());
+    }
+
+    private PoolLimits limits(UserRow role, PoolMode mode) {
+        // A session is neither a read nor a write.
+        int reserve = mode == PoolMode.SESSION ? 0 : settings.get(PoolSettings.WRITE_RESERVE_PERCENT);
+        return PoolSettings.poolLimits(settings, settings.written(UserSettings.POOL_SIZE, role.name()).orElseGet(this::size), reserve, lifetime());
+    }
+
+    private Value<Integer> size() {
+        return settings.written(DatabaseSettings.POOL_SIZE, entry)
+                .or(() -> settings.written(defaultTenant ? PoolSettings.DEFAULT_TENANT_SIZE : PoolSettings.NAMED_TENANT_SIZE)).orElseThrow();
+    }
+
+    int minSize() {
+        return ownOr(DatabaseSettings.MIN_SIZE, PoolingSettings.MIN_SIZE);
+    }
+
+    private int reserveSize() {
+        return ownOr(DatabaseSettings.RESERVE_SIZE, PoolingSettings.RESERVE_SIZE);
+    }
+
+    private int maxConnections() {
+        return ownOr(DatabaseSettings.CAP, PoolingSettings.DATABASE_CAP);
+    }
+
+    private int maxClients() {
+        return ownOr(DatabaseSettings.CLIENT_CAP, ClientSettings.DATABASE_CAP);
+    }
+
+    private Duration lifetime() {
+        // Here PgBouncer takes 0 for "not set".
+        return own(DatabaseSettings.LIFETIME).filter(own -> !own.isZero()).orElse(settings.get(PoolSettings.MAX_LIFETIME));
+    }
+
+    /** Empty for the default Unix socket. */
+    List<String> hosts() {
+        return url == null ? own(HOST).orElse(List.of()) : List.of(url.value().host());
+    }
+
+    private int port() {
+        return own(PORT).orElse(url == null ? DEFAULT_PORT : url.value().port());
+    }
+
+    private String serverName() {
+        return own(DatabaseSettings.DBNAME).orElse(name);
+    }
+
+    private Balance balance() {
+        return own(BALANCE).orElse(Balance.ROUND_ROBIN);
+    }
+
+    private Target target(String role) {
+        List<String> hosts = hosts();
+        return new Target(hosts.isEmpty() ? List.of(Objects.requireNonNull(NetworkSettings.unixSocket(settings)).directory()) : hosts,
+                port(), serverName(), role, balance() == Balance.ROUND_ROBIN, own(DatabaseSettings.CONNECT_QUERY).orElse(null),
+                url == null ? TlsSettings.forServers(settings) : TlsSettings.forServer(settings, url.value(), url.origin()));
+    }
+
+    private Map<String, String> parameters() {
+        Map<String, String> parameters = new HashMap<>(url == null ? Map.of() : url.value().parameters());
+        DatabaseSettings.STARTUP.forEach((parameter, key) -> own(key).ifPresent(value -> parameters.put(parameter, value)));
+        return Map.copyOf(parameters);
+    }
+
+    DatabaseRow row() {
+        List<String> hosts = hosts();
+        return new DatabaseRow(name, hosts.isEmpty() ? null : String.join(",", hosts), port(), serverName(), own(DatabaseSettings.USER).orElse(null),
+                size().value(), minSize(), reserveSize(), lifetime(), own(DatabaseSettings.MODE).orElse(null),
+                hosts.size() > 1 ? BALANCE.type().write(balance()) : null, maxConnections(), maxClients());
     }
 }

@@ -1,14 +1,39 @@
 package dev.headroom.proxy.config;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The users and databases that the proxy knows. Immutable. */
 public interface Directory {
-    /** Returns null for a user who may not log in. */
-    @Nullable
-    User user(String name);
+    /** The console's name, which no database can have. */
+    String CONSOLE = "pgbouncer";
+
+    /** Returns null for a user who is not listed, or whose secret cannot be used. */
+    @Nullable User user(String name);
+
+    /** A user whom something other than the list vouches for. */
+    User unlisted(String name, @Nullable String secret);
 
     /** Returns null if no such database is configured. */
-    @Nullable
-    Route route(String database, User user);
+    @Nullable Route route(String database, User user);
+
+    /** Returns null if users who are not listed cannot be looked up for this database. */
+    @Nullable AuthQuery authQuery(String database);
+
+    /** The console is also named headroom, unless a database is configured by that name. */
+    boolean servesConsole(String database);
+
+    /** The pools that are to be kept at their minimum size even with no client. */
+    List<Route> standingRoutes();
+
+    /** Those that are configured by name, sorted. */
+    List<DatabaseRow> databases();
+
+    /** Also finds one that * serves. */
+    @Nullable DatabaseRow database(String name);
+
+    /** All that the configuration names, sorted. */
+    List<UserRow> users();
+
+    UserRow userRow(String name);
 }

@@ -1,24 +1,125 @@
 package dev.headroom.proxy.config;
 
+import dev.headroom.core.settings.DatabaseUrl;
+import dev.headroom.core.settings.PoolSettings;
+import dev.headroom.core.settings.PoolSettings.TenantSource;
+import dev.headroom.core.settings.Settings;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The directory that a configuration lists.
  *
- * @param users those who may log in
+ * @param listed every listed user, for those that backends log in as
+ * @param admitted the names of those who may log in
  * @param anyUser whether other names may too
  */
-record ListedDirectory(Map<String, User> users, boolean anyUser, Map<String, Database> databases) implements Directory {
+record ListedDirectory(Settings settings, Map<String, User> listed, Set<String> admitted, boolean anyUser) implements Directory {
+    private static final String CONSOLE_ALIAS = "headroom";
+
     @Override
     public @Nullable User user(String name) {
-        User user = users.get(name);
-        return user == null && anyUser ? new User(name, null, null) : user;
+        return admitted.contains(name) ? listed.get(name) : anyUser ? unlisted(name, null) : null;
+    }
+
+    @Override
+    public User unlisted(String name, @Nullable String secret) {
+        return new User(name, secret, settings.find(UserSettings.LANE, name).orElse(null));
     }
 
     @Override
     public @Nullable Route route(String database, User user) {
-        Database listed = databases.getOrDefault(database, databases.get(Database.ANY));
-        return listed == null ? null : listed.route(database, user);
+        Database found = find(database);
+        return found == null ? null : found.route(user, forcedUser(found));
+    }
+
+    private @Nullable User forcedUser(Database database) {
+        return database.own(DatabaseSettings.USER).map(name -> new User(name, database.own(DatabaseSettings.PASSWORD).orElse(secretOf(name)), null)).orElse(null);
+    }
+
+    private @Nullable String secretOf(String name) {
+        User user = listed.get(name);
+        return user == null ? null : user.secret();
+    }
+
+    private Set<String> entries() {
+        return settings.names(DatabaseSettings.TABLE).keySet();
+    }
+
+    private Optional<String> defaultTenant() {
+        return settings.find(PoolSettings.URL).map(DatabaseUrl::database);
+    }
+
+    private boolean isNamed(String name) {
+        return entries().contains(name) || defaultTenant().filter(name::equals).isPresent();
+    }
+
+    private @Nullable Database find(String name) {
+        boolean anyName = entries().contains(Database.ANY) || (defaultTenant().isPresent() && settings.get(PoolSettings.TENANT_SOURCE) == TenantSource.DATABASE);
+        return servesConsole(name) || !(anyName || isNamed(name)) ? null : database(name, isNamed(name) ? name : Database.ANY);
+    }
+
+    Database database(String name, String entry) {
+        boolean ownHost = settings.find(DatabaseSettings.HOST, entry).isPresent();
+        return new Database(settings, name, entry, ownHost ? null : settings.written(PoolSettings.URL).orElse(null), defaultTenant().filter(name::equals).isPresent());
+    }
+
+    @Override
+    public @Nullable AuthQuery authQuery(String database) {
+        Database wanted = Objects.requireNonNullElseGet(find(database), () -> database(database, CONSOLE));
+        return wanted.authUser().map(name -> {
+            Database where = find(wanted.authDatabase());
+            // The role that a database forces on clients has no say in who may be one.
+            User asker = unlisted(name, secretOf(name));
+            return new AuthQuery(wanted.authQuery(), wanted.authDatabase(), where == null ? null : where.route(asker, null));
+        }).orElse(null);
+    }
+
+    @Override
+    public boolean servesConsole(String database) {
+        return database.equals(CONSOLE) || (database.equals(CONSOLE_ALIAS) && !isNamed(database));
+    }
+
+    private Stream<Database> named() {
+        return Stream.concat(entries().stream(), defaultTenant().stream()).filter(name -> !name.equals(Database.ANY)).distinct().sorted().map(name -> database(name, name));
+    }
+
+    @Override
+    public List<Route> standingRoutes() {
+        return named().filter(database -> database.minSize() > 0)
+                .flatMap(database -> Stream.ofNullable(forcedUser(database)).map(user -> database.route(user, user))).toList();
+    }
+
+    @Override
+    public List<DatabaseRow> databases() {
+        return named().map(Database::row).toList();
+    }
+
+    @Override
+    public @Nullable DatabaseRow database(String name) {
+        Database found = find(name);
+        return found == null ? null : found.row();
+    }
+
+    @Override
+    public List<UserRow> users() {
+        Set<String> names = new TreeSet<>(listed.keySet());
+        names.addAll(settings.names(UserSettings.TABLE).keySet());
+        named().forEach(database -> {
+            database.own(DatabaseSettings.USER).ifPresent(names::add);
+            database.authUser().ifPresent(names::add);
+        });
+        return names.stream().map(this::userRow).toList();
+    }
+
+    @Override
+    public UserRow userRow(String name) {
+        return UserSettings.row(settings, name);
     }
 }

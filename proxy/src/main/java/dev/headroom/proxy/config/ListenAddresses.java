@@ -23,26 +23,22 @@ final class ListenAddresses {
             Form.LIST,
             "HOST:PORT or [IPv6]:PORT, or a list of them",
             text -> withoutOverlap(each(text, ListenAddresses::address)),
-            addresses -> print(addresses, NetUtil::toSocketAddressString));
+            addresses -> addresses.stream().map(NetUtil::toSocketAddressString).collect(Collectors.joining(",")));
 
-    /** Hosts without a port, as in a pgbouncer.ini. None at all means loopback. */
-    static final ValueType<List<InetAddress>> HOSTS = new ValueType<>(
-            Form.LIST,
-            "host names, IP addresses or *, separated by commas",
-            text -> each(text.isEmpty() ? "127.0.0.1" : text, ListenAddresses::resolve),
-            hosts -> print(hosts, NetUtil::toAddressString));
+    /** Hosts without a port, as in a pgbouncer.ini. They are kept as written. */
+static final ValueType<String> HOSTS = new ValueType<>(Form.LIST, "host names, IP addresses or *, separated by commas",
+hosts -> of(hosts, 0).isEmpty() ? "" : hosts, hosts -> hosts);
 
     private static final Pattern ADDRESS = Pattern.compile("(?:(\\[[^]]+]|[^:]+):)?(\\d+)");
 
     private ListenAddresses() {}
 
-    static List<InetSocketAddress> of(List<InetAddress> hosts, int port) {
-        return withoutOverlap(
-                hosts.stream().map(host -> new InetSocketAddress(host, port)).toList());
-    }
+    static List<InetSocketAddress> of(String hosts, int port) {
+return withoutOverlap(each(hosts, host -> new InetSocketAddress(resolve(host), port)));
+}
 
     private static <T> List<T> each(String list, Function<String, T> parser) {
-        return Arrays.stream(list.split(",", -1)).map(String::strip).map(parser).toList();
+        return Arrays.stream(list.split(",", -1)).map(String::strip).filter(item -> !item.isEmpty()).map(parser).toList();
     }
 
     private static InetSocketAddress address(String text) {
@@ -77,7 +73,5 @@ final class ListenAddresses {
                 .toList();
     }
 
-    private static <T> String print(List<T> items, Function<T, String> printer) {
-        return items.stream().map(printer).map(ValueTypes::quote).collect(Collectors.joining(", ", "[", "]"));
-    }
+    
 }

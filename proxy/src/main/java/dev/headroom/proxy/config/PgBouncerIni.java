@@ -1,115 +1,66 @@
 package dev.headroom.proxy.config;
 
-import dev.headroom.core.settings.Excerpt;
+import static dev.headroom.proxy.config.IniOnlySettings.LISTEN_ADDR;
+import static dev.headroom.proxy.config.IniOnlySettings.LISTEN_PORT;
+
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.Layers;
-import dev.headroom.core.settings.Schema;
+import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.settings.Spelling;
 import dev.headroom.proxy.config.IniFile.Entry;
-import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
-/** Turns a pgbouncer.ini into settings and databases. As in PgBouncer, the last of two equal keys wins. */
+/** Turns a pgbouncer.ini into settings. As in PgBouncer, the last of two equal keys wins. */
 final class PgBouncerIni {
-    // The two halves of proxy.listen.
-    private static final Setting<List<InetAddress>> LISTEN_ADDR =
-            Setting.of("listen_addr", ListenAddresses.HOSTS, "", "The hosts of `proxy.listen`.");
-    private static final Setting<Integer> LISTEN_PORT =
-            Setting.of("listen_port", ListenAddresses.PORT, "6432", "The port of `proxy.listen`.");
-    private static final Schema LISTEN = new Schema(List.of(LISTEN_ADDR, LISTEN_PORT));
+    private PgBouncerIni() {}
 
-    private final Layers layers;
-    private final Findings findings;
-    private final Layers listen;
-    private final Map<String, Settings> databases = new LinkedHashMap<>();
-    private final Set<String> noticed = new HashSet<>();
-
-    private PgBouncerIni(Layers layers, Findings findings) {
-        this.layers = layers;
-        this.findings = findings;
-        this.listen = new Layers(LISTEN, findings);
-    }
-
-    /** Puts [pgbouncer] into {@code layers}, and returns [databases]. */
-    static Map<String, Settings> read(Path file, Layers layers, Findings findings) {
-        PgBouncerIni ini = new PgBouncerIni(layers, findings);
+    static void read(Path file, Layers layers, Layers iniOnly, Findings findings) {
         layers.iniDefaults();
-        IniFile.read(file, findings, ini::accept);
-        ini.joinListen();
-        return ini.databases;
-    }
-
-    private void accept(Entry entry) {
-        switch (entry.section()) {
-            case "pgbouncer" -> general(entry);
-            case "databases" -> database(entry);
-            default -> findings.problem(entry.origin(), "the [" + entry.section() + "] section is not supported yet.");
-        }
-    }
-
-    private void database(Entry entry) {
-        if (entry.key().equals("pgbouncer")) {
-            findings.problem(entry.origin(), "the database name pgbouncer is reserved for the admin console.");
-        } else {
-            databases.put(entry.key(), IniDatabase.read(entry, findings));
-        }
-    }
-
-    private void general(Entry entry) {
-        String key = entry.key().toLowerCase(Locale.ROOT);
-        Optional<Setting<?>> setting = ProxySettings.SCHEMA.findIni(key);
-        if (setting.isPresent()) {
-            layers.setFromIni(setting.get(), entry.value(), entry.origin());
-        } else if (LISTEN.keys().contains(key)) {
-            listen.set(LISTEN.settings().get(LISTEN.keys().indexOf(key)), entry.value(), entry.origin());
-        } else {
-            unused(key, entry);
-        }
-    }
-
-    private void unused(String key, Entry entry) {
-        Optional<String> needless = UnusedIniKeys.whyNeedless(key, entry.value());
-        if (needless.isPresent()) {
-            if (noticed.add(key)) {
-                findings.notice(entry.origin(), key + " has no effect in Headroom: " + needless.get() + ".");
+        IniFile.read(file, findings, entry -> {
+            if (entry.section().equals("pgbouncer")) {
+                general(entry, layers, iniOnly, findings);
+            } else {
+                IniEntry.read(entry, layers, findings);
             }
-        } else if (UnusedIniKeys.all().contains(key)) {
-            // These hold free text, which may have a password in it.
-            boolean mayBeSecret = key.equals("auth_ldap_options") || key.endsWith("_query");
-            String value = mayBeSecret ? "" : " = \"" + Excerpt.of(entry.value()) + "\"";
-            findings.problem(entry.origin(), key + value + " is not supported yet. Remove the line.");
-        } else if (ProxySettings.SCHEMA.keys().contains(key)) {
-            findings.problem(entry.origin(), key + " is not a key of a pgbouncer.ini. Pass it with --set.");
-        } else {
-            List<String> known = Stream.of(ProxySettings.SCHEMA.iniKeys(), LISTEN.keys(), UnusedIniKeys.all())
-                    .flatMap(List::stream)
-                    .toList();
-            findings.problem(entry.origin(), Spelling.unknown(entry.key(), Spelling.nearest(key, known)));
+        });
+        joinListen(iniOnly.settings(), layers);
+    }
+
+    private static void general(Entry entry, Layers layers, Layers iniOnly, Findings findings) {
+        if (!set(entry.key(), entry.value(), entry.origin(), layers, iniOnly)) {
+            findings.problem(entry.origin(), ProxySettings.SCHEMA.keys().contains(entry.key())
+                    ? entry.key() + " is not a key of a pgbouncer.ini. Pass it with --set." : unknown(entry.key()));
         }
     }
 
-    private void joinListen() {
-        Settings halves = listen.settings();
-        Value<List<InetAddress>> hosts = halves.written(LISTEN_ADDR).orElseThrow();
+    /** Returns false if PgBouncer has no such key. */
+    static boolean set(String key, String value, Origin origin, Layers layers, Layers iniOnly) {
+        Optional<Setting<?>> shared = ProxySettings.SCHEMA.findIni(key);
+        Optional<Setting<?>> setting = shared.or(() -> IniOnlySettings.SCHEMA.findIni(key));
+        setting.ifPresent(found -> (shared.isPresent() ? layers : iniOnly).setFromIni(found, null, value, origin));
+        return setting.isPresent();
+    }
+
+    static String unknown(String key) {
+        List<String> known = Stream.of(ProxySettings.SCHEMA, IniOnlySettings.SCHEMA).flatMap(schema -> schema.iniKeys().stream()).toList();
+        return Spelling.unknown(key, Spelling.nearest(key, known));
+    }
+
+    private static void joinListen(Settings halves, Layers layers) {
+        Value<String> hosts = halves.written(LISTEN_ADDR).orElseThrow();
         Value<Integer> port = halves.written(LISTEN_PORT).orElseThrow();
         Value<?> named = hosts.isDefault() ? port : hosts;
-        layers.derive(
-                ProxySettings.LISTEN,
-                new Value<>(
-                        ListenAddresses.of(hosts.value(), port.value()),
-                        "listen_addr, listen_port",
-                        named.origin(),
-                        named.isDefault()));
+        List<InetSocketAddress> addresses = ListenAddresses.of(hosts.value(), port.value());
+        layers.derive(NetworkSettings.LISTEN, new Value<>(addresses, "listen_addr, listen_port", named.origin(), named.isDefault()));
+        if (addresses.isEmpty()) {
+            layers.derive(NetworkSettings.SOCKET_PORT, port);
+        }
     }
 }

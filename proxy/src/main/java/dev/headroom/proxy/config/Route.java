@@ -9,12 +9,8 @@ import java.util.Map;
  * @param defaultTenant outside the residency limit
  * @param serverUser whose secret opens backends: the client's user, unless the database forces one
  * @param parameters startup parameters that the configuration gives every client; a client's own come on top
+ * @param maxDatabaseClients for the name that the client asked for; zero for no limit
+ * @param maxUserClients for the name that the client logged in with; zero for no limit
  */
-public record Route(
-        TenantId tenant,
-        boolean defaultTenant,
-        PoolLimits limits,
-        PoolMode mode,
-        Target target,
-        User serverUser,
-        Map<String, String> parameters) {}
+public record Route(TenantId tenant, boolean defaultTenant, PoolLimits limits, PoolMode mode, Target target, User serverUser, boolean forcedUser,
+        Map<String, String> parameters, ClientTimeouts timeouts, int maxDatabaseClients, int maxUserClients) {}

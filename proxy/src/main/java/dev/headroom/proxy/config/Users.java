@@ -1,10 +1,6 @@
 package dev.headroom.proxy.config;
 
 import static dev.headroom.core.settings.PoolSettings.URL;
-import static dev.headroom.proxy.config.ProxySettings.AUTH_FILE;
-import static dev.headroom.proxy.config.ProxySettings.AUTH_TYPE;
-import static dev.headroom.proxy.config.ProxySettings.USER_LANE;
-import static dev.headroom.proxy.config.ProxySettings.USER_PASSWORD;
 
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.Findings;
@@ -12,12 +8,12 @@ import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.settings.SettingsException;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The users of the auth file, the URL and the [users] tables together. A later secret replaces an earlier one. */
@@ -27,30 +23,29 @@ final class Users {
     private record Listed(User user, Origin origin) {}
 
     private final Map<String, Listed> listed = new TreeMap<>();
-    private final AuthType authType;
-    private final Findings findings;
+private final Settings settings;
+private final AuthType authType;
+private final Findings findings;
 
-    /** @param toml whether a path in the configuration file starts at that file's directory */
-    Users(Settings settings, boolean toml, Findings findings) {
-        this.authType = settings.get(AUTH_TYPE);
-        this.findings = findings;
-        settings.written(AUTH_FILE).ifPresent(file -> readAuthFile(file, toml));
+Users(Settings settings, Findings findings) {
+this.settings = settings;
+this.authType = settings.get(AuthSettings.TYPE);
+this.findings = findings;
+        settings.written(AuthSettings.USER_FILE).ifPresent(this::readAuthFile);
         settings.written(URL).ifPresent(url -> {
             if (url.value().user() != null) {
                 add(new User(url.value().user(), url.value().password(), null), url.origin());
             }
         });
-        settings.byName(USER_PASSWORD)
+        settings.byName(UserSettings.PASSWORD)
                 .forEach((name, secret) -> add(new User(name, secret.value(), null), secret.origin()));
-        settings.byName(USER_LANE).forEach((name, lane) -> add(new User(name, null, lane.value()), lane.origin()));
+        settings.byName(UserSettings.LANE).forEach((name, lane) -> add(new User(name, null, lane.value()), lane.origin()));
     }
 
-    private void readAuthFile(Value<String> setting, boolean toml) {
-        Path within = setting.origin().file();
-        try {
-            Path file = toml && within != null ? within.resolveSibling(setting.value()) : Path.of(setting.value());
-            AuthFile.read(file.toAbsolutePath().normalize(), this::add);
-        } catch (SettingsException | InvalidPathException e) {
+    private void readAuthFile(Value<String> setting) {
+try {
+AuthFile.read(FilePaths.of(setting.value(), setting.origin()), this::add);
+} catch (SettingsException e) {
             findings.problem(setting.origin(), setting.spelling() + ": " + e.getMessage());
         }
     }
@@ -64,29 +59,51 @@ final class Users {
                         : new Listed(user, origin));
     }
 
-    @Nullable
-    String secretOf(String name) {
-        Listed entry = listed.get(name);
-        return entry == null ? null : entry.user().secret();
-    }
+    /** @throws SettingsException with all problems so far, or if nobody could log in */
+ListedDirectory directory(boolean ini) {
+findings.throwIfProblems();
+Set<String> admitted = admitted();
+boolean anyUser = authType == AuthType.ANY || (!ini && authType == AuthType.TRUST);
+boolean lookedUp = settings.find(AuthSettings.USER).isPresent() || !settings.byName(DatabaseSettings.AUTH_USER).isEmpty();
+if (admitted.isEmpty() && !anyUser && !lookedUp && (needsSecret() || authType == AuthType.TRUST)) {
+throw new SettingsException(nobodyCanLogIn(ini));
+}
+return new ListedDirectory(settings, listed.values().stream().map(Listed::user).collect(Collectors.toUnmodifiableMap(User::name, user -> user)), admitted, anyUser);
+}
 
-    /** Returns those who can log in, and gives notice of each who cannot. */
-    Map<String, User> admitted() {
-        Map<String, User> admitted = new HashMap<>();
+private boolean needsSecret() {
+return authType == AuthType.SCRAM_SHA_256 || authType == AuthType.MD5 || authType == AuthType.PLAIN;
+}
+
+private String nobodyCanLogIn(boolean ini) {
+String need = switch (authType) {
+case SCRAM_SHA_256 -> "a password or a SCRAM verifier";
+case TRUST -> "a line in auth_file";
+default -> "a password";
+};
+String remedy = ini ? "Set auth_file to a file with a line \"user\" \"password\" for each."
+: "Put one in the database URL, in [users.NAME] or in proxy.auth_file, or ask for none with" + " --set proxy.auth_type=trust.";
+Value<AuthType> written = settings.written(AuthSettings.TYPE).orElseThrow();
+return "Nobody could log in: " + written.spelling() + " = " + AuthSettings.TYPE.type().toToml(authType) + " (" + written.origin() + ") needs " + need + ", and no user has one. " + remedy;
+}
+
+/** Returns those who can log in, and gives notice of each who cannot. */
+private Set<String> admitted() {
+Set<String> admitted = new HashSet<>();
         listed.forEach((name, entry) -> {
             String obstacle = obstacle(entry.user().secret());
             if (obstacle == null) {
-                admitted.put(name, entry.user());
+                admitted.add(name);
             } else {
                 findings.notice(entry.origin(), "user \"" + Excerpt.of(name) + "\" cannot log in: " + obstacle + ".");
             }
         });
-        return Map.copyOf(admitted);
+        return Set.copyOf(admitted);
     }
 
     private @Nullable String obstacle(@Nullable String secret) {
         if (secret == null) {
-            return authType == AuthType.TRUST ? null : "it has no password";
+            return needsSecret() ? "it has no password" : null;
         }
         return authType == AuthType.SCRAM_SHA_256 && MD5_HASH.matcher(secret).matches()
                 ? "scram-sha-256 cannot check an MD5 hash"

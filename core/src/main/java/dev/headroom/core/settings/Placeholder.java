@@ -1,0 +1,21 @@
+package dev.headroom.core.settings;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Recognises what a template left behind where a value should be. */
+public final class Placeholder {
+    public static final String PREDICATE = "holds a placeholder that was never filled in";
+
+    private static final Pattern MARKED = Pattern.compile(
+            "\\$\\{[A-Za-z_][\\w.]{0,99}+(?::?[-?][^}]{0,99}+)?}|\\{\\{[ -]{0,9}+[A-Za-z_.][\\w.| -]{0,99}+}}|<%=[^%]{1,99}+%>");
+    private static final Pattern ALONE = Pattern.compile("<(?!empty>)[A-Za-z][\\w -]*+>|\\$[A-Z]++_[A-Z_]++|\\$\\([A-Z_]++\\)");
+
+    private Placeholder() {}
+
+    /** @param secret whether the text may be any characters at all, so that only the whole of it counts */
+    public static boolean isIn(String text, boolean secret) {
+        Matcher marked = MARKED.matcher(text);
+        return ALONE.matcher(text).matches() || (secret && !text.contains("://") ? marked.matches() : marked.find());
+    }
+}

@@ -1,0 +1,33 @@
+package dev.headroom.proxy.config;
+
+import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.Origin;
+import dev.headroom.core.settings.Setting;
+import dev.headroom.core.settings.Settings;
+import dev.headroom.core.settings.SettingsException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** A relative path in a TOML file starts at that file's directory; anywhere else, at the working directory. */
+final class FilePaths {
+    private FilePaths() {}
+
+    static boolean isToml(@Nullable Path file) {
+        return file != null && file.toString().toLowerCase(Locale.ROOT).endsWith(".toml");
+    }
+
+    static @Nullable Path of(Settings settings, Setting<String> setting) {
+        return settings.written(setting).map(path -> of(path.value(), path.origin())).orElse(null);
+    }
+
+    static Path of(String path, Origin origin) {
+        Path within = origin.file();
+        try {
+            return (within != null && isToml(within) ? within.resolveSibling(path) : Path.of(path)).toAbsolutePath().normalize();
+        } catch (InvalidPathException e) {
+            throw new SettingsException(origin + ": \"" + Excerpt.of(path) + "\" is not a path: " + e.getReason() + ".");
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package dev.headroom.proxy.config;
+
+import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.Findings;
+import dev.headroom.core.settings.Layers;
+import dev.headroom.core.settings.Placeholder;
+import dev.headroom.core.settings.Setting;
+import dev.headroom.core.settings.Spelling;
+import dev.headroom.proxy.config.IniFile.Entry;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A line of [databases], [users] or [peers]: a name, and its keys in the syntax of a connection string. */
+final class IniEntry {
+    private static final Pattern PAIR = Pattern.compile("(\\w++)\\s*+=\\s*+(" + Quoted.pattern('\'') + "|[^'\\s]\\S*+|$)(?:\\s++|$)");
+    private static final String PASSWORD = "password";
+
+    private static final Map<String, Map<String, Setting<?>>> KEYS = Stream.of(DatabaseSettings.TABLE, UserSettings.TABLE, PeerSettings.TABLE)
+            .collect(Collectors.toUnmodifiableMap(table -> table, IniEntry::keysOf));
+
+    private IniEntry() {}
+
+    private static Map<String, Setting<?>> keysOf(String table) {
+        Map<String, Setting<?>> keys = new LinkedHashMap<>();
+        for (Setting<?> setting : ProxySettings.SCHEMA.perName(table)) {
+            if (setting.ini() != null) {
+                keys.put(Objects.requireNonNull(setting.ini().key()), setting);
+            }
+        }
+        if (table.equals(DatabaseSettings.TABLE)) {
+            keys.put("reserve_pool", DatabaseSettings.RESERVE_SIZE);
+        }
+        return keys;
+    }
+
+    static void read(Entry entry, Layers layers, Findings findings) {
+        Map<String, Setting<?>> keys = Objects.requireNonNull(KEYS.get(entry.section()));
+        String subject = entry.section().replaceFirst("s$", " ") + Excerpt.of(entry.key());
+        layers.redeclare(entry.section(), entry.key(), entry.origin());
+        boolean afterPassword = false;
+        Matcher pair = PAIR.matcher(entry.value());
+        for (int at = 0; at < entry.value().length(); at = pair.end()) {
+            if (!pair.region(at, entry.value().length()).lookingAt()) {
+                findings.problem(entry.origin(), subject + (Placeholder.isIn(entry.value(), false) ? " " + Placeholder.PREDICATE + "."
+                        : " is not a list of key=value from character " + (at + 1) + " of its value."
+                                + " Put a value with spaces in single quotes, and a comment on a line of its own." + Excerpt.lookalikes(entry.value())));
+                return;
+            }
+            String key = pair.group(1).toLowerCase(Locale.ROOT);
+            Setting<?> setting = keys.get(key);
+            if (setting != null) {
+                layers.setFromIni(setting, entry.key(), Quoted.unquote(pair.group(2), '\''), entry.origin());
+            } else {
+                findings.problem(entry.origin(), subject + ": " + refusal(key, keys.keySet(), afterPassword));
+            }
+            afterPassword |= key.equals(PASSWORD);
+        }
+    }
+
+    private static String refusal(String key, Set<String> known, boolean afterPassword) {
+        Optional<String> meant = Spelling.nearest(key, known);
+        // It may be the rest of a password with a space in it.
+        return afterPassword && meant.isEmpty() ? "a key after password is unknown. Allowed: " + String.join(", ", known) + "." : Spelling.unknown(key, meant);
+    }
+}
