@@ -22,7 +22,8 @@ public record DatabaseUrl(
         String database,
         @Nullable String user,
         @Nullable String password,
-        Map<String, String> parameters, Map<String, String> tls) {
+        Map<String, String> parameters,
+        Map<String, String> tls) {
     public static final ValueType<DatabaseUrl> TYPE = new ValueType<>(
             Form.SECRET,
             "postgres://USER:PASSWORD@HOST:PORT/DATABASE, or the same after postgresql:// or jdbc:postgresql://,"
@@ -30,16 +31,23 @@ public record DatabaseUrl(
             text -> new UrlParser(text).parse(),
             DatabaseUrl::toString);
 
+    public DatabaseUrl withDatabase(String name) {
+        return new DatabaseUrl(host, port, name, user, password, parameters, tls);
+    }
+
+    public DatabaseUrl withLogin(@Nullable String role, @Nullable String secret) {
+        return new DatabaseUrl(host, port, database, role, secret, parameters, tls);
+    }
+
     /** Hides the password. */
     @Override
     public String toString() {
         String secret = password == null ? "" : ":" + ValueTypes.HIDDEN;
         Map<String, String> all = new TreeMap<>(parameters);
-all.putAll(tls);
-String query = all
-                .entrySet().stream()
-                        .map(parameter -> parameter.getKey() + "=" + escape(parameter.getValue()))
-                        .collect(Collectors.joining("&"));
+        all.putAll(tls);
+        String query = all.entrySet().stream()
+                .map(parameter -> parameter.getKey() + "=" + escape(parameter.getValue()))
+                .collect(Collectors.joining("&"));
         return "postgres://" + (user == null ? "" : escape(user) + secret + "@")
                 + (host.contains(":") ? "[" + host + "]" : host) + ":" + port + "/" + escape(database)
                 + (query.isEmpty() ? "" : "?" + query);

@@ -4,7 +4,11 @@ import dev.headroom.core.settings.ValueType.Form;
 
 /** The types of a PostgreSQL server's host and port. */
 public final class Hosts {
-    public static final ValueType<String> HOST = new ValueType<>(Form.PLAIN, "a host name, an IP address, or a socket directory that starts with / or @", Hosts::host, host -> host);
+    public static final ValueType<String> HOST = new ValueType<>(
+            Form.PLAIN,
+            "a host name, an IP address, or a socket directory that starts with / or @",
+            Hosts::host,
+            host -> host);
     public static final ValueType<Integer> PORT = ValueTypes.integer(1, 65_535);
 
     static final String SEVERAL = "names several hosts, which only a database's host key can";
@@ -12,10 +16,10 @@ public final class Hosts {
     private Hosts() {}
 
     private static String host(String host) {
-return host.startsWith("/") || host.startsWith("@") ? ValueTypes.wireText(host) : tcpHost(host);
-}
+        return host.startsWith("/") || host.startsWith("@") ? ValueTypes.wireText(host) : tcpHost(host);
+    }
 
-static String tcpHost(String host) {
+    static String tcpHost(String host) {
         if (host.isEmpty() || host.startsWith("/") || host.startsWith("@")) {
             throw new InvalidValue("names no TCP host");
         }

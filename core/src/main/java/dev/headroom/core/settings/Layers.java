@@ -29,17 +29,17 @@ public final class Layers {
 
     private final Map<String, Map<String, Origin>> entries = new HashMap<>();
 
-public Layers(Schema schema, Findings findings) {
-this(schema, findings, Map.of(), Map.of());
-schema.settings().forEach(this::setDefault);
-}
+    public Layers(Schema schema, Findings findings) {
+        this(schema, findings, Map.of(), Map.of());
+        schema.settings().forEach(this::setDefault);
+    }
 
-Layers(Schema schema, Findings findings, Map<Slot<?>, Value<?>> values, Map<String, Map<String, Origin>> entries) {
-this.schema = schema;
-this.findings = findings;
-this.values.putAll(values);
-entries.forEach((table, names) -> this.entries.put(table, new LinkedHashMap<>(names)));
-}
+    Layers(Schema schema, Findings findings, Map<Slot<?>, Value<?>> values, Map<String, Map<String, Origin>> entries) {
+        this.schema = schema;
+        this.findings = findings;
+        this.values.putAll(values);
+        entries.forEach((table, names) -> this.entries.put(table, new LinkedHashMap<>(names)));
+    }
 
     private <T> void setDefault(Setting<T> setting) {
         if (setting.fallback() != null) {
@@ -67,7 +67,9 @@ entries.forEach((table, names) -> this.entries.put(table, new LinkedHashMap<>(na
     }
 
     public void environment(Map<String, String> environment) {
-        Set<String> names = entries.values().stream().flatMap(table -> table.keySet().stream()).collect(Collectors.toSet());
+        Set<String> names = entries.values().stream()
+                .flatMap(table -> table.keySet().stream())
+                .collect(Collectors.toSet());
         new Variables(schema, names, this, findings).read(environment);
     }
 
@@ -80,37 +82,37 @@ entries.forEach((table, names) -> this.entries.put(table, new LinkedHashMap<>(na
                 continue;
             }
             set(override.substring(0, equals).strip(), override.substring(equals + 1), FLAG);
-}
-}
+        }
+    }
 
-public void set(String dottedKey, String text, Origin origin) {
-List<String> path = pathOf(dottedKey);
-schema.find(path).ifPresentOrElse(slot -> set(slot, text, origin), () -> unknown(path, origin));
-}
+    public void set(String dottedKey, String text, Origin origin) {
+        List<String> path = pathOf(dottedKey);
+        schema.find(path).ifPresentOrElse(slot -> set(slot, text, origin), () -> unknown(path, origin));
+    }
 
-void unknown(List<String> path, Origin origin) {
-if (schema.belongsToProxy(path.get(0))) {
-onlyForProxy(String.join(".", path), origin);
-} else {
-findings.problem(origin, schema.unknown(path));
-}
-}
+    void unknown(List<String> path, Origin origin) {
+        if (schema.belongsToProxy(path.get(0))) {
+            onlyForProxy(String.join(".", path), origin);
+        } else {
+            findings.problem(origin, schema.unknown(path));
+        }
+    }
 
-void onlyForProxy(String key, Origin origin) {
-findings.notice(origin, Excerpt.ofKey(key) + " has no effect here: only the proxy reads it.");
-}
+    void onlyForProxy(String key, Origin origin) {
+        findings.notice(origin, Excerpt.ofKey(key) + " has no effect here: only the proxy reads it.");
+    }
 
-/** Lists a name in a table such as users, even if it gets no value. */
-public void declare(String table, String name, Origin origin) {
-entries.computeIfAbsent(table, unused -> new LinkedHashMap<>()).putIfAbsent(name, origin);
-}
+    /** Lists a name in a table such as users, even if it gets no value. */
+    public void declare(String table, String name, Origin origin) {
+        entries.computeIfAbsent(table, unused -> new LinkedHashMap<>()).putIfAbsent(name, origin);
+    }
 
-/** As {@link #declare}, and drops what the name had. */
-public void redeclare(String table, String name, Origin origin) {
-if (entries.computeIfAbsent(table, unused -> new LinkedHashMap<>()).put(name, origin) != null) {
-schema.perName(table).forEach(setting -> values.remove(new Slot<>(setting, name)));
-}
-}
+    /** As {@link #declare}, and drops what the name had. */
+    public void redeclare(String table, String name, Origin origin) {
+        if (entries.computeIfAbsent(table, unused -> new LinkedHashMap<>()).put(name, origin) != null) {
+            schema.perName(table).forEach(setting -> values.remove(new Slot<>(setting, name)));
+        }
+    }
 
     private static List<String> pathOf(String key) {
         try {
@@ -130,28 +132,29 @@ schema.perName(table).forEach(setting -> values.remove(new Slot<>(setting, name)
 
     /** Sets a value that was written under the setting's pgbouncer.ini key, in that key's units. */
     public <T> void setFromIni(Setting<T> setting, @Nullable String name, String text, Origin origin) {
-IniForm<T> ini = Objects.requireNonNull(setting.ini());
-parseInto(new Slot<>(setting, name), Objects.requireNonNull(ini.key()), ini.type(), text, origin);
-}
+        IniForm<T> ini = Objects.requireNonNull(setting.ini());
+        parseInto(new Slot<>(setting, name), Objects.requireNonNull(ini.key()), ini.type(), text, origin);
+    }
 
-/** Takes back each change that needs a restart, with a notice. Returns whether there was one. */
-public boolean keepFixed(Settings running) {
-boolean changed = false;
-for (Setting<?> setting : schema.settings()) {
-changed |= setting.needsRestart() && keep(new Slot<>(setting, null), running.written(setting).orElse(null));
-}
-return changed;
-}
+    /** Takes back each change that needs a restart, with a notice. Returns whether there was one. */
+    public boolean keepFixed(Settings running) {
+        boolean changed = false;
+        for (Setting<?> setting : schema.settings()) {
+            changed |= setting.needsRestart()
+                    && keep(new Slot<>(setting, null), running.written(setting).orElse(null));
+        }
+        return changed;
+    }
 
-private boolean keep(Slot<?> slot, @Nullable Value<?> running) {
-Value<?> next = running == null ? values.remove(slot) : values.put(slot, running);
-if (Objects.equals(running == null ? null : running.value(), next == null ? null : next.value())) {
-return false;
-}
-Value<?> named = next == null ? Objects.requireNonNull(running) : next;
-findings.notice(named.origin(), named.spelling() + " cannot change without a restart, and stays as it was.");
-return true;
-}
+    private boolean keep(Slot<?> slot, @Nullable Value<?> running) {
+        Value<?> next = running == null ? values.remove(slot) : values.put(slot, running);
+        if (Objects.equals(running == null ? null : running.value(), next == null ? null : next.value())) {
+            return false;
+        }
+        Value<?> named = next == null ? Objects.requireNonNull(running) : next;
+        findings.notice(named.origin(), named.spelling() + " cannot change without a restart, and stays as it was.");
+        return true;
+    }
 
     /** Sets a value that was put together from other keys. */
     public <T> void derive(Setting<T> setting, Value<T> value) {
@@ -160,19 +163,21 @@ return true;
 
     private <T> void parseInto(Slot<T> slot, String spelling, ValueType<T> type, String text, Origin origin) {
         if (slot.name() != null) {
-declare(slot.setting().table(), slot.name(), origin);
-}
-// A pgbouncer.ini has no other way to take a value back.
-if (text.isEmpty() && slot.setting().fallback() == null && slot.setting().ini() != null) {
-values.remove(slot);
-return;
-}
-if (Placeholder.isIn(text, type.form() == Form.SECRET)) {
-refuse(spelling, type, text, origin, Placeholder.PREDICATE);
-return;
-}
-try {
-values.put(slot, new Value<>(type.parse(text), spelling, origin, false));
+            declare(slot.setting().table(), slot.name(), origin);
+        }
+        // A pgbouncer.ini has no other way to take a value back.
+        if (text.isEmpty()
+                && slot.setting().fallback() == null
+                && slot.setting().ini() != null) {
+            values.remove(slot);
+            return;
+        }
+        if (Placeholder.isIn(text, type.form() == Form.SECRET)) {
+            refuse(spelling, type, text, origin, Placeholder.PREDICATE);
+            return;
+        }
+        try {
+            values.put(slot, new Value<>(type.parse(text), spelling, origin, false));
         } catch (InvalidValue e) {
             refuse(spelling, type, text, origin, String.valueOf(e.getMessage()));
         }

@@ -9,7 +9,8 @@ public final class Placeholder {
 
     private static final Pattern MARKED = Pattern.compile(
             "\\$\\{[A-Za-z_][\\w.]{0,99}+(?::?[-?][^}]{0,99}+)?}|\\{\\{[ -]{0,9}+[A-Za-z_.][\\w.| -]{0,99}+}}|<%=[^%]{1,99}+%>");
-    private static final Pattern ALONE = Pattern.compile("<(?!empty>)[A-Za-z][\\w -]*+>|\\$[A-Z]++_[A-Z_]++|\\$\\([A-Z_]++\\)");
+    private static final Pattern ALONE =
+            Pattern.compile("<(?!empty>)[A-Za-z][\\w -]*+>|\\$[A-Z]++_[A-Z_]++|\\$\\([A-Z_]++\\)");
 
     private Placeholder() {}
 

@@ -120,34 +120,47 @@ public final class PoolSettings {
                     + " such before the request times out.");
 
     /** Where named tenants come from. */
-public enum TenantSource { DATABASE, REGISTRY }
+    public enum TenantSource {
+        DATABASE,
+        REGISTRY
+    }
 
-public static final Setting<TenantSource> TENANT_SOURCE = Setting.of("tenancy.source", ValueTypes.oneOf(TenantSource.class, '_'), "database",
-"Where named tenants come from: the database of that name on the default tenant's server, or the tenant" + " registry in the platform database.").fixed();
+    public static final Setting<TenantSource> TENANT_SOURCE = Setting.of(
+                    "tenancy.source",
+                    ValueTypes.oneOf(TenantSource.class, '_'),
+                    "database",
+                    "Where named tenants come from: the database of that name on the default tenant's server, or the tenant"
+                            + " registry in the platform database.")
+            .fixed();
 
-/** Accepts the proxy's tables with a notice, so that one file can serve both front ends. */
-public static final Schema SCHEMA = new Schema(List.of(
-            URL,
-            MAX_CONNECTIONS,
-            WRITE_RESERVE_PERCENT,
-            ACQUIRE_TIMEOUT,
-            MAX_WAITERS,
-            CONNECT_TIMEOUT,
-            IDLE_TIMEOUT,
-            MAX_LIFETIME,
-            DEFAULT_TENANT_SIZE,
-            NAMED_TENANT_SIZE,
-            MAX_RESIDENT,
-            WOKEN_LIFETIME,
-            TENANT_SOURCE, REQUEST_TIMEOUT), Set.of("proxy", "databases", "users", "peers", "http"));
+    /** Accepts the proxy's tables with a notice, so that one file can serve both front ends. */
+    public static final Schema SCHEMA = new Schema(
+            List.of(
+                    URL,
+                    MAX_CONNECTIONS,
+                    WRITE_RESERVE_PERCENT,
+                    ACQUIRE_TIMEOUT,
+                    MAX_WAITERS,
+                    CONNECT_TIMEOUT,
+                    IDLE_TIMEOUT,
+                    MAX_LIFETIME,
+                    DEFAULT_TENANT_SIZE,
+                    NAMED_TENANT_SIZE,
+                    MAX_RESIDENT,
+                    WOKEN_LIFETIME,
+                    TENANT_SOURCE,
+                    REQUEST_TIMEOUT),
+            Set.of("proxy", "databases", "users", "peers", "http"));
 
     private PoolSettings() {}
 
     /** Applies the rules that span settings. */
     public static void validate(Settings settings, Findings findings) {
-        settings.written(TENANT_SOURCE).filter(source -> source.value() == TenantSource.REGISTRY && settings.find(URL).isEmpty())
-.ifPresent(source -> findings.problem(source.origin(), "a tenant registry needs database.url."));
-Value<Duration> acquire = settings.written(ACQUIRE_TIMEOUT).orElseThrow();
+        settings.written(TENANT_SOURCE)
+                .filter(source -> source.value() == TenantSource.REGISTRY
+                        && settings.find(URL).isEmpty())
+                .ifPresent(source -> findings.problem(source.origin(), "a tenant registry needs database.url."));
+        Value<Duration> acquire = settings.written(ACQUIRE_TIMEOUT).orElseThrow();
         settings.written(REQUEST_TIMEOUT)
                 .filter(request -> acquire.value().isZero() || request.value().compareTo(acquire.value()) <= 0)
                 .ifPresent(request -> findings.problem(

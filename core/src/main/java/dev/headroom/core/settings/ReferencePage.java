@@ -11,7 +11,9 @@ public final class ReferencePage {
         StringBuilder page = new StringBuilder();
         for (Setting<?> setting : schema.settings()) {
             page.append("### ").append(setting.key()).append("\n\n");
-            page.append(setting.help()).append(setting.needsRestart() ? " A change needs a restart." : "").append("\n\n");
+            page.append(setting.help())
+                    .append(setting.needsRestart() ? " A change needs a restart." : "")
+                    .append("\n\n");
             page.append("- Allowed: ").append(setting.type().allowed()).append('\n');
             page.append("- Default: ").append(code(setting.fallback())).append('\n');
             page.append("- Variable: ").append(code(Variables.nameOf(setting))).append('\n');

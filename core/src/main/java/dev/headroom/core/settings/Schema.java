@@ -12,27 +12,30 @@ import java.util.stream.Stream;
  * @param proxyTables tables that only the proxy reads, if this program is not the proxy
  */
 public record Schema(List<Setting<?>> settings, Set<String> proxyTables) {
-public Schema(List<Setting<?>> settings) {
-this(settings, Set.of());
-}
+    public Schema(List<Setting<?>> settings) {
+        this(settings, Set.of());
+    }
 
-public Schema plus(Setting<?>... more) {
-return new Schema(Stream.concat(settings.stream(), Stream.of(more)).toList(), proxyTables);
-}
+    public Schema plus(Setting<?>... more) {
+        return new Schema(Stream.concat(settings.stream(), Stream.of(more)).toList(), proxyTables);
+    }
 
-boolean belongsToProxy(String table) {
-return proxyTables.contains(table.toLowerCase(Locale.ROOT));
-}
+    boolean belongsToProxy(String table) {
+        return proxyTables.contains(table.toLowerCase(Locale.ROOT));
+    }
 
-/** Whether the path is that of a named entry, such as users.alice. */
-boolean isEntry(List<String> path) {
-return path.size() == 2 && settings.stream().anyMatch(setting -> setting.isPerName() && startsWith(setting.path(), path));
-}
+    /** Whether the path is that of a named entry, such as users.alice. */
+    boolean isEntry(List<String> path) {
+        return path.size() == 2
+                && settings.stream().anyMatch(setting -> setting.isPerName() && startsWith(setting.path(), path));
+    }
 
-/** The settings of each entry of a table such as users. */
-public List<Setting<?>> perName(String table) {
-return settings.stream().filter(setting -> setting.isPerName() && setting.table().equals(table)).toList();
-}
+    /** The settings of each entry of a table such as users. */
+    public List<Setting<?>> perName(String table) {
+        return settings.stream()
+                .filter(setting -> setting.isPerName() && setting.table().equals(table))
+                .toList();
+    }
 
     Optional<Slot<?>> find(List<String> path) {
         for (Setting<?> setting : settings) {
@@ -62,7 +65,8 @@ return settings.stream().filter(setting -> setting.isPerName() && setting.table(
 
     public Optional<Setting<?>> findIni(String iniKey) {
         return settings.stream()
-                .filter(setting -> !setting.isPerName() && setting.ini() != null
+                .filter(setting -> !setting.isPerName()
+                        && setting.ini() != null
                         && iniKey.equalsIgnoreCase(setting.ini().key()))
                 .findFirst();
     }
@@ -73,7 +77,8 @@ return settings.stream().filter(setting -> setting.isPerName() && setting.table(
 
     public List<String> iniKeys() {
         return settings.stream()
-                .filter(setting -> !setting.isPerName()).flatMap(setting -> Stream.ofNullable(setting.ini()))
+                .filter(setting -> !setting.isPerName())
+                .flatMap(setting -> Stream.ofNullable(setting.ini()))
                 .flatMap(ini -> Stream.ofNullable(ini.key()))
                 .toList();
     }

@@ -15,7 +15,8 @@ public record Setting<T>(
         ValueType<T> type,
         @Nullable String fallback,
         String help,
-        @Nullable IniForm<T> ini, boolean needsRestart) {
+        @Nullable IniForm<T> ini,
+        boolean needsRestart) {
     static final String NAME = "NAME";
 
     /**
@@ -30,11 +31,11 @@ public record Setting<T>(
 
     public static <T> Setting<T> of(String key, ValueType<T> type, @Nullable String fallback, String help) {
         return new Setting<>(key, type, fallback, help, null, false);
-}
+    }
 
-public Setting<T> fixed() {
-return new Setting<>(key, type, fallback, help, ini, true);
-}
+    public Setting<T> fixed() {
+        return new Setting<>(key, type, fallback, help, ini, true);
+    }
 
     public Setting<T> inIni(@Nullable String iniKey, @Nullable String iniFallback) {
         return inIni(iniKey, iniFallback, type);
@@ -49,22 +50,22 @@ return new Setting<>(key, type, fallback, help, ini, true);
     }
 
     /** The first part of the key. */
-public String table() {
-return path().get(0);
-}
+    public String table() {
+        return path().get(0);
+    }
 
-public boolean isPerName() {
-return key.contains("." + NAME + ".");
-}
+    public boolean isPerName() {
+        return key.contains("." + NAME + ".");
+    }
 
-/** Settings are looked up often, and a key is declared once. */
-@Override
-public boolean equals(@Nullable Object other) {
-return other instanceof Setting<?> setting && key.equals(setting.key);
-}
+    /** Settings are looked up often, and a key is declared once. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Setting<?> setting && key.equals(setting.key);
+    }
 
-@Override
-public int hashCode() {
-return key.hashCode();
-}
+    @Override
+    public int hashCode() {
+        return key.hashCode();
+    }
 }

@@ -36,35 +36,36 @@ public final class Settings {
 
     private final Map<String, Map<String, Origin>> entries = new HashMap<>();
 
-Settings(Schema schema, Map<Slot<?>, Value<?>> values, Map<String, Map<String, Origin>> entries) {
-this.schema = schema;
-this.values = new LinkedHashMap<>(values);
-entries.forEach((table, names) -> this.entries.put(table, Collections.unmodifiableMap(new LinkedHashMap<>(names))));
-}
+    Settings(Schema schema, Map<Slot<?>, Value<?>> values, Map<String, Map<String, Origin>> entries) {
+        this.schema = schema;
+        this.values = new LinkedHashMap<>(values);
+        entries.forEach(
+                (table, names) -> this.entries.put(table, Collections.unmodifiableMap(new LinkedHashMap<>(names))));
+    }
 
-/** A start for changes to a copy. */
-public Layers toLayers(Findings findings) {
-return new Layers(schema, findings, values, entries);
-}
+    /** A start for changes to a copy. */
+    public Layers toLayers(Findings findings) {
+        return new Layers(schema, findings, values, entries);
+    }
 
-public <T> Settings with(Setting<T> setting, Value<T> value) {
-Layers layers = toLayers(new Findings());
-layers.derive(setting, value);
-return layers.settings();
-}
+    public <T> Settings with(Setting<T> setting, Value<T> value) {
+        Layers layers = toLayers(new Findings());
+        layers.derive(setting, value);
+        return layers.settings();
+    }
 
-/** The names in a table such as users, each with the place where it first appears. */
-public Map<String, Origin> names(String table) {
-return entries.getOrDefault(table, Map.of());
-}
+    /** The names in a table such as users, each with the place where it first appears. */
+    public Map<String, Origin> names(String table) {
+        return entries.getOrDefault(table, Map.of());
+    }
 
-public <T> Optional<T> find(Setting<T> setting, String name) {
-return written(setting, name).map(Value::value);
-}
+    public <T> Optional<T> find(Setting<T> setting, String name) {
+        return written(setting, name).map(Value::value);
+    }
 
-public <T> Optional<Value<T>> written(Setting<T> setting, String name) {
-return Optional.ofNullable(valueIn(new Slot<>(setting, name)));
-}
+    public <T> Optional<Value<T>> written(Setting<T> setting, String name) {
+        return Optional.ofNullable(valueIn(new Slot<>(setting, name)));
+    }
 
     /** For a setting that has a default. */
     public <T> T get(Setting<T> setting) {
@@ -107,29 +108,28 @@ return Optional.ofNullable(valueIn(new Slot<>(setting, name)));
     private <T> Effective effective(Slot<T> slot) {
         Value<T> value = Objects.requireNonNull(valueIn(slot));
         String spelling = value.spelling().equals(slot.key()) ? "" : " (" + value.spelling() + ")";
-        return new Effective(
-                slot.key(), slot.setting().type().toToml(value.value()), value.origin() + spelling);
+        return new Effective(slot.key(), slot.setting().type().toToml(value.value()), value.origin() + spelling);
     }
 
     /** Where a value was written makes no difference. */
-@Override
-public boolean equals(@Nullable Object other) {
-return other instanceof Settings that && content().equals(that.content());
-}
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Settings that && content().equals(that.content());
+    }
 
-@Override
-public int hashCode() {
-return content().hashCode();
-}
+    @Override
+    public int hashCode() {
+        return content().hashCode();
+    }
 
-private Map<Object, Object> content() {
-Map<Object, Object> content = new HashMap<>();
-values.forEach((slot, value) -> content.put(slot, value.value()));
-entries.forEach((table, names) -> content.put(table, names.keySet()));
-return content;
-}
+    private Map<Object, Object> content() {
+        Map<Object, Object> content = new HashMap<>();
+        values.forEach((slot, value) -> content.put(slot, value.value()));
+        entries.forEach((table, names) -> content.put(table, names.keySet()));
+        return content;
+    }
 
-@SuppressWarnings("unchecked") // Layers stores a value only under a slot of its own type.
+    @SuppressWarnings("unchecked") // Layers stores a value only under a slot of its own type.
     private <T> @Nullable Value<T> valueIn(Slot<T> slot) {
         return (Value<T>) values.get(slot);
     }

@@ -76,11 +76,11 @@ final class TomlFile {
             if (slot.isPresent()) {
                 readValue(slot.get(), entry.getValue(), origin);
             } else if (schema.belongsToProxy(path.get(0)) && !schema.hasTable(path)) {
-layers.unknown(path, origin);
-} else if (entry.getValue() instanceof TomlTable inner && (!inner.isEmpty() || schema.hasTable(path))) {
-if (schema.isEntry(path)) {
-layers.declare(path.get(0).toLowerCase(Locale.ROOT), path.get(1), origin);
-}
+                layers.unknown(path, origin);
+            } else if (entry.getValue() instanceof TomlTable inner && (!inner.isEmpty() || schema.hasTable(path))) {
+                if (schema.isEntry(path)) {
+                    layers.declare(path.get(0).toLowerCase(Locale.ROOT), path.get(1), origin);
+                }
                 readTable(inner, path);
             } else if (schema.hasTable(path)) {
                 String name = Excerpt.of(Toml.joinKeyPath(path));

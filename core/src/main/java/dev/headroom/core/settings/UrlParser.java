@@ -23,7 +23,8 @@ final class UrlParser {
                     + "(?<server>[^/?@]*)(?:/(?<dbname>[^/?@#]*))?(?:\\?(?<query>.*))?");
     private static final Pattern SERVER = Pattern.compile("(?:\\[(?<v6>[^]]*)]|(?<name>[^:]*))(?::(?<port>\\d*))?");
     private static final String UNDECODABLE = "\uFFFD";
-    private static final Set<String> SSL_MODES = Set.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
+    private static final Set<String> SSL_MODES =
+            Set.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
 
     /** Names that are safe to repeat even where they could be the tail of a password. */
     private static final Pattern DRIVER_PARAMETER = Pattern.compile("(?i)ssl(password|crl|factory|negotiation)"
@@ -33,7 +34,7 @@ final class UrlParser {
     private final String text;
     private final Map<String, String> parts = new HashMap<>();
     private final Map<String, String> startup = new HashMap<>();
-private final Map<String, String> tls = new HashMap<>();
+    private final Map<String, String> tls = new HashMap<>();
 
     UrlParser(String text) {
         this.text = text.strip();
@@ -66,7 +67,8 @@ private final Map<String, String> tls = new HashMap<>();
                 database,
                 user,
                 parts.get("password"),
-                Map.copyOf(startup), Map.copyOf(tls));
+                Map.copyOf(startup),
+                Map.copyOf(tls));
     }
 
     private void readServer(String text) {
@@ -92,21 +94,21 @@ private final Map<String, String> tls = new HashMap<>();
                 case "options" -> startup.put(name, decode(value));
                 case "application_name", "applicationname" -> startup.put("application_name", decode(value));
                 case "sslmode" -> tls.put(name, sslMode(value.toLowerCase(Locale.ROOT)));
-case "sslrootcert", "sslcert", "sslkey" -> tls.put(name, decode(value));
-case "ssl" -> {
-// For pgjdbc, ssl alone or ssl=true verifies the server in full.
-if (!value.equalsIgnoreCase("false")) {
-tls.putIfAbsent("sslmode", "verify-full");
-}
-}
+                case "sslrootcert", "sslcert", "sslkey" -> tls.put(name, decode(value));
+                case "ssl" -> {
+                    // For pgjdbc, ssl alone or ssl=true verifies the server in full.
+                    if (!value.equalsIgnoreCase("false")) {
+                        tls.putIfAbsent("sslmode", "verify-full");
+                    }
+                }
                 default -> {
                     if (!pair.isEmpty()) {
                         boolean named =
                                 !mayBeSecret || DRIVER_PARAMETER.matcher(name).matches();
-                        throw new InvalidValue(
-                                "has a parameter that Headroom would ignore ("
-                                        + (named ? Excerpt.ofKey(halves[0]) : "number " + position)
-                                        + "); it takes user, password, host, port, dbname, options, application_name," + " sslmode, sslrootcert, sslcert and sslkey");
+                        throw new InvalidValue("has a parameter that Headroom would ignore ("
+                                + (named ? Excerpt.ofKey(halves[0]) : "number " + position)
+                                + "); it takes user, password, host, port, dbname, options, application_name,"
+                                + " sslmode, sslrootcert, sslcert and sslkey");
                     }
                 }
             }
@@ -115,11 +117,12 @@ tls.putIfAbsent("sslmode", "verify-full");
     }
 
     private static String sslMode(String mode) {
-if (!SSL_MODES.contains(mode)) {
-throw new InvalidValue("has an sslmode other than disable, allow, prefer, require, verify-ca and verify-full");
-}
-return mode;
-}
+        if (!SSL_MODES.contains(mode)) {
+            throw new InvalidValue(
+                    "has an sslmode other than disable, allow, prefer, require, verify-ca and verify-full");
+        }
+        return mode;
+    }
 
     private int port() {
         try {

@@ -22,20 +22,23 @@ public record ValueType<T>(Form form, String allowed, Function<String, T> parser
     }
 
     public String write(T value) {
-return writer.apply(value);
-}
+        return writer.apply(value);
+    }
 
-public String toToml(T value) {
-String text = write(value);
-if (form == Form.LIST) {
-return Arrays.stream(text.split(",", -1)).filter(item -> !item.isEmpty()).map(ValueTypes::quote).collect(Collectors.joining(", ", "[", "]"));
-}
-boolean bare = (value instanceof Number || value instanceof Boolean) && text.equals(value.toString());
-return bare ? text : ValueTypes.quote(text);
-}
+    public String toToml(T value) {
+        String text = write(value);
+        if (form == Form.LIST) {
+            return Arrays.stream(text.split(",", -1))
+                    .filter(item -> !item.isEmpty())
+                    .map(ValueTypes::quote)
+                    .collect(Collectors.joining(", ", "[", "]"));
+        }
+        boolean bare = (value instanceof Number || value instanceof Boolean) && text.equals(value.toString());
+        return bare ? text : ValueTypes.quote(text);
+    }
 
-/** @throws InvalidValue for text that is not allowed */
-public T parse(String text) {
+    /** @throws InvalidValue for text that is not allowed */
+    public T parse(String text) {
         return parser.apply(form == Form.SECRET ? text : text.strip());
     }
 

@@ -43,11 +43,11 @@ public final class ValueTypes {
     }
 
     /** A duration as a number with no unit. */
-public static ValueType<Duration> milliseconds() {
-return duration(Units.COUNT, Duration.ZERO, "a number of milliseconds");
-}
+    public static ValueType<Duration> milliseconds() {
+        return duration(Units.COUNT, Duration.ZERO, "a number of milliseconds");
+    }
 
-private static ValueType<Duration> duration(Units units, Duration min, String name) {
+    private static ValueType<Duration> duration(Units units, Duration min, String name) {
         return new ValueType<>(
                 Form.PLAIN,
                 name + " from " + units.print(min.toMillis()) + " to " + units.print(LONGEST.toMillis()),
@@ -66,12 +66,15 @@ private static ValueType<Duration> duration(Units units, Duration min, String na
 
     /** The constants of an enum in lower case, with {@code separator} for each underscore. */
     public static <E extends Enum<E>> ValueType<E> oneOf(Class<E> type, char separator) {
-return oneOf(List.of(type.getEnumConstants()), separator);
-}
+        return oneOf(List.of(type.getEnumConstants()), separator);
+    }
 
-public static <E extends Enum<E>> ValueType<E> oneOf(List<E> constants, char separator) {
-List<String> names = constants.stream().map(constant -> constant.name().toLowerCase(Locale.ROOT).replace('_', separator)).toList();
-return new ValueType<>(Form.PLAIN,
+    public static <E extends Enum<E>> ValueType<E> oneOf(List<E> constants, char separator) {
+        List<String> names = constants.stream()
+                .map(constant -> constant.name().toLowerCase(Locale.ROOT).replace('_', separator))
+                .toList();
+        return new ValueType<>(
+                Form.PLAIN,
                 "one of " + String.join(", ", names),
                 text -> {
                     int index = names.indexOf(text.toLowerCase(Locale.ROOT));
@@ -85,27 +88,35 @@ return new ValueType<>(Form.PLAIN,
 
     public static ValueType<String> text(String allowed) {
         return new ValueType<>(Form.PLAIN, allowed, ValueTypes::wireText, text -> text);
-}
+    }
 
-public static ValueType<String> textOrEmpty(String allowed) {
-return new ValueType<>(Form.PLAIN, allowed, text -> text.isEmpty() ? text : wireText(text), text -> text);
-}
+    public static ValueType<String> textOrEmpty(String allowed) {
+        return new ValueType<>(Form.PLAIN, allowed, text -> text.isEmpty() ? text : wireText(text), text -> text);
+    }
 
-/** Empty items are dropped. */
-public static <T> ValueType<List<T>> listOf(ValueType<T> item, String allowed) {
-return new ValueType<>(Form.LIST, allowed,
-text -> Arrays.stream(text.split(",", -1)).filter(part -> !part.isBlank()).map(item::parse).toList(),
-items -> items.stream().map(item::write).collect(Collectors.joining(",")));
-}
+    /** Empty items are dropped. */
+    public static <T> ValueType<List<T>> listOf(ValueType<T> item, String allowed) {
+        return new ValueType<>(
+                Form.LIST,
+                allowed,
+                text -> Arrays.stream(text.split(",", -1))
+                        .filter(part -> !part.isBlank())
+                        .map(item::parse)
+                        .toList(),
+                items -> items.stream().map(item::write).collect(Collectors.joining(",")));
+    }
 
-public static ValueType<Boolean> bool() {
-return new ValueType<>(Form.PLAIN, "true or false",
-text -> switch (text.toLowerCase(Locale.ROOT)) {
-case "true", "on", "yes", "1" -> true;
-case "false", "off", "no", "0" -> false;
-default -> throw new InvalidValue();
-}, String::valueOf);
-}
+    public static ValueType<Boolean> bool() {
+        return new ValueType<>(
+                Form.PLAIN,
+                "true or false",
+                text -> switch (text.toLowerCase(Locale.ROOT)) {
+                    case "true", "on", "yes", "1" -> true;
+                    case "false", "off", "no", "0" -> false;
+                    default -> throw new InvalidValue();
+                },
+                String::valueOf);
+    }
 
     public static ValueType<String> secret(String allowed) {
         return new ValueType<>(Form.SECRET, allowed, ValueTypes::wireText, value -> HIDDEN);

@@ -51,8 +51,8 @@ final class Variables {
         if (slot.isPresent()) {
             layers.set(slot.get(), text, Origin.named(variable));
         } else if (schema.belongsToProxy(variable.split("_", -1)[1])) {
-layers.onlyForProxy(variable, Origin.named("environment"));
-} else if (!NOT_SETTINGS.matcher(variable + "=" + text).matches()) {
+            layers.onlyForProxy(variable, Origin.named("environment"));
+        } else if (!NOT_SETTINGS.matcher(variable + "=" + text).matches()) {
             Optional<String> meant = Spelling.nearest(
                     variable, schema.settings().stream().map(Variables::nameOf).toList());
             findings.problem(Origin.named("environment"), Spelling.unknown(variable, meant));
@@ -60,18 +60,20 @@ layers.onlyForProxy(variable, Origin.named("environment"));
     }
 
     /** Of several that fit, the one with the longest key: DATABASES_X_MIN_POOL_SIZE is not about a database x_min. */
-private Optional<Slot<?>> find(String variable) {
-return schema.settings().stream().flatMap(setting -> slotOf(setting, variable).stream())
-.max(Comparator.comparingInt(slot -> slot.setting().key().length()));
-}
+    private Optional<Slot<?>> find(String variable) {
+        return schema.settings().stream()
+                .flatMap(setting -> slotOf(setting, variable).stream())
+                .max(Comparator.comparingInt(slot -> slot.setting().key().length()));
+    }
 
-private Optional<Slot<?>> slotOf(Setting<?> setting, String variable) {
-if (!setting.isPerName()) {
-return variable.equals(nameOf(setting)) ? Optional.of(new Slot<>(setting, null)) : Optional.empty();
-}
-Matcher name = Pattern.compile(nameOf(setting).replace("_" + Setting.NAME + "_", "_(.+)_")).matcher(variable);
-return name.matches() ? Optional.of(new Slot<>(setting, spell(name.group(1)))) : Optional.empty();
-}
+    private Optional<Slot<?>> slotOf(Setting<?> setting, String variable) {
+        if (!setting.isPerName()) {
+            return variable.equals(nameOf(setting)) ? Optional.of(new Slot<>(setting, null)) : Optional.empty();
+        }
+        Matcher name = Pattern.compile(nameOf(setting).replace("_" + Setting.NAME + "_", "_(.+)_"))
+                .matcher(variable);
+        return name.matches() ? Optional.of(new Slot<>(setting, spell(name.group(1)))) : Optional.empty();
+    }
 
     private String spell(String inCapitals) {
         String lowerCase = inCapitals.toLowerCase(Locale.ROOT);

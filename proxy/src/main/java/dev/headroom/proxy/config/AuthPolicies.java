@@ -10,6 +10,9 @@ final class AuthPolicies {
 
     static AuthPolicy read(Settings settings, Findings findings) {
         AuthType type = settings.get(AuthSettings.TYPE);
-        return new AuthPolicy(List.of(), type == AuthType.HBA || type == AuthType.LDAP ? AuthRule.REJECT : new AuthRule(type, null, null), settings.get(AuthSettings.SCRAM_ITERATIONS));
+        return new AuthPolicy(
+                List.of(),
+                type == AuthType.HBA || type == AuthType.LDAP ? AuthRule.REJECT : new AuthRule(type, null, null),
+                settings.get(AuthSettings.SCRAM_ITERATIONS));
     }
 }

@@ -15,27 +15,58 @@ final class AuthSettings {
     static final Declarations KEYS = new Declarations();
 
     private static final ValueType<AuthType> METHODS = ValueTypes.oneOf(
-            List.of(AuthType.SCRAM_SHA_256, AuthType.MD5, AuthType.PLAIN, AuthType.TRUST, AuthType.ANY, AuthType.CERT, AuthType.LDAP, AuthType.HBA), '-');
+            List.of(
+                    AuthType.SCRAM_SHA_256,
+                    AuthType.MD5,
+                    AuthType.PLAIN,
+                    AuthType.TRUST,
+                    AuthType.ANY,
+                    AuthType.CERT,
+                    AuthType.LDAP,
+                    AuthType.HBA),
+            '-');
 
-    static final Setting<AuthType> TYPE = KEYS.add(Declarations.key("auth_type",
-            new ValueType<>(METHODS.form(), METHODS.allowed(), AuthSettings::method, METHODS.writer()), "scram-sha-256",
-            "How clients prove who they are. `md5` uses SCRAM for a user whose secret is a SCRAM verifier."
-                    + " `trust` asks for no password and accepts any user name, except under a pgbouncer.ini,"
-                    + " where the user must be listed. `any` ignores the name, and needs a `user` on each database.").inIni("auth_type", "md5"));
-    static final Setting<String> USER_FILE = KEYS.add("auth_file", FILE, null, "A file with one `\"user\" \"secret\"` on each line.");
-    static final Setting<String> HBA_FILE = KEYS.add("auth_hba_file", FILE, null, "The rules for `auth_type = hba`, in the format of pg_hba.conf.");
-    static final Setting<String> IDENT_FILE = KEYS.add("auth_ident_file", FILE, null, "The maps that those rules name, in the format of pg_ident.conf.");
-    static final Setting<String> USER = KEYS.add("auth_user", NAME, null, "The role that asks PostgreSQL for the secret of a user who is not listed.");
-    static final Setting<String> QUERY = KEYS.add("auth_query", ValueTypes.text("SQL"),
-            "SELECT rolname, CASE WHEN rolvaliduntil < now() THEN NULL ELSE rolpassword END FROM pg_authid" + " WHERE rolname=$1 AND rolcanlogin",
+    static final Setting<AuthType> TYPE = KEYS.add(Declarations.key(
+                    "auth_type",
+                    new ValueType<>(METHODS.form(), METHODS.allowed(), AuthSettings::method, METHODS.writer()),
+                    "scram-sha-256",
+                    "How clients prove who they are. `md5` uses SCRAM for a user whose secret is a SCRAM verifier."
+                            + " `trust` asks for no password and accepts any user name, except under a pgbouncer.ini,"
+                            + " where the user must be listed. `any` ignores the name, and needs a `user` on each database.")
+            .inIni("auth_type", "md5"));
+    static final Setting<String> USER_FILE =
+            KEYS.add("auth_file", FILE, null, "A file with one `\"user\" \"secret\"` on each line.");
+    static final Setting<String> HBA_FILE =
+            KEYS.add("auth_hba_file", FILE, null, "The rules for `auth_type = hba`, in the format of pg_hba.conf.");
+    static final Setting<String> IDENT_FILE =
+            KEYS.add("auth_ident_file", FILE, null, "The maps that those rules name, in the format of pg_ident.conf.");
+    static final Setting<String> USER = KEYS.add(
+            "auth_user", NAME, null, "The role that asks PostgreSQL for the secret of a user who is not listed.");
+    static final Setting<String> QUERY = KEYS.add(
+            "auth_query",
+            ValueTypes.text("SQL"),
+            "SELECT rolname, CASE WHEN rolvaliduntil < now() THEN NULL ELSE rolpassword END FROM pg_authid"
+                    + " WHERE rolname=$1 AND rolcanlogin",
             "What it asks. The query takes a name, and returns the name and the secret.");
-    static final Setting<String> DATABASE = KEYS.add("auth_dbname", new ValueType<>(NAME.form(), "the name of a configured database", AuthSettings::database, NAME.writer()), null,
+    static final Setting<String> DATABASE = KEYS.add(
+            "auth_dbname",
+            new ValueType<>(NAME.form(), "the name of a configured database", AuthSettings::database, NAME.writer()),
+            null,
             "Where it asks. If unset, in the database that the client wants.");
-    static final Setting<String> LDAP = KEYS.add("auth_ldap_options", ValueTypes.secret("options as on an ldap line of pg_hba.conf"), null,
+    static final Setting<String> LDAP = KEYS.add(
+            "auth_ldap_options",
+            ValueTypes.secret("options as on an ldap line of pg_hba.conf"),
+            null,
             "The server for `auth_type = ldap`, as in `ldapurl=\"ldap://ldap.example.com/dc=example,dc=com?uid?sub\"`.");
-    static final Setting<Integer> SCRAM_ITERATIONS = KEYS.add("scram_iterations", ValueTypes.integer(1, 10_000_000), "4096", "The rounds of hashing when SCRAM checks a client against a plain password.");
-    static final Setting<List<String>> ADMINS = KEYS.add("admin_users", NAMES, "", "Who may run any command on the console.");
-    static final Setting<List<String>> STATS_USERS = KEYS.add("stats_users", NAMES, "", "Who may run SHOW on the console.");
+    static final Setting<Integer> SCRAM_ITERATIONS = KEYS.add(
+            "scram_iterations",
+            ValueTypes.integer(1, 10_000_000),
+            "4096",
+            "The rounds of hashing when SCRAM checks a client against a plain password.");
+    static final Setting<List<String>> ADMINS =
+            KEYS.add("admin_users", NAMES, "", "Who may run any command on the console.");
+    static final Setting<List<String>> STATS_USERS =
+            KEYS.add("stats_users", NAMES, "", "Who may run SHOW on the console.");
 
     private AuthSettings() {}
 

@@ -17,13 +17,19 @@ final class ConfigRows {
 
     static List<ConfigRow> of(Settings settings, Settings iniOnly) {
         Map<String, ConfigRow> rows = new TreeMap<>();
-        Stream.concat(ProxySettings.SCHEMA.settings().stream().flatMap(setting -> row(setting, settings).stream()),
-                IniOnlySettings.SCHEMA.settings().stream().flatMap(setting -> row(setting, iniOnly).stream())).forEach(row -> rows.put(row.key(), row));
+        Stream.concat(
+                        ProxySettings.SCHEMA.settings().stream().flatMap(setting -> row(setting, settings).stream()),
+                        IniOnlySettings.SCHEMA.settings().stream().flatMap(setting -> row(setting, iniOnly).stream()))
+                .forEach(row -> rows.put(row.key(), row));
         if (settings.written(NetworkSettings.LISTEN).orElseThrow().spelling().equals(NetworkSettings.LISTEN.key())) {
-            String hosts = settings.get(NetworkSettings.LISTEN).stream().map(InetSocketAddress::getHostString).collect(Collectors.joining(","));
-            rows.computeIfPresent(IniOnlySettings.LISTEN_ADDR.key(), (key, row) -> new ConfigRow(key, hosts, row.fallback(), false));
+            String hosts = settings.get(NetworkSettings.LISTEN).stream()
+                    .map(InetSocketAddress::getHostString)
+                    .collect(Collectors.joining(","));
+            rows.computeIfPresent(
+                    IniOnlySettings.LISTEN_ADDR.key(), (key, row) -> new ConfigRow(key, hosts, row.fallback(), false));
             String port = String.valueOf(NetworkSettings.socketPort(settings));
-            rows.computeIfPresent(IniOnlySettings.LISTEN_PORT.key(), (key, row) -> new ConfigRow(key, port, row.fallback(), false));
+            rows.computeIfPresent(
+                    IniOnlySettings.LISTEN_PORT.key(), (key, row) -> new ConfigRow(key, port, row.fallback(), false));
         }
         return List.copyOf(rows.values());
     }
@@ -33,6 +39,10 @@ final class ConfigRows {
         if (ini == null || ini.key() == null || setting.isPerName()) {
             return Optional.empty();
         }
-        return Optional.of(new ConfigRow(ini.key(), settings.find(setting).map(ini.type()::write).orElse(""), ini.fallback(), !setting.needsRestart()));
+        return Optional.of(new ConfigRow(
+                ini.key(),
+                settings.find(setting).map(ini.type()::write).orElse(""),
+                ini.fallback(),
+                !setting.needsRestart()));
     }
 }

@@ -40,7 +40,8 @@ public final class Configuration {
         this.sources = sources;
         this.settings = settings;
         this.iniOnly = iniOnly;
-        if (settings.find(URL).isEmpty() && settings.names(DatabaseSettings.TABLE).isEmpty()) {
+        if (settings.find(URL).isEmpty()
+                && settings.names(DatabaseSettings.TABLE).isEmpty()) {
             throw new SettingsException(noDatabase(sources));
         }
         CrossChecks.apply(settings, iniOnly, findings);
@@ -48,13 +49,34 @@ public final class Configuration {
         Peering peering = PeerSettings.peering(settings, findings);
         directory = new Users(settings, findings).directory(sources.isIni());
         notices = findings.notices();
-        proxy = new ProxyConfig(settings.get(NetworkSettings.LISTEN), NetworkSettings.unixSocket(settings), settings.get(NetworkSettings.BACKLOG),
-                NetworkSettings.sockets(settings), NetworkSettings.dns(settings), settings.get(ProxySettings.THREADS), settings.get(ProxySettings.TRANSPORT),
-                settings.get(AuthSettings.TYPE), auth, TlsSettings.forClients(settings), settings.get(ClientSettings.MAX_CLIENTS), settings.get(ClientSettings.LOGIN_TIMEOUT),
-                settings.get(PoolSettings.ACQUIRE_TIMEOUT), settings.get(PoolingSettings.MAX_PREPARED_STATEMENTS), settings.get(ClientSettings.MAX_STATEMENT_SIZE),
-                ClientSettings.clients(settings), PoolingSettings.backends(settings), PoolSettings.admissionLimits(settings), directory, peering,
-                new ConsoleOptions(Set.copyOf(settings.get(AuthSettings.ADMINS)), Set.copyOf(settings.get(AuthSettings.STATS_USERS)), settings.get(ProcessSettings.STATS_PERIOD)),
-                ProcessSettings.log(settings), ProcessSettings.process(settings), this);
+        proxy = new ProxyConfig(
+                settings.get(NetworkSettings.LISTEN),
+                NetworkSettings.unixSocket(settings),
+                settings.get(NetworkSettings.BACKLOG),
+                NetworkSettings.sockets(settings),
+                NetworkSettings.dns(settings),
+                settings.get(ProxySettings.THREADS),
+                settings.get(ProxySettings.TRANSPORT),
+                settings.get(AuthSettings.TYPE),
+                auth,
+                TlsSettings.forClients(settings), settings.written(URL).map(url -> TlsSettings.forServer(settings, url.value(), url.origin())).orElseGet(() -> TlsSettings.forServers(settings)),
+                settings.get(ClientSettings.MAX_CLIENTS),
+                settings.get(ClientSettings.LOGIN_TIMEOUT),
+                settings.get(PoolSettings.ACQUIRE_TIMEOUT),
+                settings.get(PoolingSettings.MAX_PREPARED_STATEMENTS),
+                settings.get(ClientSettings.MAX_STATEMENT_SIZE),
+                ClientSettings.clients(settings),
+                PoolingSettings.backends(settings),
+                PoolSettings.admissionLimits(settings),
+                directory,
+                peering,
+                new ConsoleOptions(
+                        Set.copyOf(settings.get(AuthSettings.ADMINS)),
+                        Set.copyOf(settings.get(AuthSettings.STATS_USERS)),
+                        settings.get(ProcessSettings.STATS_PERIOD)),
+                ProcessSettings.log(settings),
+                ProcessSettings.process(settings),
+                this);
     }
 
     /**
@@ -93,9 +115,12 @@ public final class Configuration {
             return;
         }
         if (file.toString().matches("(?is)(jdbc:)?postgres(ql)?:/.*")) {
-            throw new SettingsException(Excerpt.of(file.toString()) + " is not a .toml or an .ini file. A URL goes in " + URL_VARIABLE + ".");
+            throw new SettingsException(Excerpt.of(file.toString()) + " is not a .toml or an .ini file. A URL goes in "
+                    + URL_VARIABLE + ".");
         }
-        iniOnly.derive(IniOnlySettings.CONFFILE, new Value<>(file.toString(), IniOnlySettings.CONFFILE.key(), Origin.named("command line"), true));
+        iniOnly.derive(
+                IniOnlySettings.CONFFILE,
+                new Value<>(file.toString(), IniOnlySettings.CONFFILE.key(), Origin.named("command line"), true));
         if (sources.isIni()) {
             PgBouncerIni.read(file, layers, iniOnly, findings);
         } else {
@@ -107,8 +132,10 @@ public final class Configuration {
         if (sources.file() == null) {
             return "No database is configured. Name a .toml or .ini file, or set " + URL_VARIABLE + ".";
         }
-        return sources.isIni() ? sources.file() + ": no database is configured. Add one under [databases], as in: * = host=127.0.0.1"
-                : sources.file() + ": database.url is not set. Set it there, or with HEADROOM_DATABASE_URL; " + URL_VARIABLE + " is read only when there is no file.";
+        return sources.isIni()
+                ? sources.file() + ": no database is configured. Add one under [databases], as in: * = host=127.0.0.1"
+                : sources.file() + ": database.url is not set. Set it there, or with HEADROOM_DATABASE_URL; "
+                        + URL_VARIABLE + " is read only when there is no file.";
     }
 
     /**
@@ -177,7 +204,10 @@ public final class Configuration {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Configuration that && directory.equals(that.directory) && iniOnly.equals(that.iniOnly) && proxy.auth().equals(that.proxy.auth());
+        return other instanceof Configuration that
+                && directory.equals(that.directory)
+                && iniOnly.equals(that.iniOnly)
+                && proxy.auth().equals(that.proxy.auth());
     }
 
     @Override

@@ -20,14 +20,19 @@ final class CrossChecks {
         settings.names(DatabaseSettings.TABLE).forEach((name, origin) -> database(settings, name, origin, findings));
         settings.written(PoolSettings.URL).ifPresent(url -> reserved(url.value().database(), url.origin(), findings));
         if (settings.find(PoolSettings.URL).isEmpty()) {
-            noEffect(settings, PoolSettings.DEFAULT_TENANT_SIZE, ": only database.url names a default tenant", findings);
+            noEffect(
+                    settings, PoolSettings.DEFAULT_TENANT_SIZE, ": only database.url names a default tenant", findings);
         }
-        JdbcSettings.OWN.forEach(setting -> noEffect(settings, setting, " in the proxy: only the JDBC pool reads it", findings));
-        IniOnlySettings.MEANINGLESS.forEach(setting -> noEffect(iniOnly, setting, " in Headroom: " + setting.help(), findings));
+        JdbcSettings.OWN.forEach(
+                setting -> noEffect(settings, setting, " in the proxy: only the JDBC pool reads it", findings));
+        IniOnlySettings.MEANINGLESS.forEach(
+                setting -> noEffect(iniOnly, setting, " in Headroom: " + setting.help(), findings));
     }
 
     static void noEffect(Settings settings, Setting<?> setting, String why, Findings findings) {
-        settings.written(setting).filter(value -> !value.isDefault()).ifPresent(value -> findings.notice(value.origin(), value.spelling() + " has no effect" + why + "."));
+        settings.written(setting)
+                .filter(value -> !value.isDefault())
+                .ifPresent(value -> findings.notice(value.origin(), value.spelling() + " has no effect" + why + "."));
     }
 
     private static void reserved(String name, Origin origin, Findings findings) {
@@ -39,10 +44,14 @@ final class CrossChecks {
     private static void database(Settings settings, String name, Origin origin, Findings findings) {
         reserved(name, origin, findings);
         String subject = "database " + Excerpt.of(name);
-        if (settings.find(DatabaseSettings.HOST, name).orElse(List.of()).isEmpty() && settings.find(PoolSettings.URL).isEmpty() && settings.get(NetworkSettings.SOCKET_DIR).isEmpty()) {
-            findings.problem(origin, subject + " has no host, and unix_socket_dir is empty. Add one, as in host=127.0.0.1.");
+        if (settings.find(DatabaseSettings.HOST, name).orElse(List.of()).isEmpty()
+                && settings.find(PoolSettings.URL).isEmpty()
+                && settings.get(NetworkSettings.SOCKET_DIR).isEmpty()) {
+            findings.problem(
+                    origin, subject + " has no host, and unix_socket_dir is empty. Add one, as in host=127.0.0.1.");
         }
-        if (settings.find(DatabaseSettings.PASSWORD, name).isPresent() && settings.find(DatabaseSettings.USER, name).isEmpty()) {
+        if (settings.find(DatabaseSettings.PASSWORD, name).isPresent()
+                && settings.find(DatabaseSettings.USER, name).isEmpty()) {
             findings.notice(origin, subject + ": password has no effect without user.");
         }
     }

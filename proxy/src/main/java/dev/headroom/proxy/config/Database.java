@@ -29,7 +29,12 @@ import org.jspecify.annotations.Nullable;
  * @param entry the name whose keys it has, which may be * or may have none
  * @param url supplies the server, if it is set
  */
-record Database(Settings settings, String name, String entry, @Nullable Value<DatabaseUrl> url, boolean defaultTenant) {
+record Database(
+        Settings settings,
+        String name,
+        String entry,
+        @Nullable Value<DatabaseUrl> url,
+        boolean defaultTenant) {
     /** Listed in place of a name, serves every name that is not listed. */
     static final String ANY = "*";
 
@@ -59,20 +64,42 @@ record Database(Settings settings, String name, String entry, @Nullable Value<Da
         User serverUser = Objects.requireNonNullElse(forced, client);
         UserRow role = UserSettings.row(settings, serverUser.name());
         PoolMode mode = Objects.requireNonNullElse(role.mode(), ownOr(DatabaseSettings.MODE, PoolingSettings.MODE));
-        boolean ownPool = settings.get(PoolingSettings.PER_USER) || role.poolSize() != null || role.reservePoolSize() != null || role.mode() != null || role.maxConnections() > 0;
-        return new Route(new TenantId(name, ownPool ? role.name() : null), defaultTenant, limits(role, mode), mode, target(role.name()), serverUser, forced != null,
-                parameters(), UserSettings.timeouts(settings, client.name(), role.name()), maxClients(), UserSettings.row(settings, client.name()).maxClients());
+        boolean ownPool = settings.get(PoolingSettings.PER_USER)
+                || role.poolSize() != null
+                || role.reservePoolSize() != null
+                || role.mode() != null
+                || role.maxConnections() > 0;
+        return new Route(
+                new TenantId(name, ownPool ? role.name() : null),
+                defaultTenant,
+                limits(role, mode),
+                mode,
+                target(role.name()),
+                serverUser,
+                forced != null,
+                parameters(),
+                UserSettings.timeouts(settings, client.name(), role.name()),
+                maxClients(),
+                UserSettings.row(settings, client.name()).maxClients());
     }
 
     private PoolLimits limits(UserRow role, PoolMode mode) {
         // A session is neither a read nor a write.
         int reserve = mode == PoolMode.SESSION ? 0 : settings.get(PoolSettings.WRITE_RESERVE_PERCENT);
-        return PoolSettings.poolLimits(settings, settings.written(UserSettings.POOL_SIZE, role.name()).orElseGet(this::size), reserve, lifetime());
+        Value<Integer> size = settings.written(UserSettings.POOL_SIZE, role.name()).orElseGet(this::size);
+        Duration patience = settings.get(PoolingSettings.RESERVE_TIMEOUT);
+        int overflow = patience.isZero() ? 0 : Objects.requireNonNullElse(role.reservePoolSize(), reserveSize());
+        return PoolSettings.poolLimits(settings, size, reserve, lifetime())
+                .withMinimum(Math.min(minSize(), size.value()))
+                .withOverflow(overflow, overflow == 0 ? Duration.ZERO : patience)
+                .withRoundRobin(settings.get(PoolingSettings.ROUND_ROBIN));
     }
 
     private Value<Integer> size() {
         return settings.written(DatabaseSettings.POOL_SIZE, entry)
-                .or(() -> settings.written(defaultTenant ? PoolSettings.DEFAULT_TENANT_SIZE : PoolSettings.NAMED_TENANT_SIZE)).orElseThrow();
+                .or(() -> settings.written(
+                        defaultTenant ? PoolSettings.DEFAULT_TENANT_SIZE : PoolSettings.NAMED_TENANT_SIZE))
+                .orElseThrow();
     }
 
     int minSize() {
@@ -93,7 +120,9 @@ record Database(Settings settings, String name, String entry, @Nullable Value<Da
 
     private Duration lifetime() {
         // Here PgBouncer takes 0 for "not set".
-        return own(DatabaseSettings.LIFETIME).filter(own -> !own.isZero()).orElse(settings.get(PoolSettings.MAX_LIFETIME));
+        return own(DatabaseSettings.LIFETIME)
+                .filter(own -> !own.isZero())
+                .orElse(settings.get(PoolSettings.MAX_LIFETIME));
     }
 
     /** Empty for the default Unix socket. */
@@ -115,21 +144,44 @@ record Database(Settings settings, String name, String entry, @Nullable Value<Da
 
     private Target target(String role) {
         List<String> hosts = hosts();
-        return new Target(hosts.isEmpty() ? List.of(Objects.requireNonNull(NetworkSettings.unixSocket(settings)).directory()) : hosts,
-                port(), serverName(), role, balance() == Balance.ROUND_ROBIN, own(DatabaseSettings.CONNECT_QUERY).orElse(null),
-                url == null ? TlsSettings.forServers(settings) : TlsSettings.forServer(settings, url.value(), url.origin()));
+        return new Target(
+                hosts.isEmpty()
+                        ? List.of(Objects.requireNonNull(NetworkSettings.unixSocket(settings))
+                                .directory())
+                        : hosts,
+                port(),
+                serverName(),
+                role,
+                balance() == Balance.ROUND_ROBIN,
+                own(DatabaseSettings.CONNECT_QUERY).orElse(null),
+                url == null
+                        ? TlsSettings.forServers(settings)
+                        : TlsSettings.forServer(settings, url.value(), url.origin()));
     }
 
     private Map<String, String> parameters() {
-        Map<String, String> parameters = new HashMap<>(url == null ? Map.of() : url.value().parameters());
-        DatabaseSettings.STARTUP.forEach((parameter, key) -> own(key).ifPresent(value -> parameters.put(parameter, value)));
+        Map<String, String> parameters =
+                new HashMap<>(url == null ? Map.of() : url.value().parameters());
+        DatabaseSettings.STARTUP.forEach(
+                (parameter, key) -> own(key).ifPresent(value -> parameters.put(parameter, value)));
         return Map.copyOf(parameters);
     }
 
     DatabaseRow row() {
         List<String> hosts = hosts();
-        return new DatabaseRow(name, hosts.isEmpty() ? null : String.join(",", hosts), port(), serverName(), own(DatabaseSettings.USER).orElse(null),
-                size().value(), minSize(), reserveSize(), lifetime(), own(DatabaseSettings.MODE).orElse(null),
-                hosts.size() > 1 ? BALANCE.type().write(balance()) : null, maxConnections(), maxClients());
+        return new DatabaseRow(
+                name,
+                hosts.isEmpty() ? null : String.join(",", hosts),
+                port(),
+                serverName(),
+                own(DatabaseSettings.USER).orElse(null),
+                size().value(),
+                minSize(),
+                reserveSize(),
+                lifetime(),
+                own(DatabaseSettings.MODE).orElse(null),
+                hosts.size() > 1 ? BALANCE.type().write(balance()) : null,
+                maxConnections(),
+                maxClients());
     }
 }

@@ -15,20 +15,37 @@ import java.util.stream.Stream;
 /** The keys of a listed database. */
 final class DatabaseSettings {
     /** How a new connection picks one of several hosts. */
-    enum Balance { ROUND_ROBIN, DISABLE }
+    enum Balance {
+        ROUND_ROBIN,
+        DISABLE
+    }
 
     static final Declarations KEYS = new Declarations();
     static final String TABLE = "databases";
 
-    static final Setting<List<String>> HOST = KEYS.entry(TABLE, "host", ValueTypes.listOf(Hosts.HOST, Hosts.HOST.allowed() + ", or a list of them"),
+    static final Setting<List<String>> HOST = KEYS.entry(
+            TABLE,
+            "host",
+            ValueTypes.listOf(Hosts.HOST, Hosts.HOST.allowed() + ", or a list of them"),
             "The server of the database that clients ask for as NAME. The name `*` serves all that are not listed."
                     + " If unset, the server in `database.url`, or else the socket in `proxy.unix_socket_dir`.");
-    static final Setting<Integer> PORT = KEYS.entry(TABLE, "port", Hosts.PORT, "The server's port. If unset, 5432, or the URL's with the URL's host.");
-    static final Setting<Balance> BALANCE = KEYS.entry(TABLE, "load_balance_hosts", ValueTypes.oneOf(Balance.class, '-'),
-            "Unless this is `disable`, new connections take the hosts in turn. Otherwise they stay with one until" + " it fails.");
-    static final Setting<String> DBNAME = KEYS.entry(TABLE, "dbname", NAME, "The database on the server. If unset, the name that the client asks for.");
-    static final Setting<String> USER = KEYS.entry(TABLE, "user", NAME, "The role of every backend, whoever the client is.");
-    static final Setting<String> PASSWORD = KEYS.entry(TABLE, "password", UserSettings.PASSWORD.type(), "That role's secret. If unset, the one that it is listed with.");
+    static final Setting<Integer> PORT = KEYS.entry(
+            TABLE, "port", Hosts.PORT, "The server's port. If unset, 5432, or the URL's with the URL's host.");
+    static final Setting<Balance> BALANCE = KEYS.entry(
+            TABLE,
+            "load_balance_hosts",
+            ValueTypes.oneOf(Balance.class, '-'),
+            "Unless this is `disable`, new connections take the hosts in turn. Otherwise they stay with one until"
+                    + " it fails.");
+    static final Setting<String> DBNAME = KEYS.entry(
+            TABLE, "dbname", NAME, "The database on the server. If unset, the name that the client asks for.");
+    static final Setting<String> USER =
+            KEYS.entry(TABLE, "user", NAME, "The role of every backend, whoever the client is.");
+    static final Setting<String> PASSWORD = KEYS.entry(
+            TABLE,
+            "password",
+            UserSettings.PASSWORD.type(),
+            "That role's secret. If unset, the one that it is listed with.");
     static final Setting<String> AUTH_USER = KEYS.entry(TABLE, "auth_user", AuthSettings.USER);
     static final Setting<String> AUTH_QUERY = KEYS.entry(TABLE, "auth_query", AuthSettings.QUERY);
     static final Setting<String> AUTH_DATABASE = KEYS.entry(TABLE, "auth_dbname", AuthSettings.DATABASE);
@@ -37,12 +54,29 @@ final class DatabaseSettings {
     static final Setting<Integer> RESERVE_SIZE = KEYS.entry(TABLE, "reserve_pool_size", PoolingSettings.RESERVE_SIZE);
     static final Setting<PoolMode> MODE = KEYS.entry(TABLE, "pool_mode", PoolingSettings.MODE);
     static final Setting<Integer> CAP = KEYS.entry(TABLE, "max_db_connections", PoolingSettings.DATABASE_CAP);
-    static final Setting<Integer> CLIENT_CAP = KEYS.entry(TABLE, "max_db_client_connections", ClientSettings.DATABASE_CAP);
-    static final Setting<Duration> LIFETIME = KEYS.entry(TABLE, "server_lifetime", Declarations.TIME, Declarations.SECONDS, "Replaces `database.max_lifetime`, unless it is 0.");
-    static final Setting<String> CONNECT_QUERY = KEYS.entry(TABLE, "connect_query", ValueTypes.text("SQL"), "Runs on each new connection. An error in it is logged, and the connection is used.");
+    static final Setting<Integer> CLIENT_CAP =
+            KEYS.entry(TABLE, "max_db_client_connections", ClientSettings.DATABASE_CAP);
+    static final Setting<Duration> LIFETIME = KEYS.entry(
+            TABLE,
+            "server_lifetime",
+            Declarations.TIME,
+            Declarations.SECONDS,
+            "Replaces `database.max_lifetime`, unless it is 0.");
+    static final Setting<String> CONNECT_QUERY = KEYS.entry(
+            TABLE,
+            "connect_query",
+            ValueTypes.text("SQL"),
+            "Runs on each new connection. An error in it is logged, and the connection is used.");
 
-    static final Map<String, Setting<String>> STARTUP = Stream.of("client_encoding", "datestyle", "timezone", "application_name")
-            .collect(Collectors.toUnmodifiableMap(name -> name, name -> KEYS.entry(TABLE, name, ValueTypes.text("text"), "The value that clients start with, unless they send their own.")));
+    static final Map<String, Setting<String>> STARTUP = Stream.of(
+                    "client_encoding", "datestyle", "timezone", "application_name")
+            .collect(Collectors.toUnmodifiableMap(
+                    name -> name,
+                    name -> KEYS.entry(
+                            TABLE,
+                            name,
+                            ValueTypes.text("text"),
+                            "The value that clients start with, unless they send their own.")));
 
     private DatabaseSettings() {}
 }

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers settings in the order of their declaration, and declares those that are PgBouncer's key under [proxy]. */
 final class Declarations {
-    static final ValueType<Boolean> INI_FLAG = new ValueType<>(Form.PLAIN, "0 or 1", ValueTypes.bool().parser(), on -> on ? "1" : "0");
+    static final ValueType<Boolean> INI_FLAG =
+            new ValueType<>(Form.PLAIN, "0 or 1", ValueTypes.bool().parser(), on -> on ? "1" : "0");
     static final ValueType<String> FILE = ValueTypes.text("the path of a file");
     static final ValueType<String> NAME = ValueTypes.text("a name");
     static final ValueType<List<String>> NAMES = ValueTypes.listOf(NAME, "a list of names");
@@ -29,7 +30,8 @@ final class Declarations {
     }
 
     static Setting<Boolean> flag(String name, boolean fallback, boolean iniFallback, String help) {
-        return key(name, ValueTypes.bool(), String.valueOf(fallback), help).inIni(name, INI_FLAG.write(iniFallback), INI_FLAG);
+        return key(name, ValueTypes.bool(), String.valueOf(fallback), help)
+                .inIni(name, INI_FLAG.write(iniFallback), INI_FLAG);
     }
 
     <T> Setting<T> add(Setting<T> setting) {
@@ -46,7 +48,8 @@ final class Declarations {
     }
 
     Setting<Duration> time(String name, int seconds, String help) {
-        return add(key(name, TIME, TIME.write(Duration.ofSeconds(seconds)), help).inIni(name, String.valueOf(seconds), SECONDS));
+        return add(key(name, TIME, TIME.write(Duration.ofSeconds(seconds)), help)
+                .inIni(name, String.valueOf(seconds), SECONDS));
     }
 
     /** A key of each entry in a table such as users. */
@@ -60,7 +63,12 @@ final class Declarations {
 
     /** An entry's own value for a general setting. */
     <T> Setting<T> entry(String table, String name, Setting<T> general) {
-        return entry(table, name, general.type(), Objects.requireNonNull(general.ini()).type(), "Replaces `" + general.key() + "`.");
+        return entry(
+                table,
+                name,
+                general.type(),
+                Objects.requireNonNull(general.ini()).type(),
+                "Replaces `" + general.key() + "`.");
     }
 
     List<Setting<?>> all() {

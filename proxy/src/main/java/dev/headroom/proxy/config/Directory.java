@@ -9,16 +9,19 @@ public interface Directory {
     String CONSOLE = "pgbouncer";
 
     /** Returns null for a user who is not listed, or whose secret cannot be used. */
-    @Nullable User user(String name);
+    @Nullable
+    User user(String name);
 
     /** A user whom something other than the list vouches for. */
     User unlisted(String name, @Nullable String secret);
 
     /** Returns null if no such database is configured. */
-    @Nullable Route route(String database, User user);
+    @Nullable
+    Route route(String database, User user);
 
     /** Returns null if users who are not listed cannot be looked up for this database. */
-    @Nullable AuthQuery authQuery(String database);
+    @Nullable
+    AuthQuery authQuery(String database);
 
     /** The console is also named headroom, unless a database is configured by that name. */
     boolean servesConsole(String database);
@@ -30,7 +33,8 @@ public interface Directory {
     List<DatabaseRow> databases();
 
     /** Also finds one that * serves. */
-    @Nullable DatabaseRow database(String name);
+    @Nullable
+    DatabaseRow database(String name);
 
     /** All that the configuration names, sorted. */
     List<UserRow> users();

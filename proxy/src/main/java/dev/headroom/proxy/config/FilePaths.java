@@ -19,15 +19,20 @@ final class FilePaths {
     }
 
     static @Nullable Path of(Settings settings, Setting<String> setting) {
-        return settings.written(setting).map(path -> of(path.value(), path.origin())).orElse(null);
+        return settings.written(setting)
+                .map(path -> of(path.value(), path.origin()))
+                .orElse(null);
     }
 
     static Path of(String path, Origin origin) {
         Path within = origin.file();
         try {
-            return (within != null && isToml(within) ? within.resolveSibling(path) : Path.of(path)).toAbsolutePath().normalize();
+            return (within != null && isToml(within) ? within.resolveSibling(path) : Path.of(path))
+                    .toAbsolutePath()
+                    .normalize();
         } catch (InvalidPathException e) {
-            throw new SettingsException(origin + ": \"" + Excerpt.of(path) + "\" is not a path: " + e.getReason() + ".");
+            throw new SettingsException(
+                    origin + ": \"" + Excerpt.of(path) + "\" is not a path: " + e.getReason() + ".");
         }
     }
 }

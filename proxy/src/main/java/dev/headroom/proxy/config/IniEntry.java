@@ -20,10 +20,12 @@ import java.util.stream.Stream;
 
 /** A line of [databases], [users] or [peers]: a name, and its keys in the syntax of a connection string. */
 final class IniEntry {
-    private static final Pattern PAIR = Pattern.compile("(\\w++)\\s*+=\\s*+(" + Quoted.pattern('\'') + "|[^'\\s]\\S*+|$)(?:\\s++|$)");
+    private static final Pattern PAIR =
+            Pattern.compile("(\\w++)\\s*+=\\s*+(" + Quoted.pattern('\'') + "|[^'\\s]\\S*+|$)(?:\\s++|$)");
     private static final String PASSWORD = "password";
 
-    private static final Map<String, Map<String, Setting<?>>> KEYS = Stream.of(DatabaseSettings.TABLE, UserSettings.TABLE, PeerSettings.TABLE)
+    private static final Map<String, Map<String, Setting<?>>> KEYS = Stream.of(
+                    DatabaseSettings.TABLE, UserSettings.TABLE, PeerSettings.TABLE)
             .collect(Collectors.toUnmodifiableMap(table -> table, IniEntry::keysOf));
 
     private IniEntry() {}
@@ -49,9 +51,14 @@ final class IniEntry {
         Matcher pair = PAIR.matcher(entry.value());
         for (int at = 0; at < entry.value().length(); at = pair.end()) {
             if (!pair.region(at, entry.value().length()).lookingAt()) {
-                findings.problem(entry.origin(), subject + (Placeholder.isIn(entry.value(), false) ? " " + Placeholder.PREDICATE + "."
-                        : " is not a list of key=value from character " + (at + 1) + " of its value."
-                                + " Put a value with spaces in single quotes, and a comment on a line of its own." + Excerpt.lookalikes(entry.value())));
+                findings.problem(
+                        entry.origin(),
+                        subject
+                                + (Placeholder.isIn(entry.value(), false)
+                                        ? " " + Placeholder.PREDICATE + "."
+                                        : " is not a list of key=value from character " + (at + 1) + " of its value."
+                                                + " Put a value with spaces in single quotes, and a comment on a line of its own."
+                                                + Excerpt.lookalikes(entry.value())));
                 return;
             }
             String key = pair.group(1).toLowerCase(Locale.ROOT);
@@ -68,6 +75,8 @@ final class IniEntry {
     private static String refusal(String key, Set<String> known, boolean afterPassword) {
         Optional<String> meant = Spelling.nearest(key, known);
         // It may be the rest of a password with a space in it.
-        return afterPassword && meant.isEmpty() ? "a key after password is unknown. Allowed: " + String.join(", ", known) + "." : Spelling.unknown(key, meant);
+        return afterPassword && meant.isEmpty()
+                ? "a key after password is unknown. Allowed: " + String.join(", ", known) + "."
+                : Spelling.unknown(key, meant);
     }
 }

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param admitted the names of those who may log in
  * @param anyUser whether other names may too
  */
-record ListedDirectory(Settings settings, Map<String, User> listed, Set<String> admitted, boolean anyUser) implements Directory {
+record ListedDirectory(Settings settings, Map<String, User> listed, Set<String> admitted, boolean anyUser)
+        implements Directory {
     private static final String CONSOLE_ALIAS = "headroom";
 
     @Override
@@ -40,7 +41,10 @@ record ListedDirectory(Settings settings, Map<String, User> listed, Set<String> 
     }
 
     private @Nullable User forcedUser(Database database) {
-        return database.own(DatabaseSettings.USER).map(name -> new User(name, database.own(DatabaseSettings.PASSWORD).orElse(secretOf(name)), null)).orElse(null);
+        return database.own(DatabaseSettings.USER)
+                .map(name ->
+                        new User(name, database.own(DatabaseSettings.PASSWORD).orElse(secretOf(name)), null))
+                .orElse(null);
     }
 
     private @Nullable String secretOf(String name) {
@@ -61,24 +65,35 @@ record ListedDirectory(Settings settings, Map<String, User> listed, Set<String> 
     }
 
     private @Nullable Database find(String name) {
-        boolean anyName = entries().contains(Database.ANY) || (defaultTenant().isPresent() && settings.get(PoolSettings.TENANT_SOURCE) == TenantSource.DATABASE);
-        return servesConsole(name) || !(anyName || isNamed(name)) ? null : database(name, isNamed(name) ? name : Database.ANY);
+        boolean anyName = entries().contains(Database.ANY)
+                || (defaultTenant().isPresent() && settings.get(PoolSettings.TENANT_SOURCE) == TenantSource.DATABASE);
+        return servesConsole(name) || !(anyName || isNamed(name))
+                ? null
+                : database(name, isNamed(name) ? name : Database.ANY);
     }
 
     Database database(String name, String entry) {
         boolean ownHost = settings.find(DatabaseSettings.HOST, entry).isPresent();
-        return new Database(settings, name, entry, ownHost ? null : settings.written(PoolSettings.URL).orElse(null), defaultTenant().filter(name::equals).isPresent());
+        return new Database(
+                settings,
+                name,
+                entry,
+                ownHost ? null : settings.written(PoolSettings.URL).orElse(null),
+                defaultTenant().filter(name::equals).isPresent());
     }
 
     @Override
     public @Nullable AuthQuery authQuery(String database) {
         Database wanted = Objects.requireNonNullElseGet(find(database), () -> database(database, CONSOLE));
-        return wanted.authUser().map(name -> {
-            Database where = find(wanted.authDatabase());
-            // The role that a database forces on clients has no say in who may be one.
-            User asker = unlisted(name, secretOf(name));
-            return new AuthQuery(wanted.authQuery(), wanted.authDatabase(), where == null ? null : where.route(asker, null));
-        }).orElse(null);
+        return wanted.authUser()
+                .map(name -> {
+                    Database where = find(wanted.authDatabase());
+                    // The role that a database forces on clients has no say in who may be one.
+                    User asker = unlisted(name, secretOf(name));
+                    return new AuthQuery(
+                            wanted.authQuery(), wanted.authDatabase(), where == null ? null : where.route(asker, null));
+                })
+                .orElse(null);
     }
 
     @Override
@@ -87,13 +102,18 @@ record ListedDirectory(Settings settings, Map<String, User> listed, Set<String> 
     }
 
     private Stream<Database> named() {
-        return Stream.concat(entries().stream(), defaultTenant().stream()).filter(name -> !name.equals(Database.ANY)).distinct().sorted().map(name -> database(name, name));
+        return Stream.concat(entries().stream(), defaultTenant().stream())
+                .filter(name -> !name.equals(Database.ANY))
+                .distinct()
+                .sorted()
+                .map(name -> database(name, name));
     }
 
     @Override
     public List<Route> standingRoutes() {
         return named().filter(database -> database.minSize() > 0)
-                .flatMap(database -> Stream.ofNullable(forcedUser(database)).map(user -> database.route(user, user))).toList();
+                .flatMap(database -> Stream.ofNullable(forcedUser(database)).map(user -> database.route(user, user)))
+                .toList();
     }
 
     @Override

@@ -26,19 +26,26 @@ final class ListenAddresses {
             addresses -> addresses.stream().map(NetUtil::toSocketAddressString).collect(Collectors.joining(",")));
 
     /** Hosts without a port, as in a pgbouncer.ini. They are kept as written. */
-static final ValueType<String> HOSTS = new ValueType<>(Form.LIST, "host names, IP addresses or *, separated by commas",
-hosts -> of(hosts, 0).isEmpty() ? "" : hosts, hosts -> hosts);
+    static final ValueType<String> HOSTS = new ValueType<>(
+            Form.LIST,
+            "host names, IP addresses or *, separated by commas",
+            hosts -> of(hosts, 0).isEmpty() ? "" : hosts,
+            hosts -> hosts);
 
     private static final Pattern ADDRESS = Pattern.compile("(?:(\\[[^]]+]|[^:]+):)?(\\d+)");
 
     private ListenAddresses() {}
 
     static List<InetSocketAddress> of(String hosts, int port) {
-return withoutOverlap(each(hosts, host -> new InetSocketAddress(resolve(host), port)));
-}
+        return withoutOverlap(each(hosts, host -> new InetSocketAddress(resolve(host), port)));
+    }
 
     private static <T> List<T> each(String list, Function<String, T> parser) {
-        return Arrays.stream(list.split(",", -1)).map(String::strip).filter(item -> !item.isEmpty()).map(parser).toList();
+        return Arrays.stream(list.split(",", -1))
+                .map(String::strip)
+                .filter(item -> !item.isEmpty())
+                .map(parser)
+                .toList();
     }
 
     private static InetSocketAddress address(String text) {
@@ -72,6 +79,4 @@ return withoutOverlap(each(hosts, host -> new InetSocketAddress(resolve(host), p
                 .distinct()
                 .toList();
     }
-
-    
 }

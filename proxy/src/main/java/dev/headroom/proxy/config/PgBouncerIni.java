@@ -35,8 +35,11 @@ final class PgBouncerIni {
 
     private static void general(Entry entry, Layers layers, Layers iniOnly, Findings findings) {
         if (!set(entry.key(), entry.value(), entry.origin(), layers, iniOnly)) {
-            findings.problem(entry.origin(), ProxySettings.SCHEMA.keys().contains(entry.key())
-                    ? entry.key() + " is not a key of a pgbouncer.ini. Pass it with --set." : unknown(entry.key()));
+            findings.problem(
+                    entry.origin(),
+                    ProxySettings.SCHEMA.keys().contains(entry.key())
+                            ? entry.key() + " is not a key of a pgbouncer.ini. Pass it with --set."
+                            : unknown(entry.key()));
         }
     }
 
@@ -49,7 +52,9 @@ final class PgBouncerIni {
     }
 
     static String unknown(String key) {
-        List<String> known = Stream.of(ProxySettings.SCHEMA, IniOnlySettings.SCHEMA).flatMap(schema -> schema.iniKeys().stream()).toList();
+        List<String> known = Stream.of(ProxySettings.SCHEMA, IniOnlySettings.SCHEMA)
+                .flatMap(schema -> schema.iniKeys().stream())
+                .toList();
         return Spelling.unknown(key, Spelling.nearest(key, known));
     }
 
@@ -58,7 +63,9 @@ final class PgBouncerIni {
         Value<Integer> port = halves.written(LISTEN_PORT).orElseThrow();
         Value<?> named = hosts.isDefault() ? port : hosts;
         List<InetSocketAddress> addresses = ListenAddresses.of(hosts.value(), port.value());
-        layers.derive(NetworkSettings.LISTEN, new Value<>(addresses, "listen_addr, listen_port", named.origin(), named.isDefault()));
+        layers.derive(
+                NetworkSettings.LISTEN,
+                new Value<>(addresses, "listen_addr, listen_port", named.origin(), named.isDefault()));
         if (addresses.isEmpty()) {
             layers.derive(NetworkSettings.SOCKET_PORT, port);
         }

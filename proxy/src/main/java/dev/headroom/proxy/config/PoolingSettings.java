@@ -18,34 +18,82 @@ final class PoolingSettings {
     private static final ValueType<String> SQL = ValueTypes.textOrEmpty("SQL, or nothing");
     private static final String EMPTY_QUERY = "<empty>";
 
-    static final Setting<PoolMode> MODE = KEYS.add(Declarations.key("pool_mode", ValueTypes.oneOf(PoolMode.class, '_'), "transaction",
-            "How long a client keeps a backend: until it disconnects, until its transaction ends, or for one" + " statement.").inIni("pool_mode", "session"));
-    static final Setting<Boolean> PER_USER = KEYS.add(Setting.of("proxy.pool_per_user", ValueTypes.bool(), "false",
-            "Gives each role its own pool in each database. A role with a pool size, a mode or a cap on its"
-                    + " connections has its own pools either way.").inIni(null, "true"));
-    static final Setting<Integer> MIN_SIZE = KEYS.add("min_pool_size", SIZE, "0", "How many connections a pool keeps open while it has a client, or always if its database has a `user`.");
-    static final Setting<Integer> RESERVE_SIZE = KEYS.add("reserve_pool_size", SIZE, "0", "How many connections a pool may open beyond its size, for requests that have waited too long.");
-    static final Setting<Duration> RESERVE_TIMEOUT = KEYS.time("reserve_pool_timeout", 5, "How long that is. 0 never opens them.");
-    static final Setting<Integer> DATABASE_CAP = KEYS.add("max_db_connections", COUNT, "0", "The cap on the connections of all pools of one database. 0 is no limit.");
-    static final Setting<Integer> USER_CAP = KEYS.add("max_user_connections", COUNT, "0", "The cap on the connections of all pools of one role. 0 is no limit.");
-    static final Setting<Boolean> ROUND_ROBIN = KEYS.flag("server_round_robin", false, "Uses idle backends in turn, and not the one that was used last.");
-    static final Setting<Integer> MAX_PREPARED_STATEMENTS = KEYS.add(Declarations.key("max_prepared_statements", CACHE_SIZE, "200",
-            "How many prepared statements each backend keeps. Clients may prepare more: one that was dropped"
-                    + " is prepared again when it is needed. PgBouncer stops tracking statements at 0;"
-                    + " Headroom always tracks them.").inIni("max_prepared_statements", "200", CACHE_SIZE.or("0", 1, "the smallest cache")));
-    private static final Setting<String> RESET_QUERY = KEYS.add("server_reset_query", SQL, "DISCARD ALL", "Runs on a backend when its client in session mode has left.");
-    private static final Setting<Boolean> RESET_ALWAYS = KEYS.flag("server_reset_query_always", false, "Runs it after each transaction in the other modes too.");
-    private static final Setting<String> CHECK_QUERY = KEYS.add("server_check_query", SQL, EMPTY_QUERY, "Tests a backend that has been idle. `<empty>` sends an empty query, and nothing at all switches the" + " test off.");
-    private static final Setting<Duration> CHECK_DELAY = KEYS.time("server_check_delay", 30, "How long a backend may be idle and still be used untested.");
-    private static final Setting<Boolean> FAST_CLOSE = KEYS.flag("server_fast_close", false, "In session mode, closes an outdated backend and its client as soon as no transaction is open.");
-    private static final Setting<Duration> LOGIN_RETRY = KEYS.add(Declarations.key("server_login_retry", Declarations.TIME, "0",
-            "The pause after a failed login to PostgreSQL. At 0 the pool retries with its own back-off.").inIni("server_login_retry", "15", Declarations.SECONDS));
+    static final Setting<PoolMode> MODE = KEYS.add(Declarations.key(
+                    "pool_mode",
+                    ValueTypes.oneOf(PoolMode.class, '_'),
+                    "transaction",
+                    "How long a client keeps a backend: until it disconnects, until its transaction ends, or for one"
+                            + " statement.")
+            .inIni("pool_mode", "session"));
+    static final Setting<Boolean> PER_USER = KEYS.add(Setting.of(
+                    "proxy.pool_per_user",
+                    ValueTypes.bool(),
+                    "false",
+                    "Gives each role its own pool in each database. A role with a pool size, a mode or a cap on its"
+                            + " connections has its own pools either way.")
+            .inIni(null, "true"));
+    static final Setting<Integer> MIN_SIZE = KEYS.add(
+            "min_pool_size",
+            SIZE,
+            "0",
+            "How many connections a pool keeps open while it has a client, or always if its database has a `user`.");
+    static final Setting<Integer> RESERVE_SIZE = KEYS.add(
+            "reserve_pool_size",
+            SIZE,
+            "0",
+            "How many connections a pool may open beyond its size, for requests that have waited too long.");
+    static final Setting<Duration> RESERVE_TIMEOUT =
+            KEYS.time("reserve_pool_timeout", 5, "How long that is. 0 never opens them.");
+    static final Setting<Integer> DATABASE_CAP = KEYS.add(
+            "max_db_connections",
+            COUNT,
+            "0",
+            "The cap on the connections of all pools of one database. 0 is no limit.");
+    static final Setting<Integer> USER_CAP = KEYS.add(
+            "max_user_connections", COUNT, "0", "The cap on the connections of all pools of one role. 0 is no limit.");
+    static final Setting<Boolean> ROUND_ROBIN =
+            KEYS.flag("server_round_robin", false, "Uses idle backends in turn, and not the one that was used last.");
+    static final Setting<Integer> MAX_PREPARED_STATEMENTS = KEYS.add(Declarations.key(
+                    "max_prepared_statements",
+                    CACHE_SIZE,
+                    "200",
+                    "How many prepared statements each backend keeps. Clients may prepare more: one that was dropped"
+                            + " is prepared again when it is needed. PgBouncer stops tracking statements at 0;"
+                            + " Headroom always tracks them.")
+            .inIni("max_prepared_statements", "200", CACHE_SIZE.or("0", 1, "the smallest cache")));
+    private static final Setting<String> RESET_QUERY = KEYS.add(
+            "server_reset_query", SQL, "DISCARD ALL", "Runs on a backend when its client in session mode has left.");
+    private static final Setting<Boolean> RESET_ALWAYS =
+            KEYS.flag("server_reset_query_always", false, "Runs it after each transaction in the other modes too.");
+    private static final Setting<String> CHECK_QUERY = KEYS.add(
+            "server_check_query",
+            SQL,
+            EMPTY_QUERY,
+            "Tests a backend that has been idle. `<empty>` sends an empty query, and nothing at all switches the"
+                    + " test off.");
+    private static final Setting<Duration> CHECK_DELAY =
+            KEYS.time("server_check_delay", 30, "How long a backend may be idle and still be used untested.");
+    private static final Setting<Boolean> FAST_CLOSE = KEYS.flag(
+            "server_fast_close",
+            false,
+            "In session mode, closes an outdated backend and its client as soon as no transaction is open.");
+    private static final Setting<Duration> LOGIN_RETRY = KEYS.add(Declarations.key(
+                    "server_login_retry",
+                    Declarations.TIME,
+                    "0",
+                    "The pause after a failed login to PostgreSQL. At 0 the pool retries with its own back-off.")
+            .inIni("server_login_retry", "15", Declarations.SECONDS));
 
     private PoolingSettings() {}
 
     static BackendRules backends(Settings settings) {
         String check = settings.get(CHECK_QUERY);
-        return new BackendRules(settings.get(RESET_QUERY), settings.get(RESET_ALWAYS), check.isEmpty() ? null : check.equals(EMPTY_QUERY) ? "" : check,
-                settings.get(CHECK_DELAY), settings.get(FAST_CLOSE), settings.get(LOGIN_RETRY));
+        return new BackendRules(
+                settings.get(RESET_QUERY),
+                settings.get(RESET_ALWAYS),
+                check.isEmpty() ? null : check.equals(EMPTY_QUERY) ? "" : check,
+                settings.get(CHECK_DELAY),
+                settings.get(FAST_CLOSE),
+                settings.get(LOGIN_RETRY));
     }
 }

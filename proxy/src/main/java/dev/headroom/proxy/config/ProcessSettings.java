@@ -16,21 +16,41 @@ import java.util.Locale;
 final class ProcessSettings {
     static final Declarations KEYS = new Declarations();
 
-    private static final ValueType<String> FACILITIES = new ValueType<>(Form.PLAIN, "auth, authpriv, daemon, user, or local0 to local7", ProcessSettings::facility, name -> name);
+    private static final ValueType<String> FACILITIES = new ValueType<>(
+            Form.PLAIN, "auth, authpriv, daemon, user, or local0 to local7", ProcessSettings::facility, name -> name);
 
-    private static final Setting<String> PID_FILE = KEYS.add(Declarations.key("pidfile", FILE, null, "Holds the process id while the proxy runs.").fixed());
-    private static final Setting<String> USER = KEYS.add(Declarations.key("user", NAME, null, "The operating system's user to run as, when started by root.").fixed());
-    private static final Setting<String> LOG_FILE = KEYS.add("logfile", FILE, null, "The log is appended to this file, which each reload opens again.");
+    private static final Setting<String> PID_FILE =
+            KEYS.add(Declarations.key("pidfile", FILE, null, "Holds the process id while the proxy runs.")
+                    .fixed());
+    private static final Setting<String> USER = KEYS.add(
+            Declarations.key("user", NAME, null, "The operating system's user to run as, when started by root.")
+                    .fixed());
+    private static final Setting<Duration> SHUTDOWN_TIMEOUT = KEYS.add(Setting.of("proxy.shutdown_timeout", Declarations.TIME, "25s",
+"How long a shutdown waits before it closes what is still open. 0 waits for ever.").inIni(null, "0"));
+private static final Setting<String> LOG_FILE =
+            KEYS.add("logfile", FILE, null, "The log is appended to this file, which each reload opens again.");
     private static final Setting<Boolean> SYSLOG = KEYS.flag("syslog", false, "Sends the log to syslog.");
-    private static final Setting<String> IDENT = KEYS.add(Declarations.key("syslog_ident", NAME, "headroom", "The program's name in syslog.").inIni("syslog_ident", "pgbouncer"));
-    private static final Setting<String> FACILITY = KEYS.add("syslog_facility", FACILITIES, "daemon", "The facility in syslog.");
-    private static final Setting<Integer> VERBOSE = KEYS.add("verbose", Declarations.COUNT, "0", "Above 0, the log has more detail.");
-    private static final Setting<Boolean> CONNECTIONS = KEYS.add(Declarations.flag("log_connections", false, true, "Logs each login."));
-    private static final Setting<Boolean> DISCONNECTIONS = KEYS.add(Declarations.flag("log_disconnections", false, true, "Logs each closed connection, with the reason."));
-    private static final Setting<Boolean> ERRORS = KEYS.flag("log_pooler_errors", true, "Logs the errors that the proxy itself sends to clients.");
-    private static final Setting<Boolean> STATS = KEYS.add(Declarations.flag("log_stats", false, true, "Logs the averages of each period."));
-    static final Setting<Duration> STATS_PERIOD = KEYS.add(Declarations.key("stats_period", ValueTypes.duration(Duration.ofSeconds(1)), "1m",
-            "The period over which the console's averages are taken.").inIni("stats_period", "60", ValueTypes.seconds(Duration.ofSeconds(1))));
+    private static final Setting<String> IDENT =
+            KEYS.add(Declarations.key("syslog_ident", NAME, "headroom", "The program's name in syslog.")
+                    .inIni("syslog_ident", "pgbouncer"));
+    private static final Setting<String> FACILITY =
+            KEYS.add("syslog_facility", FACILITIES, "daemon", "The facility in syslog.");
+    private static final Setting<Integer> VERBOSE =
+            KEYS.add("verbose", Declarations.COUNT, "0", "Above 0, the log has more detail.");
+    private static final Setting<Boolean> CONNECTIONS =
+            KEYS.add(Declarations.flag("log_connections", false, true, "Logs each login."));
+    private static final Setting<Boolean> DISCONNECTIONS = KEYS.add(
+            Declarations.flag("log_disconnections", false, true, "Logs each closed connection, with the reason."));
+    private static final Setting<Boolean> ERRORS =
+            KEYS.flag("log_pooler_errors", true, "Logs the errors that the proxy itself sends to clients.");
+    private static final Setting<Boolean> STATS =
+            KEYS.add(Declarations.flag("log_stats", false, true, "Logs the averages of each period."));
+    static final Setting<Duration> STATS_PERIOD = KEYS.add(Declarations.key(
+                    "stats_period",
+                    ValueTypes.duration(Duration.ofSeconds(1)),
+                    "1m",
+                    "The period over which the console's averages are taken.")
+            .inIni("stats_period", "60", ValueTypes.seconds(Duration.ofSeconds(1))));
 
     private ProcessSettings() {}
 
@@ -42,11 +62,20 @@ final class ProcessSettings {
     }
 
     static ProcessOptions process(Settings settings) {
-        return new ProcessOptions(FilePaths.of(settings, PID_FILE), settings.find(USER).orElse(null));
+        return new ProcessOptions(
+                FilePaths.of(settings, PID_FILE), settings.find(USER).orElse(null), settings.get(SHUTDOWN_TIMEOUT));
     }
 
     static LogOptions log(Settings settings) {
-        return new LogOptions(FilePaths.of(settings, LOG_FILE), settings.get(SYSLOG), settings.get(IDENT), settings.get(FACILITY), settings.get(VERBOSE),
-                settings.get(CONNECTIONS), settings.get(DISCONNECTIONS), settings.get(ERRORS), settings.get(STATS));
+        return new LogOptions(
+                FilePaths.of(settings, LOG_FILE),
+                settings.get(SYSLOG),
+                settings.get(IDENT),
+                settings.get(FACILITY),
+                settings.get(VERBOSE),
+                settings.get(CONNECTIONS),
+                settings.get(DISCONNECTIONS),
+                settings.get(ERRORS),
+                settings.get(STATS));
     }
 }

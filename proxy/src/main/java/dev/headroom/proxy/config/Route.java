@@ -12,5 +12,15 @@ import java.util.Map;
  * @param maxDatabaseClients for the name that the client asked for; zero for no limit
  * @param maxUserClients for the name that the client logged in with; zero for no limit
  */
-public record Route(TenantId tenant, boolean defaultTenant, PoolLimits limits, PoolMode mode, Target target, User serverUser, boolean forcedUser,
-        Map<String, String> parameters, ClientTimeouts timeouts, int maxDatabaseClients, int maxUserClients) {}
+public record Route(
+        TenantId tenant,
+        boolean defaultTenant,
+        PoolLimits limits,
+        PoolMode mode,
+        Target target,
+        User serverUser,
+        boolean forcedUser,
+        Map<String, String> parameters,
+        ClientTimeouts timeouts,
+        int maxDatabaseClients,
+        int maxUserClients) {}

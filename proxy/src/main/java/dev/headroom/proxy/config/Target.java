@@ -10,7 +10,14 @@ import org.jspecify.annotations.Nullable;
  * @param roundRobin whether new connections take the hosts in turn, or stay with one until it fails
  * @param connectQuery runs once on each new connection
  */
-public record Target(List<String> hosts, int port, String database, String role, boolean roundRobin, @Nullable String connectQuery, TlsOptions tls) {
+public record Target(
+        List<String> hosts,
+        int port,
+        String database,
+        String role,
+        boolean roundRobin,
+        @Nullable String connectQuery,
+        TlsOptions tls) {
     /** All of them, as they would be written. */
     public String host() {
         return String.join(",", hosts);

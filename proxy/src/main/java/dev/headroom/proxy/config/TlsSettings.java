@@ -29,18 +29,34 @@ final class TlsSettings {
     private static final ValueType<SslMode> MODE = ValueTypes.oneOf(SslMode.class, '-');
     private static final List<String> VERSIONS = List.of("TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3");
     private static final Set<String> USUAL_CIPHERS = Set.of("default", "secure", "fast", "normal");
-    private static final ValueType<String> PROTOCOLS = new ValueType<>(Form.LIST, "any of tlsv1.0, tlsv1.1, tlsv1.2 and tlsv1.3, secure for the last two, or all",
-            text -> protocols(text).isEmpty() ? refuse() : text, text -> text);
-    private static final ValueType<String> SUITES = new ValueType<>(Form.PLAIN, "names such as TLS_AES_256_GCM_SHA384, separated by colons",
-            text -> items(text).stream().allMatch(suite -> suite.matches("TLS_(AES|CHACHA20)_\\w+")) ? text : refuse(), text -> text);
+    private static final ValueType<String> PROTOCOLS = new ValueType<>(
+            Form.LIST,
+            "any of tlsv1.0, tlsv1.1, tlsv1.2 and tlsv1.3, secure for the last two, or all",
+            text -> protocols(text).isEmpty() ? refuse() : text,
+            text -> text);
+    private static final ValueType<String> SUITES = new ValueType<>(
+            Form.PLAIN,
+            "names such as TLS_AES_256_GCM_SHA384, separated by colons",
+            text -> items(text).stream().allMatch(suite -> suite.matches("TLS_(AES|CHACHA20)_\\w+")) ? text : refuse(),
+            text -> text);
 
-    static final TlsSettings CLIENT = new TlsSettings("client", "disable",
+    static final TlsSettings CLIENT = new TlsSettings(
+            "client",
+            "disable",
             "TLS for clients. `allow` and `prefer` offer it, `require` insists on it, and `verify-ca` and"
-                    + " `verify-full` insist on a valid client certificate too.", "clients");
-    private static final Setting<String> CURVE = KEYS.add("client_tls_ecdhcurve", ValueTypes.text("auto, or the name of a curve"), "auto", "The curve for key exchange with clients.");
-    static final TlsSettings SERVER = new TlsSettings("server", "prefer",
+                    + " `verify-full` insist on a valid client certificate too.",
+            "clients");
+    private static final Setting<String> CURVE = KEYS.add(
+            "client_tls_ecdhcurve",
+            ValueTypes.text("auto, or the name of a curve"),
+            "auto",
+            "The curve for key exchange with clients.");
+    static final TlsSettings SERVER = new TlsSettings(
+            "server",
+            "prefer",
             "TLS towards PostgreSQL. `prefer` asks for it, `require` insists on it, `verify-ca` checks the"
-                    + " certificate, and `verify-full` checks the host's name too.", "PostgreSQL");
+                    + " certificate, and `verify-full` checks the host's name too.",
+            "PostgreSQL");
 
     private final Setting<SslMode> mode;
     private final Setting<String> keyFile;
@@ -52,11 +68,18 @@ final class TlsSettings {
 
     private TlsSettings(String side, String fallback, String help, String other) {
         mode = KEYS.add(side + "_tls_sslmode", MODE, fallback, help);
-        certFile = KEYS.add(side + "_tls_cert_file", FILE, null, "The certificate that the proxy shows to " + other + ", in PEM.");
+        certFile = KEYS.add(
+                side + "_tls_cert_file", FILE, null, "The certificate that the proxy shows to " + other + ", in PEM.");
         keyFile = KEYS.add(side + "_tls_key_file", FILE, null, "That certificate's private key, in PEM.");
-        caFile = KEYS.add(side + "_tls_ca_file", FILE, null, "The authorities that may vouch for " + other + ", in PEM.");
-        protocols = KEYS.add(side + "_tls_protocols", PROTOCOLS, "secure", "The versions of TLS to speak with " + other + ".");
-        ciphers = KEYS.add(side + "_tls_ciphers", ValueTypes.text("a cipher list in OpenSSL's syntax, default or all"), "default", "The ciphers of TLS 1.2 and older.");
+        caFile = KEYS.add(
+                side + "_tls_ca_file", FILE, null, "The authorities that may vouch for " + other + ", in PEM.");
+        protocols = KEYS.add(
+                side + "_tls_protocols", PROTOCOLS, "secure", "The versions of TLS to speak with " + other + ".");
+        ciphers = KEYS.add(
+                side + "_tls_ciphers",
+                ValueTypes.text("a cipher list in OpenSSL's syntax, default or all"),
+                "default",
+                "The ciphers of TLS 1.2 and older.");
         tls13Ciphers = KEYS.add(side + "_tls13_ciphers", SUITES, null, "The ciphers of TLS 1.3.");
     }
 
@@ -65,7 +88,9 @@ final class TlsSettings {
     }
 
     private static List<String> items(String list) {
-        return Arrays.stream(list.split("[,:\\s]+", -1)).filter(item -> !item.isEmpty()).toList();
+        return Arrays.stream(list.split("[,:\\s]+", -1))
+                .filter(item -> !item.isEmpty())
+                .toList();
     }
 
     /** As in libtls, a leading ! takes versions away, from all of them if it comes first. */
@@ -100,14 +125,20 @@ final class TlsSettings {
         CLIENT.require(settings, SslMode.ALLOW, CLIENT.certFile, findings);
         CLIENT.require(settings, SslMode.ALLOW, CLIENT.keyFile, findings);
         CLIENT.require(settings, SslMode.VERIFY_CA, CLIENT.caFile, findings);
-        settings.written(CURVE).filter(curve -> curve.value().equalsIgnoreCase("none"))
-                .ifPresent(curve -> findings.problem(curve.origin(), curve.spelling() + " = none is not supported: it would give up forward secrecy. Use auto."));
+        settings.written(CURVE)
+                .filter(curve -> curve.value().equalsIgnoreCase("none"))
+                .ifPresent(curve -> findings.problem(
+                        curve.origin(),
+                        curve.spelling() + " = none is not supported: it would give up forward secrecy. Use auto."));
     }
 
     private void require(Settings settings, SslMode from, Setting<String> file, Findings findings) {
         Value<SslMode> written = settings.written(mode).orElseThrow();
         if (written.value().atLeast(from) && settings.find(file).isEmpty()) {
-            findings.problem(written.origin(), written.spelling() + " = " + MODE.write(written.value()) + " needs " + Objects.requireNonNull(file.ini()).key() + ".");
+            findings.problem(
+                    written.origin(),
+                    written.spelling() + " = " + MODE.write(written.value()) + " needs "
+                            + Objects.requireNonNull(file.ini()).key() + ".");
         }
     }
 
@@ -126,14 +157,20 @@ final class TlsSettings {
         Map<String, String> tls = url.tls();
         String authorities = tls.get("sslrootcert");
         boolean system = "system".equals(authorities);
-        SslMode asked = MODE.parse(tls.getOrDefault("sslmode", MODE.write(system ? SslMode.VERIFY_FULL : general.mode())));
+        SslMode asked =
+                MODE.parse(tls.getOrDefault("sslmode", MODE.write(system ? SslMode.VERIFY_FULL : general.mode())));
         // As in libpq, naming the authorities makes require check the certificate.
         SslMode own = asked == SslMode.REQUIRE && authorities != null ? SslMode.VERIFY_CA : asked;
         boolean set = !settings.written(SERVER.mode).orElseThrow().isDefault();
-        return new TlsOptions(set && general.mode().atLeast(own) ? general.mode() : own,
-                pathOr(tls.get("sslkey"), origin, general.keyFile()), pathOr(tls.get("sslcert"), origin, general.certFile()),
+        return new TlsOptions(
+                set && general.mode().atLeast(own) ? general.mode() : own,
+                pathOr(tls.get("sslkey"), origin, general.keyFile()),
+                pathOr(tls.get("sslcert"), origin, general.certFile()),
                 system ? null : pathOr(authorities, origin, general.caFile()),
-                general.protocols(), general.ciphers(), general.tls13Ciphers(), null);
+                general.protocols(),
+                general.ciphers(),
+                general.tls13Ciphers(),
+                null);
     }
 
     private static @Nullable Path pathOr(@Nullable String path, Origin origin, @Nullable Path otherwise) {
@@ -143,8 +180,14 @@ final class TlsSettings {
     private TlsOptions options(Settings settings, @Nullable String curve) {
         String list = settings.get(ciphers);
         String shortcut = list.toLowerCase(Locale.ROOT);
-        return new TlsOptions(settings.get(mode), FilePaths.of(settings, keyFile), FilePaths.of(settings, certFile), FilePaths.of(settings, caFile),
-                protocols(settings.get(protocols)), USUAL_CIPHERS.contains(shortcut) ? null : shortcut.equals("all") ? "ALL" : list,
-                items(settings.find(tls13Ciphers).orElse("")), curve);
+        return new TlsOptions(
+                settings.get(mode),
+                FilePaths.of(settings, keyFile),
+                FilePaths.of(settings, certFile),
+                FilePaths.of(settings, caFile),
+                protocols(settings.get(protocols)),
+                USUAL_CIPHERS.contains(shortcut) ? null : shortcut.equals("all") ? "ALL" : list,
+                items(settings.find(tls13Ciphers).orElse("")),
+                curve);
     }
 }

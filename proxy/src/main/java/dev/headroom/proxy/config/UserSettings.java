@@ -14,19 +14,31 @@ final class UserSettings {
     static final Declarations KEYS = new Declarations();
     static final String TABLE = "users";
 
-    static final Setting<String> PASSWORD = KEYS.add(Setting.of("users.NAME.password", ValueTypes.secret("a password, an MD5 hash or a SCRAM verifier"), null,
+    static final Setting<String> PASSWORD = KEYS.add(Setting.of(
+            "users.NAME.password",
+            ValueTypes.secret("a password, an MD5 hash or a SCRAM verifier"),
+            null,
             "The secret of the role NAME. The proxy checks clients against it, and logs in to PostgreSQL with it."));
-    static final Setting<Lane> LANE = KEYS.entry(TABLE, "lane", ValueTypes.oneOf(Lane.class, '_'),
-            "Puts all requests of the role NAME in one lane. The lane decides who waits, never what a statement" + " may do.");
+    static final Setting<Lane> LANE = KEYS.entry(
+            TABLE,
+            "lane",
+            ValueTypes.oneOf(Lane.class, '_'),
+            "Puts all requests of the role NAME in one lane. The lane decides who waits, never what a statement"
+                    + " may do.");
     static final Setting<Integer> POOL_SIZE = KEYS.entry(TABLE, "pool_size", PoolSettings.NAMED_TENANT_SIZE);
     static final Setting<Integer> RESERVE_SIZE = KEYS.entry(TABLE, "reserve_pool_size", PoolingSettings.RESERVE_SIZE);
     static final Setting<PoolMode> MODE = KEYS.entry(TABLE, "pool_mode", PoolingSettings.MODE);
     static final Setting<Integer> CAP = KEYS.entry(TABLE, "max_user_connections", PoolingSettings.USER_CAP);
-    static final Setting<Integer> CLIENT_CAP = KEYS.entry(TABLE, "max_user_client_connections", ClientSettings.USER_CAP);
-    private static final Setting<Duration> QUERY_TIMEOUT = KEYS.entry(TABLE, "query_timeout", ClientSettings.QUERY_TIMEOUT);
-    private static final Setting<Duration> IDLE_TRANSACTION_TIMEOUT = KEYS.entry(TABLE, "idle_transaction_timeout", ClientSettings.IDLE_TRANSACTION_TIMEOUT);
-    private static final Setting<Duration> TRANSACTION_TIMEOUT = KEYS.entry(TABLE, "transaction_timeout", ClientSettings.TRANSACTION_TIMEOUT);
-    private static final Setting<Duration> IDLE_TIMEOUT = KEYS.entry(TABLE, "client_idle_timeout", ClientSettings.IDLE_TIMEOUT);
+    static final Setting<Integer> CLIENT_CAP =
+            KEYS.entry(TABLE, "max_user_client_connections", ClientSettings.USER_CAP);
+    private static final Setting<Duration> QUERY_TIMEOUT =
+            KEYS.entry(TABLE, "query_timeout", ClientSettings.QUERY_TIMEOUT);
+    private static final Setting<Duration> IDLE_TRANSACTION_TIMEOUT =
+            KEYS.entry(TABLE, "idle_transaction_timeout", ClientSettings.IDLE_TRANSACTION_TIMEOUT);
+    private static final Setting<Duration> TRANSACTION_TIMEOUT =
+            KEYS.entry(TABLE, "transaction_timeout", ClientSettings.TRANSACTION_TIMEOUT);
+    private static final Setting<Duration> IDLE_TIMEOUT =
+            KEYS.entry(TABLE, "client_idle_timeout", ClientSettings.IDLE_TIMEOUT);
 
     private UserSettings() {}
 
@@ -34,13 +46,25 @@ final class UserSettings {
     static ClientTimeouts timeouts(Settings settings, String client, String role) {
         BiFunction<Setting<Duration>, Setting<Duration>, Duration> first = (own, general) ->
                 // Here PgBouncer takes 0 for "not set".
-                Stream.of(client, role).flatMap(name -> settings.find(own, name).stream()).filter(timeout -> !timeout.isZero()).findFirst().orElse(settings.get(general));
-        return new ClientTimeouts(first.apply(QUERY_TIMEOUT, ClientSettings.QUERY_TIMEOUT), first.apply(IDLE_TRANSACTION_TIMEOUT, ClientSettings.IDLE_TRANSACTION_TIMEOUT),
-                first.apply(TRANSACTION_TIMEOUT, ClientSettings.TRANSACTION_TIMEOUT), first.apply(IDLE_TIMEOUT, ClientSettings.IDLE_TIMEOUT));
+                Stream.of(client, role)
+                        .flatMap(name -> settings.find(own, name).stream())
+                        .filter(timeout -> !timeout.isZero())
+                        .findFirst()
+                        .orElse(settings.get(general));
+        return new ClientTimeouts(
+                first.apply(QUERY_TIMEOUT, ClientSettings.QUERY_TIMEOUT),
+                first.apply(IDLE_TRANSACTION_TIMEOUT, ClientSettings.IDLE_TRANSACTION_TIMEOUT),
+                first.apply(TRANSACTION_TIMEOUT, ClientSettings.TRANSACTION_TIMEOUT),
+                first.apply(IDLE_TIMEOUT, ClientSettings.IDLE_TIMEOUT));
     }
 
     static UserRow row(Settings settings, String name) {
-        return new UserRow(name, settings.find(POOL_SIZE, name).orElse(null), settings.find(RESERVE_SIZE, name).orElse(null), settings.find(MODE, name).orElse(null),
-                settings.find(CAP, name).orElse(settings.get(PoolingSettings.USER_CAP)), settings.find(CLIENT_CAP, name).orElse(settings.get(ClientSettings.USER_CAP)));
+        return new UserRow(
+                name,
+                settings.find(POOL_SIZE, name).orElse(null),
+                settings.find(RESERVE_SIZE, name).orElse(null),
+                settings.find(MODE, name).orElse(null),
+                settings.find(CAP, name).orElse(settings.get(PoolingSettings.USER_CAP)),
+                settings.find(CLIENT_CAP, name).orElse(settings.get(ClientSettings.USER_CAP)));
     }
 }

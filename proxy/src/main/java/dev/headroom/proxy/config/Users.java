@@ -23,14 +23,14 @@ final class Users {
     private record Listed(User user, Origin origin) {}
 
     private final Map<String, Listed> listed = new TreeMap<>();
-private final Settings settings;
-private final AuthType authType;
-private final Findings findings;
+    private final Settings settings;
+    private final AuthType authType;
+    private final Findings findings;
 
-Users(Settings settings, Findings findings) {
-this.settings = settings;
-this.authType = settings.get(AuthSettings.TYPE);
-this.findings = findings;
+    Users(Settings settings, Findings findings) {
+        this.settings = settings;
+        this.authType = settings.get(AuthSettings.TYPE);
+        this.findings = findings;
         settings.written(AuthSettings.USER_FILE).ifPresent(this::readAuthFile);
         settings.written(URL).ifPresent(url -> {
             if (url.value().user() != null) {
@@ -39,13 +39,14 @@ this.findings = findings;
         });
         settings.byName(UserSettings.PASSWORD)
                 .forEach((name, secret) -> add(new User(name, secret.value(), null), secret.origin()));
-        settings.byName(UserSettings.LANE).forEach((name, lane) -> add(new User(name, null, lane.value()), lane.origin()));
+        settings.byName(UserSettings.LANE)
+                .forEach((name, lane) -> add(new User(name, null, lane.value()), lane.origin()));
     }
 
     private void readAuthFile(Value<String> setting) {
-try {
-AuthFile.read(FilePaths.of(setting.value(), setting.origin()), this::add);
-} catch (SettingsException e) {
+        try {
+            AuthFile.read(FilePaths.of(setting.value(), setting.origin()), this::add);
+        } catch (SettingsException e) {
             findings.problem(setting.origin(), setting.spelling() + ": " + e.getMessage());
         }
     }
@@ -60,36 +61,47 @@ AuthFile.read(FilePaths.of(setting.value(), setting.origin()), this::add);
     }
 
     /** @throws SettingsException with all problems so far, or if nobody could log in */
-ListedDirectory directory(boolean ini) {
-findings.throwIfProblems();
-Set<String> admitted = admitted();
-boolean anyUser = authType == AuthType.ANY || (!ini && authType == AuthType.TRUST);
-boolean lookedUp = settings.find(AuthSettings.USER).isPresent() || !settings.byName(DatabaseSettings.AUTH_USER).isEmpty();
-if (admitted.isEmpty() && !anyUser && !lookedUp && (needsSecret() || authType == AuthType.TRUST)) {
-throw new SettingsException(nobodyCanLogIn(ini));
-}
-return new ListedDirectory(settings, listed.values().stream().map(Listed::user).collect(Collectors.toUnmodifiableMap(User::name, user -> user)), admitted, anyUser);
-}
+    ListedDirectory directory(boolean ini) {
+        findings.throwIfProblems();
+        Set<String> admitted = admitted();
+        boolean anyUser = authType == AuthType.ANY || (!ini && authType == AuthType.TRUST);
+        boolean lookedUp = settings.find(AuthSettings.USER).isPresent()
+                || !settings.byName(DatabaseSettings.AUTH_USER).isEmpty();
+        if (admitted.isEmpty() && !anyUser && !lookedUp && (needsSecret() || authType == AuthType.TRUST)) {
+            throw new SettingsException(nobodyCanLogIn(ini));
+        }
+        return new ListedDirectory(
+                settings,
+                listed.values().stream()
+                        .map(Listed::user)
+                        .collect(Collectors.toUnmodifiableMap(User::name, user -> user)),
+                admitted,
+                anyUser);
+    }
 
-private boolean needsSecret() {
-return authType == AuthType.SCRAM_SHA_256 || authType == AuthType.MD5 || authType == AuthType.PLAIN;
-}
+    private boolean needsSecret() {
+        return authType == AuthType.SCRAM_SHA_256 || authType == AuthType.MD5 || authType == AuthType.PLAIN;
+    }
 
-private String nobodyCanLogIn(boolean ini) {
-String need = switch (authType) {
-case SCRAM_SHA_256 -> "a password or a SCRAM verifier";
-case TRUST -> "a line in auth_file";
-default -> "a password";
-};
-String remedy = ini ? "Set auth_file to a file with a line \"user\" \"password\" for each."
-: "Put one in the database URL, in [users.NAME] or in proxy.auth_file, or ask for none with" + " --set proxy.auth_type=trust.";
-Value<AuthType> written = settings.written(AuthSettings.TYPE).orElseThrow();
-return "Nobody could log in: " + written.spelling() + " = " + AuthSettings.TYPE.type().toToml(authType) + " (" + written.origin() + ") needs " + need + ", and no user has one. " + remedy;
-}
+    private String nobodyCanLogIn(boolean ini) {
+        String need = switch (authType) {
+            case SCRAM_SHA_256 -> "a password or a SCRAM verifier";
+            case TRUST -> "a line in auth_file";
+            default -> "a password";
+        };
+        String remedy = ini
+                ? "Set auth_file to a file with a line \"user\" \"password\" for each."
+                : "Put one in the database URL, in [users.NAME] or in proxy.auth_file, or ask for none with"
+                        + " --set proxy.auth_type=trust.";
+        Value<AuthType> written = settings.written(AuthSettings.TYPE).orElseThrow();
+        return "Nobody could log in: " + written.spelling() + " = "
+                + AuthSettings.TYPE.type().toToml(authType) + " (" + written.origin() + ") needs " + need
+                + ", and no user has one. " + remedy;
+    }
 
-/** Returns those who can log in, and gives notice of each who cannot. */
-private Set<String> admitted() {
-Set<String> admitted = new HashSet<>();
+    /** Returns those who can log in, and gives notice of each who cannot. */
+    private Set<String> admitted() {
+        Set<String> admitted = new HashSet<>();
         listed.forEach((name, entry) -> {
             String obstacle = obstacle(entry.user().secret());
             if (obstacle == null) {

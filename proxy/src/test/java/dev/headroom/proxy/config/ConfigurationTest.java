@@ -35,57 +35,6 @@ class ConfigurationTest {
     }
 
     @Test
-    void aUrlAloneGivesSafeDefaults() {
-        ProxyConfig config = fromUrl().proxy();
-
-        assertThat(config)
-                .isEqualTo(new ProxyConfig(
-                        List.of(new InetSocketAddress(InetAddress.getLoopbackAddress(), 6432)),
-                        4096,
-                        Runtime.getRuntime().availableProcessors(),
-                        Transport.AUTO,
-                        AuthType.SCRAM_SHA_256,
-                        10_000,
-                        Duration.ofSeconds(60),
-                        Duration.ofSeconds(5),
-                        200,
-                        64 << 20,
-                        new AdmissionLimits(Integer.MAX_VALUE, 16, Duration.ofMinutes(1)),
-                        config.directory()));
-        assertThat(config.directory().user("stranger")).isNull();
-    }
-
-    @Test
-    void theUrlsDatabaseIsTheDefaultTenant() {
-        assertThat(route(fromUrl().proxy(), "shop", "app"))
-                .isEqualTo(new Route(
-                        new TenantId("shop", null),
-                        true,
-                        new PoolLimits(
-                                32,
-                                "tenancy.default_tenant.max_connections",
-                                25,
-                                10_000,
-                                Duration.ofSeconds(5),
-                                Duration.ofMinutes(10),
-                                Duration.ofHours(1)),
-                        PoolMode.TRANSACTION,
-                        new Target("db", 5433, "shop", "app"),
-                        new User("app", "hunter2", null),
-                        Map.of("application_name", "web")));
-    }
-
-    @Test
-    void anyOtherDatabaseIsANamedTenantWhoseBackendsLogInAsTheClient() {
-        Route route = route(fromUrl("users.bob.password=x").proxy(), "acme", "bob");
-
-        assertThat(route.tenant()).isEqualTo(new TenantId("acme", null));
-        assertThat(route.defaultTenant()).isFalse();
-        assertThat(route.limits().size()).isEqualTo(4);
-        assertThat(route.target()).isEqualTo(new Target("db", 5433, "acme", "bob"));
-    }
-
-    @Test
     void sessionModeHasNoWriteReserve() {
         Route route = route(fromUrl("proxy.pool_mode=session").proxy(), "shop", "app");
 

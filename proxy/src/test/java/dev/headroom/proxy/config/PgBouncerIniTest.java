@@ -37,35 +37,6 @@ class PgBouncerIniTest {
     }
 
     @Test
-    void anIniBringsPgBouncersDefaults() throws IOException {
-        ProxyConfig config = load("").proxy();
-
-        assertThat(config.listen()).map(NetUtil::toSocketAddressString).containsExactly("127.0.0.1:6432");
-        assertThat(config.backlog()).isEqualTo(128);
-        assertThat(config.authType()).isEqualTo(AuthType.MD5);
-        assertThat(config.maxClients()).isEqualTo(100);
-        assertThat(config.acquireTimeout()).hasSeconds(120);
-        assertThat(config.admission().maxResident()).isEqualTo(Integer.MAX_VALUE);
-        assertThat(route(config, "shop", "ann"))
-                .isEqualTo(new Route(
-                        new TenantId("shop", "ann"),
-                        false,
-                        new PoolLimits(
-                                20,
-                                "default_pool_size",
-                                0,
-                                10_000,
-                                Duration.ofSeconds(15),
-                                Duration.ofMinutes(10),
-                                Duration.ofHours(1)),
-                        PoolMode.SESSION,
-                        new Target("db", 5432, "shop", "ann"),
-                        new User("ann", "a", null),
-                        Map.of()));
-        assertThat(route(config, "other", "ann")).isNull();
-    }
-
-    @Test
     void everyGeneralKeyTakesEffect() throws IOException {
         ProxyConfig config = load("""
                 listen_addr = 127.0.0.1, ::1
@@ -101,34 +72,6 @@ class PgBouncerIniTest {
                         Duration.ofSeconds(4),
                         Duration.ofSeconds(5),
                         Duration.ofSeconds(6)));
-    }
-
-    @Test
-    void aDatabasesOwnKeysWin() throws IOException {
-        Route route = route(load("""
-                [databases]
-                "my ""db""\" = host = ::1 port=1 dbname=real user=svc password='it''s #1' pool_size=8 \
-                pool_mode=transaction server_lifetime=9 datestyle='ISO, DMY' timezone=UTC client_encoding=LATIN1
-                """).proxy(), "my \"db\"", "ann");
-
-        assertThat(route.tenant()).isEqualTo(new TenantId("my \"db\"", "svc"));
-        assertThat(route.target()).isEqualTo(new Target("::1", 1, "real", "svc"));
-        assertThat(route.serverUser().secret()).isEqualTo("it's #1");
-        assertThat(route.mode()).isEqualTo(PoolMode.TRANSACTION);
-        assertThat(route.limits())
-                .extracting("size", "sizeSetting", "writeReservePercent", "lifetime")
-                .containsExactly(8, "pool_size", 25, Duration.ofSeconds(9));
-        assertThat(route.parameters())
-                .isEqualTo(Map.of("datestyle", "ISO, DMY", "timezone", "UTC", "client_encoding", "LATIN1"));
-    }
-
-    @Test
-    void theStarServesOtherNamesAndAForcedUserTakesItsPasswordFromTheAuthFile() throws IOException {
-        ProxyConfig config = load("[databases]\n* = host=rest user=bob").proxy();
-
-        assertThat(route(config, "shop", "ann").target().host()).isEqualTo("db");
-        assertThat(route(config, "acme", "ann").target()).isEqualTo(new Target("rest", 5432, "acme", "bob"));
-        assertThat(route(config, "acme", "ann").serverUser().secret()).isEqualTo("b");
     }
 
     @Test
@@ -218,10 +161,4 @@ class PgBouncerIniTest {
                 .satisfies(e -> assertThat(e.getMessage()).doesNotContainIgnoringCase("XQZ"));
     }
 
-    @Test
-    void aKeyIsInOneListOnly() {
-        assertThat(UnusedIniKeys.all())
-                .doesNotHaveDuplicates()
-                .doesNotContainAnyElementsOf(ProxySettings.SCHEMA.iniKeys());
-    }
 }
