@@ -2,6 +2,11 @@ package dev.headroom.proxy.relay;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.headroom.proxy.relay.BackendStatements.Prepared;
+import dev.headroom.proxy.state.ClientStatement;
+import dev.headroom.proxy.state.SessionSettings;
+import dev.headroom.proxy.state.StatementKey;
+import dev.headroom.sql.Analyzer;
 import dev.headroom.sql.catalog.Catalog;
 import dev.headroom.sql.catalog.CatalogCache;
 import dev.headroom.sql.catalog.CatalogSql;
@@ -15,6 +20,11 @@ final class CatalogCheck {
     /** Batches rely on a fresh catalog, so they check it this long before it is due. */
     private static final long LEAD = TimeUnit.MILLISECONDS.toNanos(200);
 
+    /** Gives the fingerprint a place among a backend's statements, under a definition that no Parse can have. */
+    private static final ClientStatement STAND_IN = new ClientStatement(new byte[0], 0, Analyzer.analyzeBody(""), true);
+
+    private static final StatementKey KEY = STAND_IN.key(SessionSettings.DEFAULTS);
+
     private CatalogCheck() {}
 
     /** The callback gets the last answer, which has an error if the check failed. */
@@ -24,8 +34,11 @@ final class CatalogCheck {
             return;
         }
         long startedAt = System.nanoTime();
-        backend.requests.ask(CatalogSql.fingerprint(), answer -> {
+        Prepared known = backend.statements.get(KEY);
+        Prepared prepared = known != null ? known : backend.statements.add(KEY, STAND_IN);
+        backend.requests.ask(CatalogSql.fingerprint(prepared.name, known != null), answer -> {
             if (answer.error() != null) {
+                backend.statements.forget(prepared);
                 then.accept(answer);
             } else if (cache.catalog().fingerprint().equals(answer.rows().get(0).get(0))) {
                 cache.unchanged(startedAt, System.nanoTime());

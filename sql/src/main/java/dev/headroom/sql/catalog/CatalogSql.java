@@ -10,8 +10,9 @@ import java.io.UncheckedIOException;
 
 /** The Queries that read a {@link Catalog}. Any role may run them. */
 public final class CatalogSql {
-    private static final String FINGERPRINT =
-            Sql.ISOLATED + Sql.PLAIN_SETTINGS + "SET LOCAL jit = off;\n" + resource("fingerprint.sql");
+    private static final String OPENING = Sql.ISOLATED + Sql.PLAIN_SETTINGS + "SET LOCAL jit = off;\n";
+    private static final String SELECT_FINGERPRINT = resource("fingerprint.sql");
+    private static final String FINGERPRINT = OPENING + SELECT_FINGERPRINT;
     private static final String SNAPSHOT = FINGERPRINT + resource("snapshot.sql");
 
     private CatalogSql() {}
@@ -19,6 +20,12 @@ public final class CatalogSql {
     /** Yields one row, whose one value changes when the snapshot would. */
     public static String fingerprint() {
         return FINGERPRINT;
+    }
+
+    /** The same by way of a prepared statement, which saves the server most of the work from the second time on. */
+    public static String fingerprint(String statement, boolean prepared) {
+        return OPENING + (prepared ? "" : "PREPARE " + statement + " AS " + SELECT_FINGERPRINT) + "EXECUTE "
+                + statement;
     }
 
     /** Yields the fingerprint's row, then the catalog's. */
