@@ -87,12 +87,13 @@ final class Comparison implements Report {
                 : null;
         try (Pooler atBest = pgbouncer(rig, workload, best);
                 Pooler atDefault = pgbouncer(rig, workload, plain)) {
-            Series<Sample> direct = rig.options().noDirect || load.clients() > Rig.MAX_DIRECT_CLIENTS
-                    ? null
-                    : new Series<>(
-                            workload.name(),
-                            Contender.DIRECT,
-                            s -> Sample.direct(load.run(rig, rig.direct(workload.login()), s, Load.Mark.NONE)));
+            Series<Sample> direct =
+                    rig.options().noDirect || workload.login() == Login.TLS || load.clients() > Rig.MAX_DIRECT_CLIENTS
+                            ? null
+                            : new Series<>(
+                                    workload.name(),
+                                    Contender.DIRECT,
+                                    s -> Sample.direct(load.run(rig, rig.direct(workload.login()), s, Load.Mark.NONE)));
             String plainName = workload.name() + ", default buffer";
             Series<Sample> theirs = atBest == null
                     ? null

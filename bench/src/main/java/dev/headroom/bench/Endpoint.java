@@ -12,7 +12,7 @@ record Endpoint(int port, Login login, int timeoutSeconds) {
         var properties = new Properties();
         properties.setProperty("user", login.role());
         properties.setProperty("password", Login.PASSWORD);
-        properties.setProperty("sslmode", "disable");
+        properties.setProperty("sslmode", login.sslMode());
         properties.setProperty("socketTimeout", Integer.toString(timeoutSeconds));
         return DriverManager.getConnection(
                 "jdbc:postgresql://" + EmbeddedServer.HOST + ":" + port + "/" + database, properties);

@@ -65,6 +65,7 @@ final class HeadroomLaunch {
     Pooler start(Path configuration) throws IOException, SQLException, InterruptedException {
         int port = EmbeddedServer.freePort();
         set("proxy.auth_type", login.method());
+        rig.tls(login).forEach((key, value) -> set("proxy." + key, value));
         settings.putAll(rig.options().headroomSettings);
         settings.putAll(fixed);
         set("proxy.listen", EmbeddedServer.HOST + ":" + port);

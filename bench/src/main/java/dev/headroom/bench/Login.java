@@ -6,6 +6,8 @@ import java.util.UUID;
 enum Login {
     /** The usual one, because a thousand clients that each run PBKDF2 would use up a run before it began. */
     TRUST("bench", "trust"),
+    /** The same over TLS, which ends at the pooler. */
+    TLS("bench", "trust"),
     SCRAM("bench_scram", "scram-sha-256");
 
     static final String PASSWORD = UUID.randomUUID().toString();
@@ -20,6 +22,10 @@ enum Login {
 
     String role() {
         return role;
+    }
+
+    String sslMode() {
+        return this == TLS ? "require" : "disable";
     }
 
     String method() {

@@ -38,6 +38,7 @@ final class PgBouncerLaunch {
             throws IOException, SQLException, InterruptedException {
         int port = EmbeddedServer.freePort();
         Map<String, String> settings = new LinkedHashMap<>(FOR_SPEED);
+        settings.putAll(rig.tls(login));
         settings.putAll(rig.options().pgbouncerSettings);
         settings.put(chosen.key(), Integer.toString(chosen.value()));
         settings.put("listen_addr", EmbeddedServer.HOST);

@@ -16,8 +16,6 @@ record Pgbench(int clients, List<String> arguments) implements Load {
     private static final int MANY_CLIENTS = 100;
     private static final int STANDARD_STREAMS = 3;
     private static final int INITIALIZE_SECONDS_PER_SCALE = 60;
-    private static final Map<String, String> ENVIRONMENT =
-            Map.of("PGPASSWORD", Login.PASSWORD, "PGSSLMODE", "disable", "PGGSSENCMODE", "disable", "LC_ALL", "C");
 
     static Pgbench of(int clients, String... arguments) {
         return new Pgbench(clients, List.of(arguments));
@@ -31,7 +29,10 @@ record Pgbench(int clients, List<String> arguments) implements Load {
     static void initialize(Rig rig) throws IOException, InterruptedException {
         int scale = rig.options().scale;
         List<String> arguments = List.of("--initialize", "--init-steps=tGvp", "--scale=" + scale);
-        Child.run(command(rig, rig.direct(Login.TRUST), arguments), ENVIRONMENT, scale * INITIALIZE_SECONDS_PER_SCALE);
+        Child.run(
+                command(rig, rig.direct(Login.TRUST), arguments),
+                environment(Login.TRUST),
+                scale * INITIALIZE_SECONDS_PER_SCALE);
     }
 
     @Override
@@ -57,13 +58,18 @@ record Pgbench(int clients, List<String> arguments) implements Load {
         List<String> all = new ArrayList<>(arguments);
         all.addAll(List.of("--client=" + clients, "--jobs=" + jobs, "--time=" + seconds));
         all.addAll(List.of("--log", "--sampling-rate=" + SAMPLING_RATE, "--log-prefix=" + rig.file("latency")));
-        Child child = Child.start(command(rig, endpoint, all), ENVIRONMENT);
+        Child child = Child.start(command(rig, endpoint, all), environment(endpoint.login()));
         // Each thread logs to a file of its own, named for the process and, but for the first, the thread.
         String log = "latency." + child.handle().pid();
         List<Path> logs = IntStream.range(0, jobs)
                 .mapToObj(job -> rig.file(job == 0 ? log : log + "." + job))
                 .toList();
         return new Running(child, logs, seconds + rig.options().graceSeconds);
+    }
+
+    private static Map<String, String> environment(Login login) {
+        return Map.of(
+                "PGPASSWORD", Login.PASSWORD, "PGSSLMODE", login.sslMode(), "PGGSSENCMODE", "disable", "LC_ALL", "C");
     }
 
     private static List<String> command(Rig rig, Endpoint endpoint, List<String> arguments) {

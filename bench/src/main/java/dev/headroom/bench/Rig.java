@@ -9,6 +9,8 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 
 /** What all measurements share: the server with pgbench's tables, and a directory for configuration files. */
@@ -81,6 +83,21 @@ final class Rig implements AutoCloseable {
     /** What a pooler's list of users holds for this login: the server's own verifier, or nothing. */
     String secret(Login login) throws SQLException {
         return administer("SELECT coalesce(rolpassword, '') FROM pg_authid WHERE rolname = '" + login.role() + "'");
+    }
+
+    /** The settings that give a pooler a certificate, if the login needs one, under PgBouncer's names for them. */
+    Map<String, String> tls(Login login) throws IOException, InterruptedException {
+        if (login != Login.TLS) {
+            return Map.of();
+        }
+        String key = write("key.pem", "").toString();
+        String certificate = write("certificate.pem", "").toString();
+        List<String> command = new ArrayList<>(List.of("openssl", "req", "-x509", "-nodes", "-subj", "/CN=localhost"));
+        command.addAll(
+                List.of("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-keyout", key, "-out", certificate));
+        Child.run(command, Map.of(), options.graceSeconds);
+        Files.setPosixFilePermissions(Path.of(key), PosixFilePermissions.fromString("rw-r--r--"));
+        return Map.of("client_tls_sslmode", "require", "client_tls_key_file", key, "client_tls_cert_file", certificate);
     }
 
     void createDatabase(String name, String template) throws SQLException {

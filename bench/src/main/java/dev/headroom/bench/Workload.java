@@ -23,6 +23,11 @@ record Workload(String family, String variant, Login login, Load load) {
                 all.add(new Workload("read-" + clients, protocol, Pgbench.pointReads(clients, protocol)));
             }
         }
+        for (int clients : List.of(128, 1000)) {
+            for (String protocol : protocols) {
+                all.add(new Workload("tls-" + clients, protocol, Login.TLS, Pgbench.pointReads(clients, protocol)));
+            }
+        }
         for (String protocol : protocols) {
             all.add(new Workload("tpcb-64", protocol, Pgbench.of(64, "--protocol=" + protocol)));
         }
