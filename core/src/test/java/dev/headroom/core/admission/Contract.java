@@ -83,7 +83,11 @@ abstract class Contract implements Connector<String> {
     }
 
     Pool<String> pool(String tenant, Limits limits) {
-        return admission.pool(tenant, false, limits.build(), () -> this, now);
+        return pool(tenant, limits.build());
+    }
+
+    Pool<String> pool(String tenant, PoolLimits limits) {
+        return admission.pool(tenant, false, limits, () -> this, now);
     }
 
     Request ask(Pool<String> pool, Lane lane) {

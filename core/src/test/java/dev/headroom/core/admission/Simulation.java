@@ -16,6 +16,7 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Clients and a server on a simulated clock. It keeps its own books, and checks admission against them. */
@@ -30,6 +31,9 @@ final class Simulation implements Connector<String> {
         final List<Client> leasing = new ArrayList<>();
         final List<Slot<String>> slots = new ArrayList<>();
         Limits limits = Limits.size(4);
+        int minimum;
+        Overflow overflow = Overflow.NONE;
+        boolean roundRobin;
         long grants;
 
         Tenant(String name) {
@@ -37,7 +41,18 @@ final class Simulation implements Connector<String> {
         }
 
         Pool<String> load() {
-            return admission.pool(name, false, limits.build(), () -> Simulation.this, now);
+            return admission.pool(name, false, poolLimits(), () -> Simulation.this, now);
+        }
+
+        PoolLimits poolLimits() {
+            return limits.build()
+                    .withMinimum(minimum)
+                    .withOverflow(overflow.size(), overflow.after())
+                    .withRoundRobin(roundRobin);
+        }
+
+        int most() {
+            return limits.size() + overflow.size();
         }
     }
 
@@ -83,12 +98,15 @@ final class Simulation implements Connector<String> {
                     tenant.waiting.stream()
                             .noneMatch(c -> c.lane == lane && c.key.equals(key) && arrived - c.arrived > 2 * MS),
                     "a lane is first come, first served");
+            check(!paused.contains(tenant.name), "a paused pool grants nothing");
             tenant.leasing.add(this);
             tenant.grants++;
             grantsByPool.merge(List.of(pool, lane), 1L, Long::sum);
-            check(tenant.leasing.size() <= tenant.limits.size(), "leases stay within the size");
+            check(tenant.leasing.size() <= tenant.most(), "leases stay within the size");
             check(
-                    !reading || reads(tenant) <= tenant.limits.build().readShareOf(tenant.limits.size()),
+                    !reading
+                            || reads(tenant)
+                                    <= tenant.limits.build().readShareOf(tenant.limits.size()) + tenant.overflow.size(),
                     "reads stay within their share");
             after(holdNanos, () -> {
                 tenant.leasing.remove(this);
@@ -129,6 +147,9 @@ final class Simulation implements Connector<String> {
     private long serials;
     private long lastTick = now;
     private int cap = Integer.MAX_VALUE;
+    private int perRole = Integer.MAX_VALUE;
+    private int perPair = Integer.MAX_VALUE;
+    private Set<String> paused = Set.of();
 
     Simulation(long seed, int tenantCount) {
         random = new Random(seed);
@@ -140,6 +161,49 @@ final class Simulation implements Connector<String> {
     void limit(int newCap, int maxResident) {
         cap = newCap;
         admission.reconfigure(new AdmissionLimits(cap, maxResident, ofSeconds(1)));
+    }
+
+    /** Caps each role, and each pair of tenants, so that groups overlap. */
+    void group(int role, int pair) {
+        perRole = role;
+        perPair = pair;
+        admission.group(
+                (tenant, key) ->
+                        List.of(new Group("role", key.toString(), role), new Group("pair", pairOf(tenant), pair)),
+                now);
+    }
+
+    void pauseOnly(Set<String> names) {
+        paused = names;
+        admission.pauseOnly(names::contains, now);
+    }
+
+    void checkIdle(Pool<String> pool) {
+        for (Slot<String> slot : pool.takeForCheck(5 * MS, 2, now)) {
+            check(tenantOf(slot).leasing.stream().noneMatch(c -> c.slot == slot), "a leased connection is not checked");
+            check(usable.remove(slot), "a checked connection is open and not retired");
+            after(random.nextLong(5 * MS), () -> {
+                if (!slot.isRetired() && tenantOf(slot).slots.contains(slot)) {
+                    usable.add(slot);
+                }
+                slot.checked(now);
+            });
+        }
+    }
+
+    private static String pairOf(String tenant) {
+        return Integer.toString(Integer.parseInt(tenant) / 2);
+    }
+
+    private static String pairOf(Slot<String> slot) {
+        return pairOf(slot.pool().name());
+    }
+
+    private long count(Predicate<Slot<String>> which) {
+        return tenants.stream()
+                .flatMap(tenant -> tenant.slots.stream())
+                .filter(which)
+                .count();
     }
 
     void after(long nanos, Runnable action) {
@@ -168,7 +232,10 @@ final class Simulation implements Connector<String> {
         Tenant tenant = tenantOf(slot);
         tenant.slots.add(slot);
         dialling.add(slot);
-        check(tenant.slots.size() <= tenant.limits.size(), "nothing is dialled past the size");
+        check(tenant.slots.size() <= tenant.most(), "nothing is dialled past the size");
+        check(!paused.contains(tenant.name), "a paused pool dials nothing");
+        check(count(other -> other.key().equals(slot.key())) <= perRole, "nothing is dialled past a role's cap");
+        check(count(other -> pairOf(other).equals(pairOf(slot))) <= perPair, "nothing is dialled past a pair's cap");
         check(connections() <= cap, "nothing is dialled past the common cap");
         boolean faulty = random.nextInt(100) < faultPercent;
         int fault = faulty ? random.nextInt(OpenFailure.values().length + 1) : -1;

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,7 +35,7 @@ class SimulationTest {
         world.stepsPerAudit = seed % 3 == 0 ? 1 : 200;
         suffer();
         serveBriefRequests();
-        serveEqualTenants();
+        serveEqualTenants(seed % 2 == 1);
         world.run(ofSeconds(10));
         assertThat(world.admission.connections()).isZero();
         assertThat(world.admission.pools()).isEmpty();
@@ -49,6 +50,7 @@ class SimulationTest {
         }
         world.run(ofSeconds(8));
         world.faultPercent = 0;
+        world.pauseOnly(Set.of());
         assertThat(world.tenants).allMatch(tenant -> tenant.waiting.isEmpty());
         assertThat(world.refusals).isNotEmpty();
         assertThat(world.closeReasons).hasSizeGreaterThan(4);
@@ -78,7 +80,15 @@ class SimulationTest {
         // Skewed, so that some tenants are saturated while others come and go.
         Simulation.Tenant tenant = world.tenants.get(random.nextInt(1 + random.nextInt(world.tenants.size())));
         int roll = random.nextInt(1000);
-        if (roll < 850) {
+        if (roll < 3) {
+            world.pauseOnly(random.nextBoolean() ? Set.of(tenant.name) : Set.of());
+        } else if (roll < 5) {
+            world.group(1 + random.nextInt(12), 1 + random.nextInt(12));
+        } else if (roll < 15) {
+            tenant.load().keepOpenAs(random.nextInt(4) == 0 ? null : "app", 0, world.now);
+        } else if (roll < 50) {
+            withOne(tenant.slots, slot -> world.checkIdle(slot.pool()));
+        } else if (roll < 850) {
             request(tenant, random.nextLong(500 * MS), random.nextLong(30 * MS), () -> {});
         } else if (roll < 900) {
             withOne(tenant.waiting, client -> {
@@ -106,9 +116,9 @@ class SimulationTest {
             world.admission.wake(
                     tenant.name,
                     false,
-                    tenant.limits.build(),
+                    tenant.poolLimits(),
                     () -> world,
-                    pool -> pool.reconfigure(tenant.limits.build(), world.now),
+                    pool -> pool.reconfigure(tenant.poolLimits(), world.now),
                     world.now);
         } else {
             world.limit(random.nextInt(4) == 0 ? Integer.MAX_VALUE : 1 + random.nextInt(20), 1 + random.nextInt(12));
@@ -116,6 +126,9 @@ class SimulationTest {
     }
 
     private void reconfigure(Simulation.Tenant tenant) {
+        tenant.minimum = random.nextInt(4);
+        tenant.overflow = random.nextInt(3) == 0 ? new Overflow(2, ofMillis(40)) : Overflow.NONE;
+        tenant.roundRobin = random.nextInt(5) == 0;
         apply(
                 tenant,
                 new Limits(
@@ -131,16 +144,21 @@ class SimulationTest {
         tenant.limits = limits;
         Pool<String> pool = world.admission.loaded(tenant.name);
         if (pool != null) {
-            pool.reconfigure(limits.build(), world.now);
+            pool.reconfigure(tenant.poolLimits(), world.now);
         }
     }
 
     /** Every tenant keeps the same number of requests in flight, under a cap that may not have one place for each. */
-    private void serveEqualTenants() {
-        world.limit(Math.max(2, world.tenants.size() * (1 + random.nextInt(8)) / 4), 12);
+    private void serveEqualTenants(boolean underGroups) {
+        int places = Math.max(2, world.tenants.size() * (1 + random.nextInt(8)) / 4);
+        world.limit(underGroups ? Integer.MAX_VALUE : places, 12);
+        world.group(underGroups ? places : Integer.MAX_VALUE, underGroups ? 3 : Integer.MAX_VALUE);
+        world.pauseOnly(Set.of());
         world.refusals.clear();
         running = true;
         for (Simulation.Tenant tenant : world.tenants) {
+            tenant.minimum = 0;
+            tenant.overflow = Overflow.NONE;
             apply(tenant, Limits.size(4).idleTimeout(ofSeconds(1)));
             tenant.grants = 0;
             IntStream.range(0, 6).forEach(i -> keepRequesting(tenant));
