@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name what the client calls it
  * @param entry the name whose keys it has, which may be * or may have none
- * @param url supplies the server, if it is set
+ * @param url supplies the server and the database on it, if it is set
  */
 record Database(
         Settings settings,
@@ -86,7 +86,8 @@ record Database(
     private PoolLimits limits(UserRow role, PoolMode mode) {
         // A session is neither a read nor a write.
         int reserve = mode == PoolMode.SESSION ? 0 : settings.get(PoolSettings.WRITE_RESERVE_PERCENT);
-        Value<Integer> size = settings.written(UserSettings.POOL_SIZE, role.name()).orElseGet(this::size);
+        Value<Integer> size =
+                settings.written(UserSettings.POOL_SIZE, role.name()).orElseGet(this::size);
         Duration patience = settings.get(PoolingSettings.RESERVE_TIMEOUT);
         int overflow = patience.isZero() ? 0 : Objects.requireNonNullElse(role.reservePoolSize(), reserveSize());
         return PoolSettings.poolLimits(settings, size, reserve, lifetime())
@@ -135,7 +136,8 @@ record Database(
     }
 
     private String serverName() {
-        return own(DatabaseSettings.DBNAME).orElse(name);
+        return own(DatabaseSettings.DBNAME)
+                .orElse(url == null ? name : url.value().database());
     }
 
     private Balance balance() {

@@ -1,5 +1,6 @@
 package dev.headroom.proxy.config;
 
+import dev.headroom.core.tenancy.TenantEntry;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,9 @@ public interface Directory {
     /** Returns null if no such database is configured. */
     @Nullable
     Route route(String database, User user);
+
+    /** The route to a tenant of the registry. It may read a password file, so it is not for an event loop. */
+    Route route(TenantEntry entry, User user);
 
     /** Returns null if users who are not listed cannot be looked up for this database. */
     @Nullable

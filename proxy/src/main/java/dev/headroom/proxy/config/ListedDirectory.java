@@ -4,12 +4,16 @@ import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.PoolSettings.TenantSource;
 import dev.headroom.core.settings.Settings;
+import dev.headroom.core.settings.Settings.Value;
+import dev.headroom.core.tenancy.SecretReference;
+import dev.headroom.core.tenancy.TenantEntry;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +42,30 @@ record ListedDirectory(Settings settings, Map<String, User> listed, Set<String> 
     public @Nullable Route route(String database, User user) {
         Database found = find(database);
         return found == null ? null : found.route(user, forcedUser(found));
+    }
+
+    @Override
+    public Route route(TenantEntry entry, User user) {
+        Value<DatabaseUrl> url = Objects.requireNonNull(url(entry::locate));
+        return new Database(entry.over(settings), entry.name(), entry.name(), url, false)
+                .route(user, forcedUser(entry, url.value()));
+    }
+
+    private @Nullable User forcedUser(TenantEntry entry, DatabaseUrl url) {
+        SecretReference password = entry.password();
+        String role = url.user();
+        if (role == null || (entry.user() == null && password == null)) {
+            return null;
+        }
+        // A listed user's secret is for the default tenant's server.
+        String listedSecret = entry.url() == null ? secretOf(role) : null;
+        return new User(role, password == null ? listedSecret : password.read(), null);
+    }
+
+    private @Nullable Value<DatabaseUrl> url(UnaryOperator<DatabaseUrl> change) {
+        return settings.written(PoolSettings.URL)
+                .map(url -> new Value<>(change.apply(url.value()), url.spelling(), url.origin(), url.isDefault()))
+                .orElse(null);
     }
 
     private @Nullable User forcedUser(Database database) {
@@ -78,7 +106,7 @@ record ListedDirectory(Settings settings, Map<String, User> listed, Set<String> 
                 settings,
                 name,
                 entry,
-                ownHost ? null : settings.written(PoolSettings.URL).orElse(null),
+                ownHost ? null : url(home -> home.withDatabase(name)),
                 defaultTenant().filter(name::equals).isPresent());
     }
 
