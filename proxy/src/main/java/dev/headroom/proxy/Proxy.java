@@ -4,33 +4,28 @@ import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Transport;
 import dev.headroom.proxy.io.Loops;
+import dev.headroom.proxy.relay.Lifecycle;
 import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.Scope;
+import dev.headroom.proxy.relay.Shutdown;
 import dev.headroom.proxy.relay.Tuning;
 import dev.headroom.proxy.state.Pin;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.IntSupplier;
+import java.util.concurrent.CompletableFuture;
 
-/** A running proxy. */
+/** A running proxy. Any thread may call it. */
 public final class Proxy implements AutoCloseable {
-    private static final Duration DRAIN_DEADLINE = Duration.ofSeconds(10);
-    private static final Duration HANG_UP_DEADLINE = Duration.ofSeconds(2);
-    private static final Duration POLL = Duration.ofMillis(2);
-
     private final Loops loops;
     private final Relay relay;
     private final List<InetSocketAddress> addresses = new ArrayList<>();
-    private final AtomicBoolean closed = new AtomicBoolean();
 
-    private Proxy(ProxyConfig config, Tuning tuning) throws IOException {
+    private Proxy(ProxyConfig config, Tuning tuning, Lifecycle lifecycle) throws IOException {
         loops = new Loops(config.transport(), config.threads());
-        relay = new Relay(config, tuning, loops);
+        relay = new Relay(config, tuning, loops, lifecycle, (unused, seat, ownUser) -> seat.dismiss(null));
     }
 
     /** Returns once it is listening. */
@@ -39,7 +34,15 @@ public final class Proxy implements AutoCloseable {
     }
 
     public static Proxy start(ProxyConfig config, Tuning tuning) throws IOException {
-        Proxy proxy = new Proxy(config, tuning);
+        return start(config, tuning, Lifecycle.UNWATCHED);
+    }
+
+    public static Proxy start(ProxyConfig config, Lifecycle lifecycle) throws IOException {
+        return start(config, Tuning.ADAPTIVE, lifecycle);
+    }
+
+    private static Proxy start(ProxyConfig config, Tuning tuning, Lifecycle lifecycle) throws IOException {
+        Proxy proxy = new Proxy(config, tuning, lifecycle);
         try {
             for (InetSocketAddress address : config.listen()) {
                 proxy.addresses.add(proxy.loops.listen(address, config.backlog(), proxy.relay::accept));
@@ -75,38 +78,42 @@ public final class Proxy implements AutoCloseable {
      * @throws IllegalArgumentException if a setting differs that needs a restart; nothing has changed then
      */
     public void reload(ProxyConfig next) {
-        ProxyConfig running = relay.config();
-        requireSame("proxy.listen", running.listen(), next.listen());
-        requireSame("proxy.backlog", running.backlog(), next.backlog());
-        requireSame("proxy.threads", running.threads(), next.threads());
-        requireSame("proxy.transport", running.transport(), next.transport());
-        relay.reconfigure(next);
+        relay.reloader().switchTo(next);
     }
 
-    private static void requireSame(String setting, Object running, Object next) {
-        if (!running.equals(next)) {
-            throw new IllegalArgumentException(setting + " cannot change without a restart");
-        }
+    /** Reads the configuration's files again. Returns false, having logged why, if the running one stays. */
+    public boolean reload() {
+        return relay.reloader().reload();
     }
 
-    /** Stops listening, and closes each client between transactions or after ten seconds. */
+    /** Requests wait from now on, and backends close as they are released. Returns false if that was so already. */
+    public boolean pause() {
+        return !isShuttingDown() && relay.controls().pause(Scope.ALL);
+    }
+
+    /** Returns false if it was not paused, or is shutting down. */
+    public boolean resume() {
+        return !isShuttingDown() && relay.controls().resume(Scope.ALL);
+    }
+
+    /** Does not wait for the {@linkplain #ended end}. A less patient form overtakes one that is under way. */
+    public void shutdown(Shutdown form) {
+        relay.exit().begin(form);
+    }
+
+    public boolean isShuttingDown() {
+        return relay.exit().hasBegun();
+    }
+
+    /** Completes when a shutdown has closed everything, whoever asked for it. */
+    public CompletableFuture<Void> ended() {
+        return relay.exit().ended();
+    }
+
+    /** {@linkplain Shutdown#DRAIN Drains}, and waits for the end. */
     @Override
     public void close() {
-        if (closed.getAndSet(true)) {
-            return;
-        }
-        loops.stopListening();
-        relay.drain();
-        awaitNone(relay::clients, DRAIN_DEADLINE);
-        relay.stop();
-        awaitNone(relay::backends, HANG_UP_DEADLINE);
-        loops.close();
-    }
-
-    private static void awaitNone(IntSupplier count, Duration patience) {
-        long deadline = System.nanoTime() + patience.toNanos();
-        while (count.getAsInt() > 0 && System.nanoTime() - deadline < 0) {
-            LockSupport.parkNanos(POLL.toNanos());
-        }
+        shutdown(Shutdown.DRAIN);
+        ended().join();
     }
 }

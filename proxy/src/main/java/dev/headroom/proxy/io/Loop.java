@@ -23,6 +23,8 @@ public final class Loop {
     private final SingleThreadIoEventLoop eventLoop;
     private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
     private final ArrayDeque<Link> unflushed = new ArrayDeque<>();
+    private long now;
+    private boolean nowIsRead;
 
     Loop(int index, IoEventLoopGroup group, Executor threads, IoHandlerFactory handlers) {
         this.index = index;
@@ -52,6 +54,15 @@ public final class Loop {
 
     public boolean isCurrent() {
         return eventLoop.inEventLoop();
+    }
+
+    /** A reading of {@link System#nanoTime} that serves a whole turn. Called on this loop. */
+    public long now() {
+        if (!nowIsRead) {
+            nowIsRead = true;
+            now = System.nanoTime();
+        }
+        return now;
     }
 
     /** Runs a task on this loop, never within this call, and in order with the others from the calling thread. */
@@ -85,6 +96,7 @@ public final class Loop {
                 link.flush();
             }
         } while (!deferred.isEmpty());
+        nowIsRead = false;
     }
 
     private static void run(Runnable task) {

@@ -23,6 +23,8 @@ import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,6 +38,8 @@ import org.slf4j.LoggerFactory;
 final class Backend implements Link.Reader {
     static final String LOST = "the connection to the server was lost";
 
+    static final ErrorResponse PAUSED = ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "the database is being paused");
+
     private static final Logger LOG = LoggerFactory.getLogger(Backend.class);
 
     private static final int ERROR_PREFIX = 16 * 1024;
@@ -48,6 +52,9 @@ final class Backend implements Link.Reader {
     final BackendStatements statements;
     final Canceller canceller;
     final Lease lease;
+
+    /** The server's number for its process. */
+    final int pid;
 
     /** What it reported before any client had changed a setting. */
     final ReportedParameters defaults;
@@ -63,9 +70,13 @@ final class Backend implements Link.Reader {
     private @Nullable Holder holder;
     private @Nullable ErrorResponse fatal;
     private @Nullable ErrorResponse largeError;
+    private int maxPacketBytes;
     private int bodyLeft;
     private boolean bodyIsClients;
     private boolean closed;
+    private long usedAt = System.nanoTime();
+    private boolean everReleased;
+    private volatile boolean outdated;
 
     Backend(Tenant tenant, Slot<Backend> slot, Link link, byte[] cancelKey, ReportedParameters reported) {
         this.tenant = tenant;
@@ -73,6 +84,7 @@ final class Backend implements Link.Reader {
         this.link = link;
         this.reported = reported;
         defaults = reported;
+        pid = cancelKey.length < Integer.BYTES ? 0 : ByteBuffer.wrap(cancelKey).getInt();
         requests = new Requests(link, replies, tenant.relay.privateName());
         statements = new BackendStatements(requests, tenant.relay);
         canceller = new Canceller(tenant.relay, link, cancelKey);
@@ -99,11 +111,60 @@ final class Backend implements Link.Reader {
 
     void hold(Holder next) {
         holder = next;
+        usedAt = link.loop().now();
+    }
+
+    @Nullable
+    Holder currentHolder() {
+        return holder;
+    }
+
+    /** When it was last taken or released. */
+    long usedAt() {
+        return usedAt;
+    }
+
+    /** A new one has just proved that it works. */
+    boolean hasBeenIdle(Duration time) {
+        return everReleased && Math.max(0, link.loop().now() - usedAt) >= time.toNanos();
+    }
+
+    /** Whether a reconnect or a change of its target has come since it opened. Any thread may ask. */
+    boolean isOutdated() {
+        return outdated;
+    }
+
+    /** Whether somebody is waiting for it to close. */
+    boolean isUnwanted() {
+        return outdated || slot.pool().isPaused();
+    }
+
+    /** Called on any thread, once its slot is retired. */
+    void outdate() {
+        outdated = true;
+        recall();
+    }
+
+    /** Tells its holder if it is unwanted. Called on any thread. */
+    void recall() {
+        link.execute(() -> {
+            if (holder != null && isUnwanted()) {
+                holder.recalled();
+            }
+        });
+    }
+
+    /** Closes it under its holder. */
+    void kill(ErrorResponse reason) {
+        fatal = reason;
+        lose();
     }
 
     void release() {
         holder = null;
         if (status == IDLE && replies.isEmpty() && !replies.isSkipping() && canceller.isQuiet() && isUsable()) {
+            usedAt = link.loop().now();
+            everReleased = true;
             slot.release(settings, System.nanoTime());
         } else {
             discard(CloseReason.DIRTY);
@@ -119,7 +180,7 @@ final class Backend implements Link.Reader {
     /** Ends the connection. Its place is free once the server has hung up. */
     void close(CloseReason reason) {
         if (!closed) {
-            LOG.debug("Closing a backend of {}: {}", tenant, reason);
+            tenant.closing(this, reason);
             closed = true;
             canceller.hangUp(!replies.isEmpty());
             link.loop().execute(replies::abandon);
@@ -129,6 +190,7 @@ final class Backend implements Link.Reader {
 
     @Override
     public void read(ByteBuf in) {
+        maxPacketBytes = tenant.relay.config().clients().maxPacketBytes();
         while (!closed && in.isReadable() && (holder == null || holder.takesReplies() || !link.isOpen())) {
             if (bodyLeft > 0) {
                 stream(in, bodyLeft, bodyIsClients);
@@ -146,7 +208,7 @@ final class Backend implements Link.Reader {
     private boolean readMessage(ByteBuf in) {
         int at = in.readerIndex();
         byte type = in.getByte(at);
-        int size = Frames.size(in, at);
+        int size = sizeAt(in, at);
         Owed head = replies.head();
         boolean clients = head != null && head.audience() == Audience.CLIENT;
         if (type == NOTICE_RESPONSE) {
@@ -165,13 +227,21 @@ final class Backend implements Link.Reader {
         return true;
     }
 
+    private int sizeAt(ByteBuf in, int at) {
+        int size = Frames.size(in, at);
+        if (size > maxPacketBytes && tellsClient(replies.head())) {
+            throw Message.overPacketSize(size, maxPacketBytes);
+        }
+        return size;
+    }
+
     /** The length of the messages of one type in a row, of which the last may not be here in full. */
-    private static int runLength(ByteBuf in, byte type, int firstSize) {
+    private int runLength(ByteBuf in, byte type, int firstSize) {
         int start = in.readerIndex();
         int lastHeader = in.readableBytes() - Frames.HEADER;
         int length = firstSize;
         while (length <= lastHeader && in.getByte(start + length) == type) {
-            length = Math.addExact(length, Frames.size(in, start + length));
+            length = Math.addExact(length, sizeAt(in, start + length));
         }
         return length;
     }
@@ -289,14 +359,19 @@ final class Backend implements Link.Reader {
 
     @Override
     public void failed(Throwable cause) {
-        LOG.warn("Closing a backend of {}", tenant, cause);
+        if (cause instanceof ProtocolException violation
+                && violation.response().code().equals(SqlState.PROGRAM_LIMIT_EXCEEDED)) {
+            fatal = violation.response();
+        } else {
+            LOG.warn("Closing a backend of {}", tenant, cause);
+        }
         lose();
     }
 
     @Override
     public void closed() {
         lose();
-        slot.gone(System.nanoTime());
+        tenant.gone(slot);
     }
 
     private void lose() {

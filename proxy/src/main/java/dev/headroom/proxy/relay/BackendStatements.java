@@ -140,6 +140,10 @@ final class BackendStatements {
     }
 
     /** The server has dropped them all. */
+    int size() {
+        return byKey.size();
+    }
+
     void clear() {
         byKey.clear();
         unclosed.clear();

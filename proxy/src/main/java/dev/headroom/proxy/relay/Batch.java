@@ -78,7 +78,10 @@ final class Batch implements Holder, Claim.Claimant {
             return false;
         }
         return backend == null
-                || (now - startedAt < MAX_AGE && !backend.slot.pool().hasWaiters() && !isLate(now));
+                || (now - startedAt < MAX_AGE
+                        && !backend.slot.pool().hasWaiters()
+                        && !backend.isUnwanted()
+                        && !isLate(now));
     }
 
     boolean join(PureRead read, long now) {
@@ -87,6 +90,7 @@ final class Batch implements Holder, Claim.Claimant {
         }
         read.batch = this;
         read.session.deadline(now);
+        read.session.batched(backend);
         read.sentAt = now;
         read.cost = costOf(read);
         cost += read.cost;
@@ -342,6 +346,12 @@ final class Batch implements Holder, Claim.Claimant {
             read.batch = null;
             read.session.link.resume();
         }
+    }
+
+    @Override
+    public @Nullable Session client() {
+        PureRead first = first();
+        return first == null ? null : first.session;
     }
 
     /** The member whose reply is coming, unless it has left. */

@@ -37,7 +37,8 @@ final class Claim {
 
     /** Whether a slot from {@link Pool#tryAcquire} can be used at once, with no claim. */
     static boolean isAtHand(Slot<Backend> slot, Loop loop) {
-        return slot.connection().link.loop() == loop && slot.connection().isUsable();
+        Backend backend = slot.connection();
+        return backend.link.loop() == loop && backend.isUsable() && !Checkup.isDue(backend);
     }
 
     /** Waits in the pool's queue, unless a slot is already leased that is not at hand. Never calls back at once. */
@@ -73,6 +74,14 @@ final class Claim {
     }
 
     private void deliver(Backend backend) {
+        if (withdrawn || !backend.isUsable() || backend.link.loop() != loop || !Checkup.isDue(backend)) {
+            handOver(backend);
+            return;
+        }
+        Checkup.run(backend, passed -> loop.execute(passed ? () -> handOver(backend) : () -> replace(backend)));
+    }
+
+    private void handOver(Backend backend) {
         if (!backend.isUsable() || backend.link.loop() != loop) {
             replace(backend);
         } else if (withdrawn) {

@@ -4,7 +4,6 @@ import dev.headroom.core.admission.Pool;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.User;
-import dev.headroom.proxy.state.Interned;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +32,7 @@ final class Destination {
         }
         user = known;
         route = found;
-        login = Interned.of(new Login(found.target(), found.serverUser()));
+        login = Login.of(found);
     }
 
     /** This one, or its successor after a reload. */
@@ -62,22 +61,9 @@ final class Destination {
     /** Loads the tenant if need be. */
     Pool<Backend> pool() {
         if (pool == null || !pool.isLoaded()) {
-            pool = relay.load(latestRoute());
+            pool = relay.load(route);
         }
         return pool;
-    }
-
-    /** Gives a loaded pool the limits of the latest configuration, for the sake of those who already wait in it. */
-    void applyLimits() {
-        if (pool != null && pool.isLoaded()) {
-            pool.reconfigure(latestRoute().limits(), System.nanoTime());
-        }
-    }
-
-    /** Loading applies a route's limits, so one from before a reload would undo it. */
-    private Route latestRoute() {
-        Route latest = relay.config().directory().route(database, user);
-        return latest != null && latest.tenant().equals(route.tenant()) ? latest : route;
     }
 
     Tenant tenant() {

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * The second half of a login: a backend checks the client's startup settings and says what to report to it. The outcome
  * serves other logins like it for a second, and for longer while the pool is full.
  */
-final class Greeting implements Link.Reader, Claim.Claimant, Holder {
+final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
     record Key(Login login, Map<String, String> settings) {}
 
     /** @param defaults what the backend that checked it had reported at its own login */
@@ -43,6 +43,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
     /** A name that PostgreSQL keeps as it is, and that so needs no check. Often each process has its own. */
     private static final Pattern PLAIN_NAME = Pattern.compile("[ -~]{1,63}");
 
+    private final Seat seat;
     private final Relay relay;
     private final Link link;
     private final StartupPacket packet;
@@ -57,9 +58,10 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
     private boolean over;
 
     /** Takes over the client's seat. Runs {@code ended} once the login has succeeded or failed. */
-    Greeting(Relay relay, Link link, StartupPacket packet, Runnable ended) {
-        this.relay = relay;
-        this.link = link;
+    Greeting(Seat seat, StartupPacket packet, Runnable ended) {
+        this.seat = seat;
+        relay = seat.relay;
+        link = seat.link;
         this.packet = packet;
         this.ended = ended;
         number = relay.sessions.nextNumber();
@@ -75,8 +77,10 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
 
     void start() {
         link.setReader(this);
+        seat.occupy(this);
         try {
             destination = new Destination(relay, relay.config(), packet.database(), packet.user());
+            seat.enter(destination);
             Map<String, String> configured =
                     new LinkedHashMap<>(destination.route().parameters());
             configured.replaceAll((name, value) -> Frames.toRaw(value));
@@ -86,6 +90,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
             return;
         }
         settings.putAll(packet.settings());
+        settings.compute(APPLICATION_NAME, (key, asked) -> seat.applicationName(asked));
         if (PLAIN_NAME.matcher(settings.getOrDefault(APPLICATION_NAME, "")).matches()) {
             applicationName = settings.remove(APPLICATION_NAME);
         }
@@ -171,7 +176,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
             startup = SessionSettings.of(values);
             reported = reported.with(APPLICATION_NAME, applicationName);
         }
-        new Session(relay, link, requireNonNull(destination), number, startup, reported).start(packet.version());
+        new Session(seat, requireNonNull(destination), number, startup, reported).start(packet.version());
     }
 
     @Override
@@ -197,10 +202,27 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
         }
     }
 
+    @Override
+    public void close(@Nullable ErrorResponse reason) {
+        refuse(requireNonNull(reason));
+    }
+
+    @Override
+    public void reconfigured() {
+        Destination latest = seat.destination();
+        if (claim != null
+                && latest != null
+                && !latest.login().equals(requireNonNull(destination).login())) {
+            claim.withdraw();
+            destination = latest;
+            claim();
+        }
+    }
+
     private void refuse(ErrorResponse error) {
         if (!over) {
+            seat.dismiss(error.asFatal());
             closed();
-            relay.dismiss(link, error.asFatal());
         }
     }
 
@@ -218,7 +240,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder {
         if (!over) {
             over = true;
             ended.run();
-            relay.sessions.leaveSeat();
+            seat.leave();
             if (claim != null) {
                 claim.withdraw();
             }

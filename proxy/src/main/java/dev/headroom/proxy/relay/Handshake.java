@@ -40,7 +40,7 @@ final class Handshake implements Link.Reader {
     private final @Nullable Future<?> deadline;
     private State state = State.STARTUP;
     private int encryptionRequests;
-    private boolean seated;
+    private @Nullable Seat seat;
     private @Nullable StartupPacket startup;
     private @Nullable Challenge challenge;
     private @Nullable Greeting greeting;
@@ -102,8 +102,8 @@ final class Handshake implements Link.Reader {
             BackendMessages.negotiateProtocolVersion(
                     link.out(), Math.min(packet.version(), StartupPacket.PROTOCOL_3_2), packet.unknownOptions());
         }
-        relay.sessions.takeSeat(config.maxClients());
-        seated = true;
+        seat = relay.seats.take(link, packet);
+        seat.occupy(reason -> refuse(requireNonNull(reason)));
         if (config.authType() == AuthType.TRUST) {
             authenticated();
             return;
@@ -160,8 +160,14 @@ final class Handshake implements Link.Reader {
     private void authenticated() {
         Frames.write(link.out(), BackendMessages.AUTHENTICATION, new byte[Integer.BYTES]);
         state = State.OVER;
-        seated = false;
-        greeting = new Greeting(relay, link, requireNonNull(startup), this::end);
+        Seat taken = requireNonNull(seat);
+        seat = null;
+        if (taken.console) {
+            end();
+            relay.openConsole(taken, false);
+            return;
+        }
+        greeting = new Greeting(taken, requireNonNull(startup), this::end);
         greeting.start();
     }
 
@@ -195,9 +201,8 @@ final class Handshake implements Link.Reader {
         if (deadline != null) {
             deadline.cancel(false);
         }
-        if (seated) {
-            seated = false;
-            relay.sessions.leaveSeat();
+        if (seat != null) {
+            seat.leave();
         }
     }
 }

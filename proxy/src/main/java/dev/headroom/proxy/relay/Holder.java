@@ -2,6 +2,7 @@ package dev.headroom.proxy.relay;
 
 import dev.headroom.wire.ErrorResponse;
 import io.netty.buffer.ByteBuf;
+import org.jspecify.annotations.Nullable;
 
 /** Whoever has leased a backend. One with no client needs only to hear of its loss. */
 interface Holder {
@@ -27,6 +28,14 @@ interface Holder {
 
     /** Replies have been read, output has drained or a cancel has ended. */
     default void progressed() {}
+
+    /** The backend {@linkplain Backend#isUnwanted is unwanted}. A holder that would keep it for long lets it go. */
+    default void recalled() {}
+
+    /** The client whose reply comes next, if any. */
+    default @Nullable Session client() {
+        return null;
+    }
 
     /** The backend is gone. */
     void lost(ErrorResponse fatal);

@@ -57,6 +57,15 @@ final class Listener implements Holder {
                         + " WHERE name IN ('idle_session_timeout', 'statement_timeout')",
                 listening -> {});
         beforeStart.forEach(Runnable::run);
+        backend.recall();
+    }
+
+    /** Its subscribers would miss notifications, so they end with it. */
+    @Override
+    public void recalled() {
+        if (!ended) {
+            backend.kill(Relay.SHUTTING_DOWN);
+        }
     }
 
     /** The callback comes on any thread. If it is told false, this listener has ended and another is needed. */

@@ -17,6 +17,7 @@ import static dev.headroom.wire.FrontendMessages.SYNC;
 import static dev.headroom.wire.FrontendMessages.TERMINATE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.headroom.proxy.config.ClientRules;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.proxy.state.Shapes;
@@ -77,6 +78,22 @@ final class Message {
         }
         needed = type == QUERY || type == PARSE ? size : Math.min(size, PREFIX);
         return available >= needed;
+    }
+
+    /** @throws ProtocolException if the configuration forbids it */
+    void obey(ClientRules rules) {
+        if (size > rules.maxPacketBytes()) {
+            throw overPacketSize(size, rules.maxPacketBytes());
+        }
+        if (type == QUERY && rules.refuseSimpleQueries()) {
+            throw new ProtocolException("PQexec disallowed");
+        }
+    }
+
+    static ProtocolException overPacketSize(int size, int limit) {
+        return new ProtocolException(
+                SqlState.PROGRAM_LIMIT_EXCEEDED,
+                "a message of %d bytes is over the limit of %d (max_packet_size)".formatted(size, limit));
     }
 
     private ProtocolException tooLong(int limit) {

@@ -19,6 +19,7 @@ import dev.headroom.wire.SqlState;
 import dev.headroom.wire.auth.AuthException;
 import dev.headroom.wire.auth.Secret;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +29,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
+import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -46,12 +49,25 @@ public final class Relay {
         byte @Nullable [] run() throws AuthException;
     }
 
+    /** Takes over a client that has asked for the console and proved who it is. */
+    public interface ConsoleDoor {
+        /** @param ownUser it is the user pgbouncer, from a process of the proxy's own user on this machine */
+        void open(Relay relay, Seat seat, boolean ownUser);
+    }
+
     final Loops loops;
     final Sessions sessions = new Sessions();
+    final Seats seats = new Seats(this);
+    final Accounts accounts;
+    final Admission<TenantId, Backend> admission;
 
     final Tuning tuning;
 
-    private final Admission<TenantId, Backend> admission;
+    private final Controls controls = new Controls(this);
+    private final Reloader reloader;
+    private final Exit exit;
+    private final ConsoleDoor console;
+    private final AtomicLong socketIds = new AtomicLong();
     private final Balancer balancer;
     private final LoadMeter meter;
     private final List<Shapes> shapes;
@@ -62,15 +78,18 @@ public final class Relay {
     private final ScheduledExecutorService clock =
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("headroom-clock", true));
     private volatile ProxyConfig config;
-    private volatile boolean draining;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // tick() lets nothing escape.
-    public Relay(ProxyConfig config, Tuning tuning, Loops loops) {
+    public Relay(ProxyConfig config, Tuning tuning, Loops loops, Lifecycle lifecycle, ConsoleDoor console) {
         this.config = config;
         this.tuning = tuning;
         this.loops = loops;
+        this.console = console;
+        reloader = new Reloader(this, lifecycle);
+        exit = new Exit(this, lifecycle);
+        accounts = new Accounts(loops.size());
         admission =
                 new Admission<>(config.admission(), ThreadLocalRandom.current().nextLong());
+        admission.group(new Caps(config.directory())::groupsOf, System.nanoTime());
         balancer = new Balancer(loops.size());
         meter = new LoadMeter(loops, balancer);
         shapes = IntStream.range(0, loops.size())
@@ -80,19 +99,26 @@ public final class Relay {
                 .mapToObj(loops::get)
                 .map(Batches::new)
                 .toList();
-        long tick = Admission.TICK.toNanos();
-        clock.scheduleWithFixedDelay(this::tick, tick, tick, TimeUnit.NANOSECONDS);
-        clock.scheduleWithFixedDelay(loops::trim, 1, 1, TimeUnit.SECONDS);
+        keepHouse(Admission.TICK, this::tick);
+        keepHouse(Sweep.INTERVAL, new Sweep(this)::run);
+        keepHouse(Duration.ofSeconds(1), now -> loops.trim());
     }
 
-    private void tick() {
-        try {
-            long now = System.nanoTime();
-            admission.tick(now);
-            meter.tick(now, admission.pools());
-        } catch (RuntimeException | Error e) {
-            LOG.error("Housekeeping failed", e);
-        }
+    @SuppressWarnings("FutureReturnValueIgnored") // Nothing escapes the task.
+    private void keepHouse(Duration interval, LongConsumer chore) {
+        Runnable guarded = () -> {
+            try {
+                chore.accept(System.nanoTime());
+            } catch (RuntimeException | Error e) {
+                LOG.error("Housekeeping failed", e);
+            }
+        };
+        clock.scheduleWithFixedDelay(guarded, interval.toNanos(), interval.toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    private void tick(long now) {
+        admission.tick(now);
+        meter.tick(now, admission.pools());
     }
 
     public void accept(Link link) {
@@ -103,22 +129,35 @@ public final class Relay {
         return config;
     }
 
-    /** Each client takes up the new configuration when it next needs a backend. */
-    public void reconfigure(ProxyConfig next) {
-        config = next;
-        admission.reconfigure(next.admission());
-        sessions.forEach(session -> session.destination().applyLimits());
+    public Controls controls() {
+        return controls;
     }
 
-    /** Closes each client once it is between transactions. */
-    public void drain() {
-        draining = true;
-        sessions.forEach(Session::closeIfDraining);
+    public Reloader reloader() {
+        return reloader;
+    }
+
+    public Exit exit() {
+        return exit;
+    }
+
+    /** Each client takes up the new configuration when it next needs a backend. */
+    void reconfigure(ProxyConfig next) {
+        config = next;
+        admission.reconfigure(next.admission());
+        admission.group(new Caps(next.directory())::groupsOf, System.nanoTime());
+        for (Pool<Backend> pool : admission.pools()) {
+            Routing routing = Tenant.of(pool).routing;
+            routing.follow(pool, routing.route());
+        }
+        Visits<Seat> visits = new Visits<>();
+        seats.all().forEach(seat -> visits.tell(seat.link, seat::reconfigured));
+        visits.await();
     }
 
     /** Closes all clients and backends. */
-    public void stop() {
-        sessions.forEach(session -> session.close(SHUTTING_DOWN));
+    void stop() {
+        seats.forEach(seat -> seat.occupant().close(SHUTTING_DOWN));
         admission.close(System.nanoTime());
         clock.shutdown();
         try {
@@ -127,14 +166,6 @@ public final class Relay {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
-    }
-
-    public int clients() {
-        return sessions.count();
-    }
-
-    public int backends() {
-        return admission.connections();
     }
 
     /** The loaded tenants' pools, by name. */
@@ -154,8 +185,17 @@ public final class Relay {
         return total;
     }
 
-    boolean isDraining() {
-        return draining;
+    boolean isConsole(String database) {
+        return config.directory().servesConsole(database);
+    }
+
+    void openConsole(Seat seat, boolean ownUser) {
+        console.open(this, seat, ownUser);
+    }
+
+    /** Clients and backends are numbered together. */
+    long nextSocketId() {
+        return socketIds.incrementAndGet();
     }
 
     /** A name that no client uses, for the pooler's own statements and channel. */
@@ -179,7 +219,7 @@ public final class Relay {
                 route.limits(),
                 () -> new Tenant(this, route, placement(route)),
                 now);
-        pool.reconfigure(route.limits(), now);
+        Tenant.of(pool).routing.follow(pool, route);
         return pool;
     }
 
@@ -193,7 +233,8 @@ public final class Relay {
     /** Lets go of a database that a client wants to drop, rename or copy. PostgreSQL waits a few seconds for that. */
     void vacate(String database) {
         admission.pools().stream()
-                .filter(pool -> Tenant.of(pool).database.equals(database))
+                .filter(pool ->
+                        Tenant.of(pool).routing.route().target().database().equals(database))
                 .forEach(Relay::retire);
     }
 
@@ -203,8 +244,7 @@ public final class Relay {
     }
 
     private static void retire(Pool<Backend> pool) {
-        Tenant.of(pool).greetings.clear();
-        pool.retireAll(System.nanoTime());
+        Tenant.of(pool).retire(pool);
     }
 
     @Nullable
@@ -231,10 +271,15 @@ public final class Relay {
         then.accept(reply, null);
     }
 
-    /** Closes a client's connection, telling it why if there is a reason. */
+    /** Closes a connection that has no seat, telling it why if there is a reason. */
     void dismiss(Link link, @Nullable ErrorResponse reason) {
         if (reason != null && link.isOpen()) {
-            LOG.info("Closing the client at {}: SQLSTATE {}", link.remoteAddress(), reason.code());
+            if (config.log().poolerErrors()) {
+                LOG.warn(
+                        "client {} closing because: {}",
+                        Addresses.withPort(link.remoteAddress()),
+                        printable(reason.message()));
+            }
             reason.write(link.out());
         }
         link.close();

@@ -27,6 +27,7 @@ final class Requests {
     private final ReplyQueue replies;
     private final String scratchName;
     private int unnamedVersion;
+    private int namedParses;
 
     Requests(Link link, ReplyQueue replies, String scratchName) {
         this.link = link;
@@ -37,6 +38,13 @@ final class Requests {
     /** Changes whenever something is sent that replaces or drops the unnamed statement. */
     int unnamedVersion() {
         return unnamedVersion;
+    }
+
+    /** How many statements have been prepared under a name since the last call. */
+    int takeNamedParses() {
+        int count = namedParses;
+        namedParses = 0;
+        return count;
     }
 
     /** Announces a message that the caller writes itself. */
@@ -84,6 +92,7 @@ final class Requests {
 
     void parse(String name, byte[] definition, Audience audience, @Nullable Observer observer) {
         changing(name);
+        namedParses += name.isEmpty() ? 0 : 1;
         FrontendMessages.parse(start(PARSE, audience, observer), name, definition);
     }
 

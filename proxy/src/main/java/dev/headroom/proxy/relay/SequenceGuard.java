@@ -107,6 +107,7 @@ final class SequenceGuard {
         long age = System.nanoTime() - advancedAt;
         long longest = tenant.readsSequencesLater ? LONGEST : LONGEST_TRIAL;
         Pool<Backend> pool = backend.slot.pool();
-        return (promised && age < PROMISED) || (age < longest && !(pool.hasWaiters() && pool.isFull(Lane.WRITE)));
+        return !backend.isUnwanted()
+                && ((promised && age < PROMISED) || (age < longest && !(pool.hasWaiters() && pool.isFull(Lane.WRITE))));
     }
 }

@@ -1,6 +1,7 @@
 package dev.headroom.proxy.relay;
 
 import static dev.headroom.wire.BackendMessages.IDLE;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.headroom.core.admission.Lane;
 import dev.headroom.core.admission.Pool;
@@ -9,18 +10,20 @@ import dev.headroom.core.admission.Slot;
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.io.Loop;
+import dev.headroom.proxy.relay.Patience.Phase;
 import dev.headroom.proxy.state.ClientStatements;
 import dev.headroom.proxy.state.ReportedParameters;
 import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.proxy.state.Shape;
+import dev.headroom.proxy.stats.Counter;
 import dev.headroom.sql.Analysis;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
 import dev.headroom.wire.FrontendMessages;
-import dev.headroom.wire.SqlState;
 import dev.headroom.wire.StartupPacket;
 import io.netty.buffer.ByteBuf;
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -31,20 +34,18 @@ import org.jspecify.annotations.Nullable;
  * answers what needs no backend, and anything else makes it ask for one. A message stays in the input until somebody
  * has dealt with it, so waiting is only a matter of not reading on.
  */
-final class Session implements Link.Reader, Claim.Claimant {
+final class Session implements Link.Reader, Claim.Claimant, Occupant {
     /** How long a Parse that comes alone waits before it is accepted unchecked. */
     private static final long PARSE_PATIENCE = TimeUnit.SECONDS.toNanos(1);
 
-    private static final long CANCEL_RETRY = TimeUnit.MILLISECONDS.toNanos(20);
-    private static final int CANCEL_TRIES = 250;
     private static final int SHORT_SECRET = 4;
     private static final int LONG_SECRET = 32;
-    private static final ErrorResponse CANCELED =
-            ErrorResponse.error(SqlState.QUERY_CANCELED, "canceling statement due to user request");
 
+    final Seat seat;
     final Relay relay;
     final Link link;
-    final PoolMode mode;
+    final Activity activity;
+    final Cancels cancels = new Cancels(this);
     final Message message = new Message();
     final LocalReplies local = new LocalReplies(this);
     final Reads reads = new Reads(this);
@@ -55,6 +56,10 @@ final class Session implements Link.Reader, Claim.Claimant {
 
     final ReportedParameters startupReported;
     SessionSettings settings;
+    PoolMode mode;
+
+    /** The waiting request has had its notice. */
+    boolean toldOfWait;
 
     /** Marks the one backend whose sequence values are this client's latest. */
     Object sequenceMark = this;
@@ -66,9 +71,12 @@ final class Session implements Link.Reader, Claim.Claimant {
     private Destination destination;
     private ReportedParameters reported = ReportedParameters.NONE;
     private byte status = IDLE;
-    private int requestsAnswered;
     private @Nullable Claim claim;
     private @Nullable Lease lease;
+
+    /** Where its batch is, unless that is still waiting. */
+    private @Nullable Backend batchedOn;
+
     private Intent intent = Intent.WRITE;
     private long deadline;
     private boolean waiting;
@@ -76,14 +84,15 @@ final class Session implements Link.Reader, Claim.Claimant {
     private boolean closed;
 
     Session(
-            Relay relay,
-            Link link,
+            Seat seat,
             Destination destination,
             int number,
             SessionSettings startup,
             ReportedParameters startupReported) {
-        this.relay = relay;
-        this.link = link;
+        this.seat = seat;
+        relay = seat.relay;
+        link = seat.link;
+        activity = new Activity(link, seat.welcome());
         this.destination = destination;
         this.number = number;
         this.startup = startup;
@@ -94,15 +103,18 @@ final class Session implements Link.Reader, Claim.Claimant {
 
     void start(int protocolVersion) {
         link.setReader(this);
+        seat.occupy(this);
         report(startupReported);
         int secret = protocolVersion >= StartupPacket.PROTOCOL_3_2 ? LONG_SECRET : SHORT_SECRET;
         Frames.write(link.out(), BackendMessages.BACKEND_KEY_DATA, relay.sessions.add(this, number, secret));
-        ready(IDLE);
+        BackendMessages.readyForQuery(link.out(), IDLE);
+        activity.loggedIn();
         closeIfDraining();
     }
 
     @Override
     public void read(ByteBuf in) {
+        activity.heard();
         if (message.isStreaming() && !closed) {
             if (!message.stream(in)) {
                 return;
@@ -133,15 +145,27 @@ final class Session implements Link.Reader, Claim.Claimant {
             }
             return false;
         }
-        if (lease != null) {
-            return lease.relay(message);
+        message.obey(relay.config().clients());
+        activity.offered(message);
+        if (lease == null && (claim != null || !link.isWritable())) {
+            return false;
         }
-        return claim == null && link.isWritable() && (local.answer(message) || acquire());
+        Lease held = lease;
+        if (held != null ? held.relay(message) : local.answer(message)) {
+            activity.taken();
+            return true;
+        }
+        return held == null && acquire();
     }
 
     /** Returns whether there was no need to wait. */
     private boolean acquire() {
+        if (relay.exit().is(Shutdown.WAIT_FOR_SERVERS)) {
+            close(Exit.NO_MORE_WORK);
+            return false;
+        }
         destination = destination.current();
+        mode = destination.route().mode();
         Pool<Backend> pool = destination.pool();
         Loop loop = link.loop();
         Loop home = relay.loops.get(Tenant.of(pool).placement().loopFor(number));
@@ -178,7 +202,25 @@ final class Session implements Link.Reader, Claim.Claimant {
             deadline = now + PARSE_PATIENCE;
         }
         claim = new Claim(destination, lane, link.loop(), deadline, this).start(slot);
+        beginWait();
         return false;
+    }
+
+    private void beginWait() {
+        Duration notice = relay.config().clients().waitNotice();
+        if (!notice.isZero()) {
+            seat.lookAgainWithin(notice.toNanos());
+        }
+    }
+
+    /** The request has joined a batch, which has this backend or is waiting for one. */
+    void batched(@Nullable Backend backend) {
+        batchedOn = backend;
+        if (backend == null) {
+            beginWait();
+        } else {
+            activity.served();
+        }
     }
 
     @Override
@@ -189,6 +231,7 @@ final class Session implements Link.Reader, Claim.Claimant {
     }
 
     private void attach(Backend backend) {
+        activity.served();
         reads.startAlone();
         lease = backend.lease;
         lease.begin(this, intent);
@@ -203,6 +246,8 @@ final class Session implements Link.Reader, Claim.Claimant {
     /** A batch has sent the reply, all but the ReadyForQuery. */
     void answered(ReportedParameters current) {
         reads.consume();
+        activity.taken();
+        activity.add(Counter.BATCHED_READS, 1);
         report(current);
         ready(IDLE);
         rested(false);
@@ -220,6 +265,7 @@ final class Session implements Link.Reader, Claim.Claimant {
     @Override
     public void refused(Refusal.Kind kind, ErrorResponse error) {
         claim = null;
+        activity.waited();
         if (error.isFatal()) {
             close(error);
             return;
@@ -227,6 +273,7 @@ final class Session implements Link.Reader, Claim.Claimant {
         if (onlyParses) {
             local.acceptParses();
         } else {
+            destination.tenant().refused(error);
             local.refuse(error);
         }
         link.resume();
@@ -246,35 +293,18 @@ final class Session implements Link.Reader, Claim.Claimant {
 
     /** Runs {@code done} once the cancel can have no further effect. */
     void cancel(Runnable done) {
-        cancel(requestsAnswered, CANCEL_TRIES, done);
+        cancels.cancel(done);
     }
 
-    private void cancel(int request, int triesLeft, Runnable done) {
-        if (closed || request != requestsAnswered || triesLeft == 0) {
-            done.run();
-        } else if (reads.isRunningAlone()) {
-            reads.cancel(done);
-        } else if (claim != null || reads.isBatched()) {
-            stopWaiting();
-            local.refuse(CANCELED);
-            link.resume();
-            done.run();
-        } else if (lease != null && lease.canCancel()) {
-            lease.cancel(done);
-        } else if (link.hasInput() || (lease != null && lease.isAnswering())) {
-            // The request is behind one of the pooler's own statements, which the cancel must not hit.
-            link.loop().schedule(() -> link.execute(() -> cancel(request, triesLeft - 1, done)), CANCEL_RETRY);
-        } else {
-            done.run();
-        }
-    }
-
-    private void stopWaiting() {
+    /** Leaves the queue or the batch. Returns false if it was in neither. */
+    boolean stopWaiting() {
+        boolean was = claim != null || reads.isBatched();
         reads.leave();
         if (claim != null) {
             claim.withdraw();
             claim = null;
         }
+        return was;
     }
 
     @SuppressWarnings("ReferenceEquality") // They are interned.
@@ -287,11 +317,14 @@ final class Session implements Link.Reader, Claim.Claimant {
 
     void ready(byte transactionStatus) {
         status = transactionStatus;
-        requestsAnswered++;
+        cancels.requestAnswered();
+        toldOfWait = false;
+        batchedOn = null;
         waiting = false;
         onlyParses = false;
         reads.finished();
         BackendMessages.readyForQuery(link.out(), transactionStatus);
+        activity.answered(status != IDLE, lease != null && !lease.backend.replies.isEmpty());
     }
 
     Analysis analysis(Message of) {
@@ -319,8 +352,53 @@ final class Session implements Link.Reader, Claim.Claimant {
         return closed;
     }
 
-    void closeIfDraining() {
-        if (relay.isDraining() && claim == null && isAtRest() && !link.hasInput()) {
+    @Nullable
+    Lease lease() {
+        return lease;
+    }
+
+    Phase phase() {
+        if (claim != null || (reads.isBatched() && batchedOn == null)) {
+            return Phase.WAITING;
+        }
+        if (reads.isBatched() || (lease != null && !lease.backend.replies.isEmpty())) {
+            return Phase.RUNNING;
+        }
+        return isAtRest() ? Phase.IDLE : Phase.IDLE_IN_TRANSACTION;
+    }
+
+    @Override
+    public Presence presence(long now) {
+        return Presences.of(this, lease != null ? lease.backend : reads.isBatched() ? batchedOn : null, now);
+    }
+
+    @Override
+    public long enforceTimeouts(long now) {
+        return Patience.enforce(
+                this,
+                requireNonNullElse(seat.destination(), destination).route().timeouts(),
+                now);
+    }
+
+    @Override
+    public void reconfigured() {
+        Destination latest = seat.destination();
+        if (phase() == Phase.WAITING && (latest == null || !latest.login().equals(destination.login()))) {
+            stopWaiting();
+            link.resume();
+        }
+    }
+
+    @Override
+    public void shuttingDown(Shutdown form) {
+        if (phase() == Phase.WAITING) {
+            Occupant.super.shuttingDown(form);
+        }
+        closeIfDraining();
+    }
+
+    private void closeIfDraining() {
+        if (relay.exit().is(Shutdown.DRAIN) && claim == null && isAtRest() && !link.hasInput()) {
             close(Relay.SHUTTING_DOWN);
         }
     }
@@ -347,13 +425,15 @@ final class Session implements Link.Reader, Claim.Claimant {
         close(null);
     }
 
-    void close(@Nullable ErrorResponse error) {
+    @Override
+    public void close(@Nullable ErrorResponse error) {
         if (closed) {
             return;
         }
         closed = true;
         relay.sessions.remove(number);
-        relay.dismiss(link, reads.isInMessage() || (lease != null && lease.backend.isInMessage()) ? null : error);
+        activity.countSent();
+        seat.dismiss(error, !reads.isInMessage() && !(lease != null && lease.backend.isInMessage()));
         stopWaiting();
         if (subscriptions != null) {
             subscriptions.clear();

@@ -250,7 +250,9 @@ final class Settlement {
         });
     }
 
-    private void reset() {
+    /** Wipes all that the client has on the backend, and concludes again. */
+    void reset() {
+        lease.resetQuery.send();
         ask("DISCARD ALL", rows -> {
             lease.ownNames.clear();
             backend.statements.clear();

@@ -11,7 +11,11 @@ import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.state.Shape;
 import dev.headroom.sql.Analysis;
 import dev.headroom.sql.catalog.CatalogCache;
+import dev.headroom.wire.ErrorResponse;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -28,10 +32,11 @@ final class Tenant implements Connector<Backend> {
 
     private static final long LONGEST_ROUND_TRIP = TimeUnit.MILLISECONDS.toNanos(5);
 
-    final Relay relay;
+    /** How the console and the log know a backend, from before it is dialled until it is gone. */
+    record Badge(long id, long dialledAt) {}
 
-    /** Its name on the server. */
-    final String database;
+    final Relay relay;
+    final TenantId id;
 
     final PinCounts pins = new PinCounts();
     final Map<Greeting.Key, Greeting.Outcome> greetings = new ConcurrentHashMap<>();
@@ -46,9 +51,10 @@ final class Tenant implements Connector<Backend> {
     /** How often a backend has been kept in case a client did. */
     final AtomicInteger sequenceTrials = new AtomicInteger();
 
-    private final TenantId id;
     private final long salt = ThreadLocalRandom.current().nextLong();
     private final Map<Slot<Backend>, Dial> dials = new ConcurrentHashMap<>();
+    private final Map<Slot<Backend>, Badge> badges = new ConcurrentHashMap<>();
+    final Routing routing;
     private volatile CatalogCache catalog = new CatalogCache();
     private volatile Placement placement;
     private volatile long roundTrip = LONGEST_ROUND_TRIP;
@@ -57,12 +63,46 @@ final class Tenant implements Connector<Backend> {
     Tenant(Relay relay, Route route, Placement placement) {
         this.relay = relay;
         id = route.tenant();
-        database = route.target().database();
+        routing = new Routing(this, route);
         this.placement = placement;
     }
 
     static Tenant of(Pool<Backend> pool) {
         return (Tenant) pool.connector();
+    }
+
+    /** The pool's backends that have opened and are not yet gone. */
+    static List<Backend> backends(Pool<Backend> pool) {
+        return of(pool).badges.keySet().stream()
+                .map(Slot::connectionIfOpen)
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    Map<Slot<Backend>, Badge> badges() {
+        return badges;
+    }
+
+    /** Backends close as they are released, because what they were opened with or lead to has changed. */
+    void recycle() {
+        Pool<Backend> pool = relay.admission.loaded(id);
+        if (pool != null && of(pool) == this) {
+            retire(pool);
+            backends(pool).stream().filter(backend -> backend.slot.isRetired()).forEach(Backend::outdate);
+        }
+    }
+
+    /** As {@link #recycle}, but a backend may stay with its client for as long as that likes. */
+    void retire(Pool<Backend> pool) {
+        greetings.clear();
+        pool.retireAll(System.nanoTime());
+    }
+
+    /** Its name leads to another database from now on. */
+    void retarget() {
+        catalog = new CatalogCache();
+        roundTrip = LONGEST_ROUND_TRIP;
+        recycle();
     }
 
     CatalogCache catalog() {
@@ -90,12 +130,19 @@ final class Tenant implements Connector<Backend> {
 
     @Override
     public void open(Slot<Backend> slot) {
+        badges.put(slot, new Badge(relay.nextSocketId(), System.nanoTime()));
         Dial dial = new Dial(this, slot);
         dials.put(slot, dial);
         dial.start();
     }
 
     void opened(Slot<Backend> slot, Backend backend) {
+        if (relay.config().log().connections()) {
+            LOG.info(
+                    "{} new connection to server (from {})",
+                    name(backend),
+                    Addresses.withPort(backend.link.remoteAddress()));
+        }
         roundTrip = Math.min(roundTrip, backend.link.connectNanos());
         slot.opened(backend, System.nanoTime());
         dials.remove(slot);
@@ -105,7 +152,8 @@ final class Tenant implements Connector<Backend> {
     }
 
     void failedToOpen(Slot<Backend> slot, OpenFailure failure, Exception cause) {
-        warn("cannot open a connection: " + cause.getMessage());
+        warn("connect failed: " + cause.getMessage());
+        badges.remove(slot);
         dials.remove(slot);
         slot.failed(failure, cause, System.nanoTime());
     }
@@ -121,11 +169,47 @@ final class Tenant implements Connector<Backend> {
         }
     }
 
+    void closing(Backend backend, CloseReason reason) {
+        if (relay.config().log().disconnections()) {
+            LOG.info("{} closing because: {}", name(backend), explain(reason));
+        }
+    }
+
+    private static String explain(CloseReason reason) {
+        return switch (reason) {
+            case IDLE -> "server idle timeout";
+            case LIFETIME -> "server lifetime over";
+            case BROKEN -> "the connection failed";
+            case DIRTY -> "it was left in a state that no other client may see";
+            case REPLACED -> "its place is needed for another role";
+            case RETIRED -> "it is out of date";
+            default -> reason.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+        };
+    }
+
+    private String name(Backend backend) {
+        Badge badge = badges.get(backend.slot);
+        return "backend %s(%s, pid %d)".formatted(badge == null ? "" : badge.id + " ", this, backend.pid);
+    }
+
+    /** The server has hung up. */
+    void gone(Slot<Backend> slot) {
+        badges.remove(slot);
+        slot.gone(System.nanoTime());
+    }
+
     /** Idle clients may still point here, so what is large goes now. */
     @Override
     public void unloaded() {
         catalog = new CatalogCache();
         greetings.clear();
+    }
+
+    /** A request got no backend. */
+    void refused(ErrorResponse error) {
+        if (relay.config().log().poolerErrors()) {
+            warn("pooler error: " + error.message());
+        }
     }
 
     /** For trouble that comes in floods. */

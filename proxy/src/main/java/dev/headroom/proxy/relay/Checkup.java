@@ -1,0 +1,67 @@
+package dev.headroom.proxy.relay;
+
+import static dev.headroom.wire.BackendMessages.IDLE;
+
+import dev.headroom.proxy.config.BackendRules;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.Frames;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Runs server_check_query on a backend that has long been idle, so that a request is not spent on a dead one. */
+final class Checkup implements Holder {
+    /** A network that drops packets gives no answer. After this long a new connection is the better bet. */
+    private static final long PATIENCE = TimeUnit.SECONDS.toNanos(2);
+
+    private final Backend backend;
+    private final Consumer<Boolean> then;
+    private @Nullable Future<?> deadline;
+    private boolean over;
+
+    private Checkup(Backend backend, Consumer<Boolean> then) {
+        this.backend = backend;
+        this.then = then;
+    }
+
+    /** Called on the backend's loop. */
+    static boolean isDue(Backend backend) {
+        BackendRules rules = backend.tenant.relay.config().backends();
+        return rules.checkQuery() != null && backend.hasBeenIdle(rules.checkDelay());
+    }
+
+    /** Tells {@code then}, on the backend's loop, whether it passed. */
+    static void run(Backend backend, Consumer<Boolean> then) {
+        String query = backend.tenant.relay.config().backends().checkQuery();
+        if (query == null) {
+            then.accept(true);
+            return;
+        }
+        Checkup check = new Checkup(backend, then);
+        backend.hold(check);
+        check.deadline = backend.link.loop().scheduleCancellable(backend.link::abort, PATIENCE);
+        backend.requests.ask(
+                Frames.toRaw(query),
+                answer -> check.end(answer.error() == null && backend.status() == IDLE && backend.isUsable()));
+    }
+
+    @Override
+    public void lost(ErrorResponse fatal) {
+        end(false);
+    }
+
+    private void end(boolean passed) {
+        if (over) {
+            return;
+        }
+        over = true;
+        if (deadline != null) {
+            deadline.cancel(false);
+        }
+        if (!passed) {
+            backend.tenant.warn("a backend failed server_check_query");
+        }
+        then.accept(passed);
+    }
+}

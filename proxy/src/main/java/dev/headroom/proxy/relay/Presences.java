@@ -1,0 +1,58 @@
+package dev.headroom.proxy.relay;
+
+import static dev.headroom.proxy.relay.Presence.NO_REPLICATION;
+
+import dev.headroom.proxy.relay.Patience.Phase;
+import dev.headroom.proxy.relay.Presence.State;
+import dev.headroom.wire.Frames;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what a client or a backend is doing from its state. Called on its loop. */
+final class Presences {
+    private static final String APPLICATION_NAME = "application_name";
+
+    private Presences() {}
+
+    static Presence of(Session client, @Nullable Backend linked, long now) {
+        boolean waits = client.phase() == Phase.WAITING;
+        Tenant.Badge badge = linked == null ? null : linked.tenant.badges().get(linked.slot);
+        return new Presence(
+                waits ? State.WAITING : linked != null ? State.ACTIVE : State.IDLE,
+                client.activity.heardAt(),
+                waits ? Math.max(0, now - client.activity.waitingSince()) : 0,
+                badge == null ? 0 : badge.id(),
+                applicationName(client),
+                client.statements.names().size(),
+                client.cancels.heldBack(),
+                NO_REPLICATION);
+    }
+
+    static Presence of(Backend backend) {
+        Holder holder = backend.currentHolder();
+        Session client = holder == null ? null : holder.client();
+        boolean linked = client != null && !client.isClosed();
+        return new Presence(
+                state(backend, holder),
+                client != null ? client.activity.heardAt() : backend.usedAt(),
+                0,
+                client != null && linked ? client.seat.id : 0,
+                client != null && linked ? applicationName(client) : "",
+                backend.statements.size(),
+                backend.canceller.isWaiting() ? 1 : 0,
+                NO_REPLICATION);
+    }
+
+    private static State state(Backend backend, @Nullable Holder holder) {
+        if (holder == null) {
+            return Checkup.isDue(backend) ? State.USED : State.IDLE;
+        }
+        if (holder instanceof Checkup || backend.lease.isResetting()) {
+            return State.TESTED;
+        }
+        return backend.canceller.isWaiting() && backend.replies.isEmpty() ? State.BEING_CANCELED : State.ACTIVE;
+    }
+
+    private static String applicationName(Session client) {
+        return Frames.fromRaw(client.reported().get(APPLICATION_NAME));
+    }
+}

@@ -1,0 +1,74 @@
+package dev.headroom.proxy.relay;
+
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.proxy.config.Configuration;
+import dev.headroom.proxy.config.ProxyConfig;
+import java.util.HashSet;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Changes the configuration of a running proxy, one change at a time. Any thread but an event loop may call it. */
+public final class Reloader {
+    private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
+
+    private final Relay relay;
+    private final Lifecycle lifecycle;
+
+    Reloader(Relay relay, Lifecycle lifecycle) {
+        this.relay = relay;
+        this.lifecycle = lifecycle;
+    }
+
+    /** Reads the files again. Returns false, having logged why, if the running configuration stays. */
+    public synchronized boolean reload() {
+        lifecycle.reloading();
+        try {
+            adopt(relay.config().source().reload());
+            LOG.info("reloaded the configuration");
+            return true;
+        } catch (SettingsException | IllegalArgumentException e) {
+            String.valueOf(e.getMessage())
+                    .lines()
+                    .forEach(problem -> LOG.error("reload failed, keeping the running configuration: {}", problem));
+        } catch (RuntimeException e) {
+            // Clients are being served, so not even a bug in reading a file may end the process.
+            LOG.error("reload failed", e);
+        } finally {
+            lifecycle.configured(relay.config());
+        }
+        return false;
+    }
+
+    /**
+     * Changes one setting until the next reload.
+     *
+     * @throws SettingsException if the key or the value is wrong, or the key needs a restart
+     */
+    public synchronized void set(String key, String value) {
+        adopt(relay.config().source().set(key, value));
+        lifecycle.configured(relay.config());
+    }
+
+    private void adopt(Configuration next) {
+        Set<String> known = new HashSet<>(relay.config().source().notices());
+        switchTo(next.proxy());
+        next.notices().stream().filter(known::add).forEach(LOG::warn);
+    }
+
+    /** @throws IllegalArgumentException if a setting differs that needs a restart; nothing has changed then */
+    public synchronized void switchTo(ProxyConfig next) {
+        ProxyConfig running = relay.config();
+        requireSame("proxy.listen", running.listen(), next.listen());
+        requireSame("proxy.backlog", running.backlog(), next.backlog());
+        requireSame("proxy.threads", running.threads(), next.threads());
+        requireSame("proxy.transport", running.transport(), next.transport());
+        relay.reconfigure(next);
+    }
+
+    private static void requireSame(String setting, Object running, Object next) {
+        if (!running.equals(next)) {
+            throw new IllegalArgumentException(setting + " cannot change without a restart");
+        }
+    }
+}

@@ -1,0 +1,221 @@
+package dev.headroom.proxy.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.headroom.proxy.config.Directory;
+import dev.headroom.proxy.config.LogOptions;
+import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.relay.Presence.State;
+import dev.headroom.proxy.stats.Traffic;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.ProtocolException;
+import dev.headroom.wire.StartupPacket;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A client's place under the limits on clients, from its startup packet until it leaves. Through it the console, the
+ * sweep and a shutdown reach the {@link Occupant}. It belongs to the client's loop, except as noted.
+ */
+public final class Seat {
+    /** A delay that never passes, and that can still be added to a time. */
+    static final long NEVER = Long.MAX_VALUE / 4;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Seat.class);
+
+    final Relay relay;
+    final Link link;
+    final long id;
+    final String database;
+    final String user;
+    final boolean console;
+
+    private final long connectedAt = System.nanoTime();
+    private final int protocolVersion;
+    private Occupant occupant = this::dismiss;
+    private @Nullable Account account;
+    private @Nullable String role;
+    private boolean left;
+
+    // Read by the sweep.
+    private volatile @Nullable Destination destination;
+    private volatile long dueAt = connectedAt + NEVER;
+
+    Seat(Relay relay, Link link, StartupPacket packet) {
+        this.relay = relay;
+        this.link = link;
+        id = relay.nextSocketId();
+        database = packet.database();
+        user = packet.user();
+        protocolVersion = packet.version();
+        console = relay.isConsole(database);
+    }
+
+    public Link link() {
+        return link;
+    }
+
+    public String user() {
+        return user;
+    }
+
+    public int protocolVersion() {
+        return protocolVersion;
+    }
+
+    public void occupy(Occupant next) {
+        occupant = next;
+    }
+
+    Occupant occupant() {
+        return occupant;
+    }
+
+    /**
+     * The client has proved who it is.
+     *
+     * @throws ProtocolException if the database is disabled, or it or the user has too many clients
+     */
+    void enter(Destination to) {
+        account = relay.seats.enter(
+                this, database, to.route().maxDatabaseClients(), to.route().maxUserClients());
+        role = to.route().target().role();
+        destination = to;
+    }
+
+    /** As {@link #enter}. A limit of zero is none. */
+    public void enterConsole(int maxDatabaseClients, int maxUserClients) {
+        account = relay.seats.enter(this, Directory.CONSOLE, maxDatabaseClients, maxUserClients);
+        role = Directory.CONSOLE;
+    }
+
+    /** The login is complete. Returns where the client's traffic is counted. */
+    public Traffic welcome() {
+        Account entered = requireNonNull(account);
+        Destination to = destination;
+        if (to != null) {
+            entered.served(to.route());
+        }
+        if (relay.config().log().connections()) {
+            LOG.info("{} logged in", this);
+        }
+        lookAgainWithin(0);
+        return entered.traffic;
+    }
+
+    /** The name that a client starts with, which is the one it asked for unless its address is to be added. */
+    @Nullable
+    String applicationName(@Nullable String asked) {
+        if (!relay.config().clients().addHostToApplicationName()) {
+            return asked;
+        }
+        return (asked == null || asked.isEmpty() ? "app" : asked) + " - " + Addresses.withPort(link.remoteAddress());
+    }
+
+    /** Where the latest configuration sends it, if anywhere. Any thread may ask. */
+    @Nullable
+    Destination destination() {
+        return destination;
+    }
+
+    void reconfigured() {
+        if (left) {
+            return;
+        }
+        Destination before = destination;
+        try {
+            destination = before == null ? null : before.current();
+        } catch (ProtocolException removed) {
+            destination = null;
+        }
+        lookAgainWithin(0);
+        occupant.reconfigured();
+    }
+
+    /** Any thread may ask. */
+    boolean isDue(long now) {
+        return now - dueAt >= 0;
+    }
+
+    void lookAgainWithin(long nanos) {
+        long at = link.loop().now() + nanos;
+        if (at - dueAt < 0) {
+            dueAt = at;
+        }
+    }
+
+    void enforceTimeouts() {
+        long now = link.loop().now();
+        dueAt = now + occupant.enforceTimeouts(now);
+    }
+
+    SocketView view() {
+        long now = link.loop().now();
+        Presence presence = occupant.presence(now);
+        if (presence == null) {
+            presence = account == null
+                    ? Presence.alone(State.LOGIN, connectedAt, 0, "")
+                    : Presence.alone(State.WAITING, connectedAt, now - connectedAt, "");
+        }
+        String name = console ? Directory.CONSOLE : database;
+        return new SocketView(
+                false, id, name, user, role, connectedAt, false, Set.of(), presence, SocketView.Wire.of(link, 0));
+    }
+
+    /** Closes the connection, telling the client why if there is a reason. */
+    public void dismiss(@Nullable ErrorResponse reason) {
+        dismiss(reason, true);
+    }
+
+    /** @param canTell false if the client has had only part of a message */
+    void dismiss(@Nullable ErrorResponse reason, boolean canTell) {
+        if (!left) {
+            log(reason);
+        }
+        if (reason != null && canTell && link.isOpen()) {
+            reason.write(link.out());
+        }
+        leave();
+        link.close();
+    }
+
+    private void log(@Nullable ErrorResponse reason) {
+        LogOptions options = relay.config().log();
+        boolean own = reason != null && true;
+        if (own && options.poolerErrors()) {
+            LOG.warn("{} closing because: {}", this, explain(reason));
+        } else if (options.disconnections()) {
+            LOG.info("{} closing because: {}", this, explain(reason));
+        }
+    }
+
+    /** The server's errors can quote a client's data, once the client has sent any. */
+    private String explain(@Nullable ErrorResponse reason) {
+        if (reason == null) {
+            return "the client left";
+        }
+        return occupant instanceof Session
+                ? "the server said SQLSTATE " + reason.code()
+                : Relay.printable(reason.message());
+    }
+
+    /** Frees the place. It may be called again. */
+    void leave() {
+        if (!left) {
+            left = true;
+            relay.seats.leave(this, account);
+        }
+    }
+
+    boolean hasLeft() {
+        return left;
+    }
+
+    @Override
+    public String toString() {
+        return Relay.printable(
+                "client " + id + " (" + database + "/" + user + "@" + Addresses.withPort(link.remoteAddress()) + ")");
+    }
+}

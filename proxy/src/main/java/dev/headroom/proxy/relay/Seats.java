@@ -1,0 +1,99 @@
+package dev.headroom.proxy.relay;
+
+import dev.headroom.proxy.io.Link;
+import dev.headroom.wire.ProtocolException;
+import dev.headroom.wire.SqlState;
+import dev.headroom.wire.StartupPacket;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** All clients, under the limits on their number. Thread-safe. Only arriving and leaving take its lock. */
+final class Seats {
+    /** The console is needed most when the proxy is full. */
+    private static final int SPARE_FOR_CONSOLE = 32;
+
+    private final Relay relay;
+    private final Map<Long, Seat> byId = new ConcurrentHashMap<>();
+    private final Map<String, Integer> byUser = new HashMap<>();
+    private int consoles;
+
+    Seats(Relay relay) {
+        this.relay = relay;
+    }
+
+    /** @throws ProtocolException if there is no room, or the proxy is shutting down */
+    synchronized Seat take(Link link, StartupPacket packet) {
+        Seat seat = new Seat(relay, link, packet);
+        int limit = relay.config().maxClients();
+        if (!seat.console && relay.exit().hasBegun()) {
+            throw new ProtocolException(SqlState.CANNOT_CONNECT_NOW, Exit.NO_MORE_WORK.message());
+        }
+        if (byId.size() >= limit && (!seat.console || consoles >= SPARE_FOR_CONSOLE)) {
+            throw new ProtocolException(
+                    SqlState.TOO_MANY_CONNECTIONS,
+                    "no more connections allowed (max_client_conn): proxy.max_clients is " + limit);
+        }
+        byId.put(seat.id, seat);
+        consoles += seat.console ? 1 : 0;
+        return seat;
+    }
+
+    /** A limit of zero is none. */
+    synchronized Account enter(Seat seat, String database, int maxDatabaseClients, int maxUserClients) {
+        if (relay.controls().isDisabled(database)) {
+            throw new ProtocolException(SqlState.CANNOT_CONNECT_NOW, "database \"" + database + "\" is disabled");
+        }
+        requireRoom(byUser.getOrDefault(seat.user, 0), maxUserClients, "max_user_client_connections");
+        requireRoom(relay.accounts.clients(database), maxDatabaseClients, "max_db_client_connections");
+        byUser.merge(seat.user, 1, Integer::sum);
+        return relay.accounts.enter(database);
+    }
+
+    private static void requireRoom(int clients, int limit, String setting) {
+        if (limit > 0 && clients >= limit) {
+            throw new ProtocolException(
+                    SqlState.TOO_MANY_CONNECTIONS,
+                    "client connections exceeded (%s): the limit is %d".formatted(setting, limit));
+        }
+    }
+
+    synchronized void leave(Seat seat, @Nullable Account entered) {
+        byId.remove(seat.id);
+        consoles -= seat.console ? 1 : 0;
+        if (entered != null) {
+            byUser.computeIfPresent(seat.user, (user, count) -> count == 1 ? null : count - 1);
+            relay.accounts.leave(entered);
+        }
+    }
+
+    synchronized int countOutsideConsole() {
+        return byId.size() - consoles;
+    }
+
+    /** How many clients each user has. */
+    synchronized Map<String, Integer> byUser() {
+        return Map.copyOf(byUser);
+    }
+
+    /** A live view. */
+    Collection<Seat> all() {
+        return byId.values();
+    }
+
+    /** Runs an action for each client on its own loop, and does not wait. */
+    void forEach(Consumer<Seat> action) {
+        all().forEach(seat -> visit(seat, action));
+    }
+
+    static void visit(Seat seat, Consumer<Seat> action) {
+        seat.link.execute(() -> {
+            if (!seat.hasLeft()) {
+                action.accept(seat);
+            }
+        });
+    }
+}

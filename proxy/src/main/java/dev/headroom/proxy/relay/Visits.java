@@ -1,0 +1,45 @@
+package dev.headroom.proxy.relay;
+
+import dev.headroom.proxy.io.Link;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+
+/** Work on sockets from outside the event loops: each piece runs on the loop that owns its socket. */
+final class Visits<T> {
+    private static final long PATIENCE_SECONDS = 30;
+
+    private final List<CompletableFuture<Optional<T>>> pending = new ArrayList<>();
+
+    void ask(Link link, Supplier<Optional<T>> question) {
+        pending.add(CompletableFuture.supplyAsync(question, link::execute));
+    }
+
+    void tell(Link link, Runnable action) {
+        ask(link, () -> {
+            action.run();
+            return Optional.empty();
+        });
+    }
+
+    /** Waits for all of it, and returns the answers. Never call it on a loop. */
+    List<T> await() {
+        List<T> answers = new ArrayList<>();
+        try {
+            for (CompletableFuture<Optional<T>> answer : pending) {
+                answer.get(PATIENCE_SECONDS, TimeUnit.SECONDS).ifPresent(answers::add);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new IllegalStateException("the proxy is stopping", e);
+        } catch (ExecutionException | TimeoutException e) {
+            throw new IllegalStateException("an event loop did not answer", e);
+        }
+        return answers;
+    }
+}

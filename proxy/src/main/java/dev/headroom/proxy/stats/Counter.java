@@ -1,0 +1,22 @@
+package dev.headroom.proxy.stats;
+
+/** What is counted for each database. */
+public enum Counter {
+    /** A request was given a backend, or a place in a batch. */
+    ASSIGNMENTS,
+    TRANSACTIONS,
+    /** Requests that ended in a ReadyForQuery. */
+    QUERIES,
+    BYTES_RECEIVED,
+    BYTES_SENT,
+    TRANSACTION_MICROS,
+    QUERY_MICROS,
+    WAIT_MICROS,
+    /** This and the next two count named statements only. */
+    CLIENT_PARSES,
+    SERVER_PARSES,
+    BINDS,
+    BATCHED_READS;
+
+    static final int COUNT = values().length;
+}

@@ -1,0 +1,47 @@
+package dev.headroom.proxy.stats;
+
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/** One database's counters, and what they stood at when the last two periods began. Thread-safe. */
+public final class Traffic {
+    private final AtomicReferenceArray<@Nullable Tally> byLoop;
+    private Totals atLastPeriod = Totals.ZERO;
+    private Totals atThisPeriod = Totals.ZERO;
+
+    public Traffic(int loops) {
+        byLoop = new AtomicReferenceArray<>(loops);
+    }
+
+    /** Called on that loop. */
+    public Tally tally(int loop) {
+        Tally tally = byLoop.getPlain(loop);
+        if (tally == null) {
+            tally = new Tally();
+            byLoop.set(loop, tally);
+        }
+        return tally;
+    }
+
+    public synchronized void startPeriod() {
+        atLastPeriod = atThisPeriod;
+        atThisPeriod = totals();
+    }
+
+    /** @param sinceLastPeriod the nanoseconds since the period before this one began */
+    public synchronized Reading read(long sinceLastPeriod) {
+        Totals totals = totals();
+        return new Reading(totals, totals.minus(atLastPeriod), sinceLastPeriod);
+    }
+
+    private Totals totals() {
+        long[] sums = new long[Counter.COUNT];
+        for (int loop = 0; loop < byLoop.length(); loop++) {
+            Tally tally = byLoop.get(loop);
+            if (tally != null) {
+                tally.addTo(sums);
+            }
+        }
+        return new Totals(sums);
+    }
+}
