@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.headroom.core.settings.ValueType.Form;
 import java.net.URLEncoder;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -12,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A PostgreSQL server, a database on it and, perhaps, a login.
  *
- * @param host a name or an address, without brackets
+ * @param host a name, an address without brackets, or a socket directory; or several, with commas between them
  * @param parameters startup parameters
- * @param tls sslmode, sslrootcert, sslcert and sslkey, as libpq and pgjdbc name them
+ * @param tls sslmode, sslrootcert, sslcert, sslkey and channel_binding, as libpq names them
  */
 public record DatabaseUrl(
         String host,
@@ -49,11 +50,15 @@ public record DatabaseUrl(
                 .map(parameter -> parameter.getKey() + "=" + escape(parameter.getValue()))
                 .collect(Collectors.joining("&"));
         return "postgres://" + (user == null ? "" : escape(user) + secret + "@")
-                + (host.contains(":") ? "[" + host + "]" : host) + ":" + port + "/" + escape(database)
+                + Arrays.stream(host.split(",", -1)).map(this::server).collect(Collectors.joining(",")) + "/" + escape(database)
                 + (query.isEmpty() ? "" : "?" + query);
     }
 
-    private static String escape(String part) {
+    private String server(String name) {
+return (name.contains(":") && !name.startsWith("/") ? "[" + name + "]" : escape(name)) + ":" + port;
+}
+
+private static String escape(String part) {
         return URLEncoder.encode(part, UTF_8).replace("+", "%20");
     }
 }

@@ -11,21 +11,18 @@ public final class Hosts {
             host -> host);
     public static final ValueType<Integer> PORT = ValueTypes.integer(1, 65_535);
 
-    static final String SEVERAL = "names several hosts, which only a database's host key can";
+    
 
     private Hosts() {}
 
-    private static String host(String host) {
+    static String host(String host) {
         return host.startsWith("/") || host.startsWith("@") ? ValueTypes.wireText(host) : tcpHost(host);
     }
 
-    static String tcpHost(String host) {
-        if (host.isEmpty() || host.startsWith("/") || host.startsWith("@")) {
-            throw new InvalidValue("names no TCP host");
-        }
-        if (host.contains(",")) {
-            throw new InvalidValue(SEVERAL);
-        }
+    private static String tcpHost(String host) {
+        if (host.isEmpty()) {
+throw new InvalidValue("names no host");
+}
         if (!host.matches("[\\w.-]+|\\p{XDigit}*:\\p{XDigit}*:[\\p{XDigit}:.]*(%[\\w.-]+)?")) {
             throw new InvalidValue("has a host that is neither a name nor an IP address");
         }

@@ -3,12 +3,17 @@ package dev.headroom.core.settings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URLDecoder;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,13 +27,13 @@ final class UrlParser {
             "(?i)(?<scheme>postgres|postgresql|jdbc:postgresql)://(?:(?<user>[^:/?]*)(?::(?<password>[^/?]*))?@)?"
                     + "(?<server>[^/?@]*)(?:/(?<dbname>[^/?@#]*))?(?:\\?(?<query>.*))?");
     private static final Pattern SERVER = Pattern.compile("(?:\\[(?<v6>[^]]*)]|(?<name>[^:]*))(?::(?<port>\\d*))?");
-    private static final String UNDECODABLE = "\uFFFD";
-    private static final Set<String> SSL_MODES =
-            Set.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
+    private static final String DEFAULT_PORT = "5432";
+private static final String UNDECODABLE = "\uFFFD";
+    private static final List<String> SSL_MODES = List.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
 
     /** Names that are safe to repeat even where they could be the tail of a password. */
     private static final Pattern DRIVER_PARAMETER = Pattern.compile("(?i)ssl(password|crl|factory|negotiation)"
-            + "|(connect|socket|login)_?timeout|target_session_attrs|targetServerType|channel_?binding|(current)?schema"
+            + "|(connect|socket|login)_?timeout|target_session_attrs|targetServerType|(current)?schema"
             + "|client_encoding|pool|pgbouncer|prepareThreshold|reWriteBatchedInserts|tcpKeepAlive|keepalives");
 
     private final String text;
@@ -48,7 +53,7 @@ final class UrlParser {
         put("user", url.group("user"));
         put("password", url.group("password"));
         put("dbname", url.group("dbname"));
-        readServer(url.group("server"));
+        readServers(url.group("server"));
         if (url.group("query") != null) {
             boolean jdbc = url.group("scheme").contains(":");
             readQuery(jdbc ? url.group("query").replace("+", "%20") : url.group("query"));
@@ -62,7 +67,7 @@ final class UrlParser {
             throw new InvalidValue("has a password but no user");
         }
         return new DatabaseUrl(
-                Hosts.tcpHost(parts.getOrDefault("host", "")),
+                Arrays.stream(parts.getOrDefault("host", "").split(",", -1)).map(Hosts::host).collect(Collectors.joining(",")),
                 port(),
                 database,
                 user,
@@ -71,15 +76,23 @@ final class UrlParser {
                 Map.copyOf(tls));
     }
 
-    private void readServer(String text) {
-        Matcher server = SERVER.matcher(text);
-        if (!server.matches()) {
-            throw new InvalidValue(text.contains(",") ? Hosts.SEVERAL : "has a host or port that is not valid");
-        }
-        put("host", server.group("v6"));
-        put("host", server.group("name"));
-        put("port", server.group("port"));
-    }
+    private void readServers(String list) {
+List<String> hosts = new ArrayList<>();
+List<String> ports = new ArrayList<>();
+for (String text : list.split(",", -1)) {
+Matcher server = SERVER.matcher(text);
+if (!server.matches()) {
+throw new InvalidValue("has a host or port that is not valid");
+}
+hosts.add(Objects.requireNonNullElse(server.group("v6"), server.group("name")));
+ports.add(server.group("port") == null || server.group("port").isEmpty() ? DEFAULT_PORT : server.group("port"));
+}
+if (Set.copyOf(ports).size() > 1) {
+throw new InvalidValue("names several hosts with different ports, which is not supported");
+}
+put("host", String.join(",", hosts));
+put("port", ports.get(0));
+}
 
     private void readQuery(String query) {
         boolean mayBeSecret = query.contains("@");
@@ -93,7 +106,8 @@ final class UrlParser {
                 case "user", "password", "host", "port", "dbname" -> put(name, value);
                 case "options" -> startup.put(name, decode(value));
                 case "application_name", "applicationname" -> startup.put("application_name", decode(value));
-                case "sslmode" -> tls.put(name, sslMode(value.toLowerCase(Locale.ROOT)));
+                case "sslmode" -> tls.put(name, oneOf(name, value, SSL_MODES));
+case "channel_binding", "channelbinding" -> tls.put("channel_binding", oneOf(name, value, List.of("disable", "prefer", "require")));
                 case "sslrootcert", "sslcert", "sslkey" -> tls.put(name, decode(value));
                 case "ssl" -> {
                     // For pgjdbc, ssl alone or ssl=true verifies the server in full.
@@ -108,7 +122,7 @@ final class UrlParser {
                         throw new InvalidValue("has a parameter that Headroom would ignore ("
                                 + (named ? Excerpt.ofKey(halves[0]) : "number " + position)
                                 + "); it takes user, password, host, port, dbname, options, application_name,"
-                                + " sslmode, sslrootcert, sslcert and sslkey");
+                                + " sslmode, sslrootcert, sslcert, sslkey and channel_binding");
                     }
                 }
             }
@@ -116,17 +130,17 @@ final class UrlParser {
         }
     }
 
-    private static String sslMode(String mode) {
-        if (!SSL_MODES.contains(mode)) {
-            throw new InvalidValue(
-                    "has an sslmode other than disable, allow, prefer, require, verify-ca and verify-full");
-        }
-        return mode;
-    }
+    private static String oneOf(String parameter, String value, List<String> allowed) {
+String word = value.toLowerCase(Locale.ROOT);
+if (!allowed.contains(word)) {
+throw new InvalidValue("has a value for " + parameter + " that is not one of " + String.join(", ", allowed));
+}
+return word;
+}
 
     private int port() {
         try {
-            return Hosts.PORT.parse(parts.getOrDefault("port", "5432"));
+            return Hosts.PORT.parse(parts.getOrDefault("port", DEFAULT_PORT));
         } catch (InvalidValue e) {
             throw new InvalidValue("has a port that is not " + Hosts.PORT.allowed());
         }

@@ -2,6 +2,7 @@ package dev.headroom.proxy.config;
 
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.Origin;
+import dev.headroom.core.settings.Placeholder;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.core.settings.TextFile;
 import java.nio.file.Path;
@@ -33,7 +34,11 @@ final class AuthFile {
                                 + Excerpt.lookalikes(line));
             }
             String secret = Quoted.unquote(entry.group(2), '"');
-            users.accept(new User(Quoted.unquote(entry.group(1), '"'), secret.isEmpty() ? null : secret, null), origin);
+            String name = Quoted.unquote(entry.group(1), '"');
+if (Placeholder.isIn(name, false) || Placeholder.isIn(secret, true)) {
+throw new SettingsException(origin + ": this line " + Placeholder.PREDICATE + ".");
+}
+users.accept(new User(name, secret.isEmpty() ? null : secret, null), origin);
         }
     }
 }

@@ -1,18 +1,82 @@
 package dev.headroom.proxy.config;
 
+import static dev.headroom.proxy.config.AuthSettings.HBA_FILE;
+import static dev.headroom.proxy.config.AuthSettings.IDENT_FILE;
+import static dev.headroom.proxy.config.AuthSettings.LDAP;
+
 import dev.headroom.core.settings.Findings;
+import dev.headroom.core.settings.InvalidValue;
+import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
+import dev.headroom.core.settings.Settings.Value;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 
 /** Puts the authentication settings and the files that they name together. */
 final class AuthPolicies {
-    private AuthPolicies() {}
+    private final Settings settings;
+    private final Findings findings;
+    private final Value<AuthType> type;
+    private final SslMode tls;
+
+    private AuthPolicies(Settings settings, Findings findings) {
+        this.settings = settings;
+        this.findings = findings;
+        type = settings.written(AuthSettings.TYPE).orElseThrow();
+        tls = TlsSettings.CLIENT.mode(settings);
+    }
 
     static AuthPolicy read(Settings settings, Findings findings) {
-        AuthType type = settings.get(AuthSettings.TYPE);
-        return new AuthPolicy(
-                List.of(),
-                type == AuthType.HBA || type == AuthType.LDAP ? AuthRule.REJECT : new AuthRule(type, null, null),
-                settings.get(AuthSettings.SCRAM_ITERATIONS));
+        AuthPolicies policies = new AuthPolicies(settings, findings);
+        return new AuthPolicy(policies.hba(), policies.otherwise(), settings.get(AuthSettings.SCRAM_ITERATIONS));
+    }
+
+    private AuthRule otherwise() {
+        if (type.value() == AuthType.LDAP) {
+            return needed(LDAP).flatMap(this::ldap).orElse(AuthRule.REJECT);
+        }
+        CrossChecks.noEffect(settings, LDAP, " unless auth_type is ldap", findings);
+        if (type.value() == AuthType.CERT && !tls.atLeast(SslMode.VERIFY_CA)) {
+            findings.problem(type.origin(), type.spelling() + " = cert needs client_tls_sslmode = verify-full.");
+        }
+        return type.value() == AuthType.HBA ? AuthRule.REJECT : new AuthRule(type.value(), null, null);
+    }
+
+    private Optional<AuthRule> ldap(Value<String> options) {
+        try {
+            return Optional.of(new AuthRule(AuthType.LDAP, null, LdapSyntax.parse(FieldFile.split(options.value()).remaining())));
+        } catch (InvalidValue e) {
+            findings.problem(options.origin(), options.spelling() + ": " + e.getMessage());
+            return Optional.empty();
+        }
+    }
+
+    private List<HbaRule> hba() {
+        if (type.value() != AuthType.HBA) {
+            List.of(HBA_FILE, IDENT_FILE).forEach(file -> CrossChecks.noEffect(settings, file, " unless auth_type is hba", findings));
+            return List.of();
+        }
+        Map<String, IdentMap> maps = new HashMap<>();
+        settings.written(IDENT_FILE).ifPresent(file -> FilePaths.read(file, findings, path -> maps.putAll(IdentFile.read(path, findings))));
+        List<HbaRule> rules = new ArrayList<>();
+        needed(HBA_FILE).ifPresent(file -> FilePaths.read(file, findings, path -> new HbaFile(maps, findings).read(path, (rule, origin) -> {
+            rules.add(rule);
+            if (rule.kind() == HbaRule.Kind.HOSTSSL && tls == SslMode.DISABLE) {
+                findings.notice(origin, "this line matches nobody while client_tls_sslmode is disable.");
+            }
+        })));
+        return List.copyOf(rules);
+    }
+
+    private Optional<Value<String>> needed(Setting<String> setting) {
+        Optional<Value<String>> value = settings.written(setting);
+        if (value.isEmpty()) {
+            findings.problem(type.origin(), type.spelling() + " = " + AuthSettings.TYPE.type().write(type.value()) + " needs " + Objects.requireNonNull(setting.ini()).key() + ".");
+        }
+        return value;
     }
 }

@@ -23,7 +23,7 @@ public final class Configuration {
     private static final Origin CONSOLE = Origin.named("SET");
 
     /** Where the values come from, at start-up and at each reload. */
-    private record Sources(@Nullable Path file, Map<String, String> environment, List<String> overrides) {
+    private record Sources(@Nullable Path file, List<Preset> presets, Map<String, String> environment, List<String> overrides) {
         boolean isIni() {
             return file != null && !FilePaths.isToml(file);
         }
@@ -87,15 +87,20 @@ public final class Configuration {
      * @throws SettingsException with everything that is wrong
      */
     public static Configuration load(@Nullable Path file, Map<String, String> environment, List<String> overrides) {
-        return load(new Sources(file, Map.copyOf(environment), List.copyOf(overrides)), null);
-    }
+        return load(file, List.of(), environment, overrides);
+}
+
+public static Configuration load(@Nullable Path file, List<Preset> presets, Map<String, String> environment, List<String> overrides) {
+return load(new Sources(file, List.copyOf(presets), Map.copyOf(environment), List.copyOf(overrides)), null);
+}
 
     private static Configuration load(Sources sources, @Nullable Configuration running) {
         Findings findings = new Findings();
         Layers layers = new Layers(ProxySettings.SCHEMA, findings);
         Layers iniOnly = new Layers(IniOnlySettings.SCHEMA, findings);
         readFile(sources, layers, iniOnly, findings);
-        layers.environment(sources.environment());
+        sources.presets().forEach(preset -> apply(preset, layers, iniOnly, findings));
+layers.environment(sources.environment());
         layers.overrides(sources.overrides());
         findings.throwIfProblems();
         if (running != null) {
@@ -105,7 +110,16 @@ public final class Configuration {
         return new Configuration(sources, layers.settings(), iniOnly.settings(), findings);
     }
 
-    private static void readFile(Sources sources, Layers layers, Layers iniOnly, Findings findings) {
+    private static void apply(Preset preset, Layers layers, Layers iniOnly, Findings findings) {
+Origin origin = Origin.named(preset.origin());
+if (preset.key().contains(".")) {
+layers.set(preset.key(), preset.text(), origin);
+} else if (!PgBouncerIni.set(preset.key(), preset.text(), origin, layers, iniOnly)) {
+findings.problem(origin, PgBouncerIni.unknown(preset.key()));
+}
+}
+
+private static void readFile(Sources sources, Layers layers, Layers iniOnly, Findings findings) {
         Path file = sources.file();
         if (file == null) {
             String url = sources.environment().getOrDefault(URL_VARIABLE, "");
@@ -145,7 +159,7 @@ public final class Configuration {
      * @throws SettingsException with everything that is wrong
      */
     public Configuration reload() {
-        return load(new Sources(file(), sources.environment(), sources.overrides()), this);
+        return load(new Sources(file(), sources.presets(), sources.environment(), sources.overrides()), this);
     }
 
     /** The file that a reload reads. */
@@ -162,11 +176,7 @@ public final class Configuration {
         Findings findings = new Findings();
         Layers layers = settings.toLayers(findings);
         Layers nextIniOnly = iniOnly.toLayers(findings);
-        if (key.contains(".")) {
-            layers.set(key, value, CONSOLE);
-        } else if (!PgBouncerIni.set(key, value, CONSOLE, layers, nextIniOnly)) {
-            findings.problem(CONSOLE, PgBouncerIni.unknown(key));
-        }
+        apply(new Preset(key, value, CONSOLE.place()), layers, nextIniOnly, findings);
         if (layers.keepFixed(settings) || nextIniOnly.keepFixed(iniOnly)) {
             findings.problem(CONSOLE, Excerpt.ofKey(key) + " cannot change without a restart.");
         }

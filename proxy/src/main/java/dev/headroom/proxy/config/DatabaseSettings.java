@@ -66,7 +66,7 @@ final class DatabaseSettings {
             TABLE,
             "connect_query",
             ValueTypes.text("SQL"),
-            "Runs on each new connection. An error in it is logged, and the connection is used.");
+            "Replaces `proxy.connect_query`.");
 
     static final Map<String, Setting<String>> STARTUP = Stream.of(
                     "client_encoding", "datestyle", "timezone", "application_name")

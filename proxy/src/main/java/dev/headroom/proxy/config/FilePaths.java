@@ -1,13 +1,16 @@
 package dev.headroom.proxy.config;
 
 import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
+import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.settings.SettingsException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A relative path in a TOML file starts at that file's directory; anywhere else, at the working directory. */
@@ -24,7 +27,16 @@ final class FilePaths {
                 .orElse(null);
     }
 
-    static Path of(String path, Origin origin) {
+    /** A file that cannot be read becomes a problem at the setting that names it. */
+static void read(Value<String> setting, Findings findings, Consumer<Path> reader) {
+try {
+reader.accept(of(setting.value(), setting.origin()));
+} catch (SettingsException e) {
+findings.problem(setting.origin(), setting.spelling() + ": " + e.getMessage());
+}
+}
+
+static Path of(String path, Origin origin) {
         Path within = origin.file();
         try {
             return (within != null && isToml(within) ? within.resolveSibling(path) : Path.of(path))

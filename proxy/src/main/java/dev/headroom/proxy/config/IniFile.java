@@ -3,6 +3,9 @@ package dev.headroom.proxy.config;
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.Origin;
+import dev.headroom.core.settings.Placeholder;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.core.settings.Spelling;
 import dev.headroom.core.settings.TextFile;
 import java.nio.file.Path;
 import java.util.List;
@@ -11,6 +14,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The syntax of a pgbouncer.ini. A value runs to the end of its line, so only a whole line can be a comment. */
 final class IniFile {
@@ -29,42 +33,78 @@ final class IniFile {
     private static final Pattern ASSIGNMENT = Pattern.compile(
             "(?s)([\\p{L}\\w.*-]++|" + Quoted.pattern('"') + "|" + Quoted.pattern('\'') + ")\\s*+=(.*)");
 
-    private IniFile() {}
+    private static final Pattern INCLUDE = Pattern.compile("(?is)%include\\s++(.+)");
+private static final int DEEPEST = 10;
+private static final int MOST_FILES = 10_000;
+
+private final Findings findings;
+private final Consumer<Entry> entries;
+
+/** It carries on into an included file, and out of it again. */
+private @Nullable String section;
+
+private int files;
+
+private IniFile(Findings findings, Consumer<Entry> entries) {
+this.findings = findings;
+this.entries = entries;
+}
 
     static boolean isBlankOrComment(String strippedLine) {
         return strippedLine.isEmpty() || strippedLine.startsWith(";") || strippedLine.startsWith("#");
     }
 
     static void read(Path file, Findings findings, Consumer<Entry> entries) {
-        List<String> lines = TextFile.lines(file);
-        String section = null;
-        for (int i = 0; i < lines.size(); i++) {
-            String line = lines.get(i).strip();
-            if (isBlankOrComment(line)) {
-                continue;
-            }
-            Origin origin = Origin.line(file, i + 1);
-            Matcher header = SECTION.matcher(line);
-            Matcher assignment = ASSIGNMENT.matcher(line);
-            if (header.matches()) {
-                section = header.group(1).strip().toLowerCase(Locale.ROOT);
-                if (!SECTIONS.contains(section)) {
-                    findings.problem(
-                            origin,
-                            "[" + Excerpt.of(section) + "] is not a section. Allowed: [databases] and [pgbouncer].");
-                }
-            } else if (line.startsWith("%include")) {
-                findings.problem(origin, "%include is not supported yet.");
-            } else if (!assignment.matches()) {
-                findings.problem(
-                        origin, "this line is not a [section], a key = value or a comment." + Excerpt.lookalikes(line));
-            } else if (section == null) {
-                findings.problem(origin, Excerpt.ofKey(assignment.group(1)) + " comes before any [section].");
-            } else if (SECTIONS.contains(section)) {
-                String key = assignment.group(1);
-                key = Quoted.unquote(key, key.startsWith("'") ? '\'' : '"');
-                entries.accept(new Entry(section, key, assignment.group(2).strip(), origin));
-            }
-        }
-    }
+new IniFile(findings, entries).read(file, TextFile.lines(file), 0);
+}
+
+private void read(Path file, List<String> lines, int depth) {
+for (int i = 0; i < lines.size(); i++) {
+String line = lines.get(i).strip();
+if (!isBlankOrComment(line)) {
+line(line, Origin.line(file, i + 1), depth);
+}
+}
+}
+
+private void line(String line, Origin origin, int depth) {
+Matcher header = SECTION.matcher(line);
+Matcher include = INCLUDE.matcher(line);
+Matcher assignment = ASSIGNMENT.matcher(line);
+if (header.matches()) {
+section = header.group(1).strip().toLowerCase(Locale.ROOT);
+if (!SECTIONS.contains(section)) {
+findings.problem(origin, "[" + Excerpt.of(section) + "] is not a section. " + Spelling.nearest(section, SECTIONS).map(meant -> "Did you mean [" + meant + "]?")
+.orElse("Allowed: [pgbouncer], [databases], [users] and [peers]."));
+}
+} else if (include.matches()) {
+include(include.group(1), origin, depth + 1);
+} else if (!assignment.matches()) {
+findings.problem(origin, Placeholder.isIn(line, false) ? "this line " + Placeholder.PREDICATE + "."
+: "this line is not a [section], a key = value or a comment." + Excerpt.lookalikes(line));
+} else if (section == null) {
+findings.problem(origin, Excerpt.ofKey(assignment.group(1)) + " comes before any [section].");
+} else if (SECTIONS.contains(section)) {
+String key = assignment.group(1);
+key = Quoted.unquote(key, key.startsWith("'") ? '\'' : '"');
+entries.accept(new Entry(section, key, assignment.group(2).strip(), origin));
+}
+}
+
+private void include(String name, Origin origin, int depth) {
+if (depth > DEEPEST || ++files > MOST_FILES) {
+findings.problem(origin, "%include goes more than " + DEEPEST + " deep, or past " + MOST_FILES + " files. Does a file include itself?");
+findings.throwIfProblems();
+}
+Path file;
+List<String> lines;
+try {
+file = FilePaths.of(name, Origin.named(origin.place()));
+lines = TextFile.lines(file);
+} catch (SettingsException e) {
+findings.problem(origin, "%include: " + e.getMessage());
+return;
+}
+read(file, lines, depth);
+}
 }

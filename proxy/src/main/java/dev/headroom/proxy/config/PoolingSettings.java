@@ -61,7 +61,9 @@ final class PoolingSettings {
                             + " is prepared again when it is needed. PgBouncer stops tracking statements at 0;"
                             + " Headroom always tracks them.")
             .inIni("max_prepared_statements", "200", CACHE_SIZE.or("0", 1, "the smallest cache")));
-    private static final Setting<String> RESET_QUERY = KEYS.add(
+    static final Setting<String> CONNECT_QUERY = KEYS.add(Setting.of("proxy.connect_query", ValueTypes.text("SQL"), null,
+"Runs on each new connection. An error in it is logged, and the connection is used."));
+private static final Setting<String> RESET_QUERY = KEYS.add(
             "server_reset_query", SQL, "DISCARD ALL", "Runs on a backend when its client in session mode has left.");
     private static final Setting<Boolean> RESET_ALWAYS =
             KEYS.flag("server_reset_query_always", false, "Runs it after each transaction in the other modes too.");

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param ciphers for TLS 1.2 and older, in OpenSSL's syntax; null for the library's own choice
  * @param tls13Ciphers empty for the library's own choice
  * @param curve for key exchange, by OpenSSL's name; null for the library's own choice
+ * @param channelBinding only towards PostgreSQL
  */
 public record TlsOptions(
         SslMode mode,
@@ -20,4 +21,4 @@ public record TlsOptions(
         List<String> protocols,
         @Nullable String ciphers,
         List<String> tls13Ciphers,
-        @Nullable String curve) {}
+        @Nullable String curve, ChannelBinding channelBinding) {}

@@ -169,8 +169,7 @@ final class TlsSettings {
                 system ? null : pathOr(authorities, origin, general.caFile()),
                 general.protocols(),
                 general.ciphers(),
-                general.tls13Ciphers(),
-                null);
+                general.tls13Ciphers(), null, ChannelBinding.valueOf(tls.getOrDefault("channel_binding", "prefer").toUpperCase(Locale.ROOT)));
     }
 
     private static @Nullable Path pathOr(@Nullable String path, Origin origin, @Nullable Path otherwise) {
@@ -187,7 +186,6 @@ final class TlsSettings {
                 FilePaths.of(settings, caFile),
                 protocols(settings.get(protocols)),
                 USUAL_CIPHERS.contains(shortcut) ? null : shortcut.equals("all") ? "ALL" : list,
-                items(settings.find(tls13Ciphers).orElse("")),
-                curve);
+                items(settings.find(tls13Ciphers).orElse("")), curve, ChannelBinding.PREFER);
     }
 }

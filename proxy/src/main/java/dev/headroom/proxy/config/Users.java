@@ -31,7 +31,7 @@ final class Users {
         this.settings = settings;
         this.authType = settings.get(AuthSettings.TYPE);
         this.findings = findings;
-        settings.written(AuthSettings.USER_FILE).ifPresent(this::readAuthFile);
+        settings.written(AuthSettings.USER_FILE).ifPresent(file -> FilePaths.read(file, findings, path -> AuthFile.read(path, this::add)));
         settings.written(URL).ifPresent(url -> {
             if (url.value().user() != null) {
                 add(new User(url.value().user(), url.value().password(), null), url.origin());
@@ -43,13 +43,7 @@ final class Users {
                 .forEach((name, lane) -> add(new User(name, null, lane.value()), lane.origin()));
     }
 
-    private void readAuthFile(Value<String> setting) {
-        try {
-            AuthFile.read(FilePaths.of(setting.value(), setting.origin()), this::add);
-        } catch (SettingsException e) {
-            findings.problem(setting.origin(), setting.spelling() + ": " + e.getMessage());
-        }
-    }
+    
 
     private void add(User user, Origin origin) {
         Listed earlier = listed.get(user.name());
