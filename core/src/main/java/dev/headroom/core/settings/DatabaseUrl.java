@@ -50,15 +50,16 @@ public record DatabaseUrl(
                 .map(parameter -> parameter.getKey() + "=" + escape(parameter.getValue()))
                 .collect(Collectors.joining("&"));
         return "postgres://" + (user == null ? "" : escape(user) + secret + "@")
-                + Arrays.stream(host.split(",", -1)).map(this::server).collect(Collectors.joining(",")) + "/" + escape(database)
+                + Arrays.stream(host.split(",", -1)).map(this::server).collect(Collectors.joining(",")) + "/"
+                + escape(database)
                 + (query.isEmpty() ? "" : "?" + query);
     }
 
     private String server(String name) {
-return (name.contains(":") && !name.startsWith("/") ? "[" + name + "]" : escape(name)) + ":" + port;
-}
+        return (name.contains(":") && !name.startsWith("/") ? "[" + name + "]" : escape(name)) + ":" + port;
+    }
 
-private static String escape(String part) {
+    private static String escape(String part) {
         return URLEncoder.encode(part, UTF_8).replace("+", "%20");
     }
 }

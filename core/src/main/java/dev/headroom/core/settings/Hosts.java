@@ -11,8 +11,6 @@ public final class Hosts {
             host -> host);
     public static final ValueType<Integer> PORT = ValueTypes.integer(1, 65_535);
 
-    
-
     private Hosts() {}
 
     static String host(String host) {
@@ -21,8 +19,8 @@ public final class Hosts {
 
     private static String tcpHost(String host) {
         if (host.isEmpty()) {
-throw new InvalidValue("names no host");
-}
+            throw new InvalidValue("names no host");
+        }
         if (!host.matches("[\\w.-]+|\\p{XDigit}*:\\p{XDigit}*:[\\p{XDigit}:.]*(%[\\w.-]+)?")) {
             throw new InvalidValue("has a host that is neither a name nor an IP address");
         }

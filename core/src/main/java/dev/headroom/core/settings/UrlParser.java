@@ -28,8 +28,9 @@ final class UrlParser {
                     + "(?<server>[^/?@]*)(?:/(?<dbname>[^/?@#]*))?(?:\\?(?<query>.*))?");
     private static final Pattern SERVER = Pattern.compile("(?:\\[(?<v6>[^]]*)]|(?<name>[^:]*))(?::(?<port>\\d*))?");
     private static final String DEFAULT_PORT = "5432";
-private static final String UNDECODABLE = "\uFFFD";
-    private static final List<String> SSL_MODES = List.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
+    private static final String UNDECODABLE = "\uFFFD";
+    private static final List<String> SSL_MODES =
+            List.of("disable", "allow", "prefer", "require", "verify-ca", "verify-full");
 
     /** Names that are safe to repeat even where they could be the tail of a password. */
     private static final Pattern DRIVER_PARAMETER = Pattern.compile("(?i)ssl(password|crl|factory|negotiation)"
@@ -67,7 +68,9 @@ private static final String UNDECODABLE = "\uFFFD";
             throw new InvalidValue("has a password but no user");
         }
         return new DatabaseUrl(
-                Arrays.stream(parts.getOrDefault("host", "").split(",", -1)).map(Hosts::host).collect(Collectors.joining(",")),
+                Arrays.stream(parts.getOrDefault("host", "").split(",", -1))
+                        .map(Hosts::host)
+                        .collect(Collectors.joining(",")),
                 port(),
                 database,
                 user,
@@ -77,22 +80,25 @@ private static final String UNDECODABLE = "\uFFFD";
     }
 
     private void readServers(String list) {
-List<String> hosts = new ArrayList<>();
-List<String> ports = new ArrayList<>();
-for (String text : list.split(",", -1)) {
-Matcher server = SERVER.matcher(text);
-if (!server.matches()) {
-throw new InvalidValue("has a host or port that is not valid");
-}
-hosts.add(Objects.requireNonNullElse(server.group("v6"), server.group("name")));
-ports.add(server.group("port") == null || server.group("port").isEmpty() ? DEFAULT_PORT : server.group("port"));
-}
-if (Set.copyOf(ports).size() > 1) {
-throw new InvalidValue("names several hosts with different ports, which is not supported");
-}
-put("host", String.join(",", hosts));
-put("port", ports.get(0));
-}
+        List<String> hosts = new ArrayList<>();
+        List<String> ports = new ArrayList<>();
+        for (String text : list.split(",", -1)) {
+            Matcher server = SERVER.matcher(text);
+            if (!server.matches()) {
+                throw new InvalidValue("has a host or port that is not valid");
+            }
+            hosts.add(Objects.requireNonNullElse(server.group("v6"), server.group("name")));
+            ports.add(
+                    server.group("port") == null || server.group("port").isEmpty()
+                            ? DEFAULT_PORT
+                            : server.group("port"));
+        }
+        if (Set.copyOf(ports).size() > 1) {
+            throw new InvalidValue("names several hosts with different ports, which is not supported");
+        }
+        put("host", String.join(",", hosts));
+        put("port", ports.get(0));
+    }
 
     private void readQuery(String query) {
         boolean mayBeSecret = query.contains("@");
@@ -107,7 +113,8 @@ put("port", ports.get(0));
                 case "options" -> startup.put(name, decode(value));
                 case "application_name", "applicationname" -> startup.put("application_name", decode(value));
                 case "sslmode" -> tls.put(name, oneOf(name, value, SSL_MODES));
-case "channel_binding", "channelbinding" -> tls.put("channel_binding", oneOf(name, value, List.of("disable", "prefer", "require")));
+                case "channel_binding", "channelbinding" ->
+                    tls.put("channel_binding", oneOf(name, value, List.of("disable", "prefer", "require")));
                 case "sslrootcert", "sslcert", "sslkey" -> tls.put(name, decode(value));
                 case "ssl" -> {
                     // For pgjdbc, ssl alone or ssl=true verifies the server in full.
@@ -131,12 +138,13 @@ case "channel_binding", "channelbinding" -> tls.put("channel_binding", oneOf(nam
     }
 
     private static String oneOf(String parameter, String value, List<String> allowed) {
-String word = value.toLowerCase(Locale.ROOT);
-if (!allowed.contains(word)) {
-throw new InvalidValue("has a value for " + parameter + " that is not one of " + String.join(", ", allowed));
-}
-return word;
-}
+        String word = value.toLowerCase(Locale.ROOT);
+        if (!allowed.contains(word)) {
+            throw new InvalidValue(
+                    "has a value for " + parameter + " that is not one of " + String.join(", ", allowed));
+        }
+        return word;
+    }
 
     private int port() {
         try {

@@ -35,10 +35,10 @@ final class AuthFile {
             }
             String secret = Quoted.unquote(entry.group(2), '"');
             String name = Quoted.unquote(entry.group(1), '"');
-if (Placeholder.isIn(name, false) || Placeholder.isIn(secret, true)) {
-throw new SettingsException(origin + ": this line " + Placeholder.PREDICATE + ".");
-}
-users.accept(new User(name, secret.isEmpty() ? null : secret, null), origin);
+            if (Placeholder.isIn(name, false) || Placeholder.isIn(secret, true)) {
+                throw new SettingsException(origin + ": this line " + Placeholder.PREDICATE + ".");
+            }
+            users.accept(new User(name, secret.isEmpty() ? null : secret, null), origin);
         }
     }
 }

@@ -48,7 +48,10 @@ final class AuthPolicies {
 
     private Optional<AuthRule> ldap(Value<String> options) {
         try {
-            return Optional.of(new AuthRule(AuthType.LDAP, null, LdapSyntax.parse(FieldFile.split(options.value()).remaining())));
+            return Optional.of(new AuthRule(
+                    AuthType.LDAP,
+                    null,
+                    LdapSyntax.parse(FieldFile.split(options.value()).remaining())));
         } catch (InvalidValue e) {
             findings.problem(options.origin(), options.spelling() + ": " + e.getMessage());
             return Optional.empty();
@@ -57,25 +60,35 @@ final class AuthPolicies {
 
     private List<HbaRule> hba() {
         if (type.value() != AuthType.HBA) {
-            List.of(HBA_FILE, IDENT_FILE).forEach(file -> CrossChecks.noEffect(settings, file, " unless auth_type is hba", findings));
+            List.of(HBA_FILE, IDENT_FILE)
+                    .forEach(file -> CrossChecks.noEffect(settings, file, " unless auth_type is hba", findings));
             return List.of();
         }
         Map<String, IdentMap> maps = new HashMap<>();
-        settings.written(IDENT_FILE).ifPresent(file -> FilePaths.read(file, findings, path -> maps.putAll(IdentFile.read(path, findings))));
+        settings.written(IDENT_FILE)
+                .ifPresent(file -> FilePaths.read(file, findings, path -> maps.putAll(IdentFile.read(path, findings))));
         List<HbaRule> rules = new ArrayList<>();
-        needed(HBA_FILE).ifPresent(file -> FilePaths.read(file, findings, path -> new HbaFile(maps, findings).read(path, (rule, origin) -> {
-            rules.add(rule);
-            if (rule.kind() == HbaRule.Kind.HOSTSSL && tls == SslMode.DISABLE) {
-                findings.notice(origin, "this line matches nobody while client_tls_sslmode is disable.");
-            }
-        })));
+        needed(HBA_FILE)
+                .ifPresent(file -> FilePaths.read(
+                        file,
+                        findings,
+                        path -> new HbaFile(maps, findings).read(path, (rule, origin) -> {
+                            rules.add(rule);
+                            if (rule.kind() == HbaRule.Kind.HOSTSSL && tls == SslMode.DISABLE) {
+                                findings.notice(
+                                        origin, "this line matches nobody while client_tls_sslmode is disable.");
+                            }
+                        })));
         return List.copyOf(rules);
     }
 
     private Optional<Value<String>> needed(Setting<String> setting) {
         Optional<Value<String>> value = settings.written(setting);
         if (value.isEmpty()) {
-            findings.problem(type.origin(), type.spelling() + " = " + AuthSettings.TYPE.type().write(type.value()) + " needs " + Objects.requireNonNull(setting.ini()).key() + ".");
+            findings.problem(
+                    type.origin(),
+                    type.spelling() + " = " + AuthSettings.TYPE.type().write(type.value()) + " needs "
+                            + Objects.requireNonNull(setting.ini()).key() + ".");
         }
         return value;
     }

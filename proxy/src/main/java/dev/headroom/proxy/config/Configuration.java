@@ -14,7 +14,6 @@ import dev.headroom.core.settings.SettingsException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A validated configuration: a file, under the environment, under the overrides. Immutable. */
@@ -23,7 +22,8 @@ public final class Configuration {
     private static final Origin CONSOLE = Origin.named("SET");
 
     /** Where the values come from, at start-up and at each reload. */
-    private record Sources(@Nullable Path file, List<Preset> presets, Map<String, String> environment, List<String> overrides) {
+    private record Sources(
+            @Nullable Path file, List<Preset> presets, Map<String, String> environment, List<String> overrides) {
         boolean isIni() {
             return file != null && !FilePaths.isToml(file);
         }
@@ -59,7 +59,10 @@ public final class Configuration {
                 settings.get(ProxySettings.TRANSPORT),
                 settings.get(AuthSettings.TYPE),
                 auth,
-                TlsSettings.forClients(settings), settings.written(URL).map(url -> TlsSettings.forServer(settings, url.value(), url.origin())).orElseGet(() -> TlsSettings.forServers(settings)),
+                TlsSettings.forClients(settings),
+                settings.written(URL)
+                        .map(url -> TlsSettings.forServer(settings, url.value(), url.origin()))
+                        .orElseGet(() -> TlsSettings.forServers(settings)),
                 settings.get(ClientSettings.MAX_CLIENTS),
                 settings.get(ClientSettings.LOGIN_TIMEOUT),
                 settings.get(PoolSettings.ACQUIRE_TIMEOUT),
@@ -70,10 +73,7 @@ public final class Configuration {
                 PoolSettings.admissionLimits(settings),
                 directory,
                 peering,
-                new ConsoleOptions(
-                        Set.copyOf(settings.get(AuthSettings.ADMINS)),
-                        Set.copyOf(settings.get(AuthSettings.STATS_USERS)),
-                        settings.get(ProcessSettings.STATS_PERIOD)),
+                ProcessSettings.console(settings),
                 ProcessSettings.log(settings),
                 ProcessSettings.process(settings),
                 this);
@@ -88,11 +88,12 @@ public final class Configuration {
      */
     public static Configuration load(@Nullable Path file, Map<String, String> environment, List<String> overrides) {
         return load(file, List.of(), environment, overrides);
-}
+    }
 
-public static Configuration load(@Nullable Path file, List<Preset> presets, Map<String, String> environment, List<String> overrides) {
-return load(new Sources(file, List.copyOf(presets), Map.copyOf(environment), List.copyOf(overrides)), null);
-}
+    public static Configuration load(
+            @Nullable Path file, List<Preset> presets, Map<String, String> environment, List<String> overrides) {
+        return load(new Sources(file, List.copyOf(presets), Map.copyOf(environment), List.copyOf(overrides)), null);
+    }
 
     private static Configuration load(Sources sources, @Nullable Configuration running) {
         Findings findings = new Findings();
@@ -100,7 +101,7 @@ return load(new Sources(file, List.copyOf(presets), Map.copyOf(environment), Lis
         Layers iniOnly = new Layers(IniOnlySettings.SCHEMA, findings);
         readFile(sources, layers, iniOnly, findings);
         sources.presets().forEach(preset -> apply(preset, layers, iniOnly, findings));
-layers.environment(sources.environment());
+        layers.environment(sources.environment());
         layers.overrides(sources.overrides());
         findings.throwIfProblems();
         if (running != null) {
@@ -111,15 +112,15 @@ layers.environment(sources.environment());
     }
 
     private static void apply(Preset preset, Layers layers, Layers iniOnly, Findings findings) {
-Origin origin = Origin.named(preset.origin());
-if (preset.key().contains(".")) {
-layers.set(preset.key(), preset.text(), origin);
-} else if (!PgBouncerIni.set(preset.key(), preset.text(), origin, layers, iniOnly)) {
-findings.problem(origin, PgBouncerIni.unknown(preset.key()));
-}
-}
+        Origin origin = Origin.named(preset.origin());
+        if (preset.key().contains(".")) {
+            layers.set(preset.key(), preset.text(), origin);
+        } else if (!PgBouncerIni.set(preset.key(), preset.text(), origin, layers, iniOnly)) {
+            findings.problem(origin, PgBouncerIni.unknown(preset.key()));
+        }
+    }
 
-private static void readFile(Sources sources, Layers layers, Layers iniOnly, Findings findings) {
+    private static void readFile(Sources sources, Layers layers, Layers iniOnly, Findings findings) {
         Path file = sources.file();
         if (file == null) {
             String url = sources.environment().getOrDefault(URL_VARIABLE, "");

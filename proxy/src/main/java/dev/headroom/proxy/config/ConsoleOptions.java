@@ -9,5 +9,7 @@ import java.util.Set;
  * @param admins may run every command
  * @param statsUsers may run SHOW
  * @param statsPeriod how often averages are worked out, and logged
+ * @param autodbIdleTimeout when the statistics of an unused database that is not listed are forgotten; zero for never
  */
-public record ConsoleOptions(Set<String> admins, Set<String> statsUsers, Duration statsPeriod) {}
+public record ConsoleOptions(
+        Set<String> admins, Set<String> statsUsers, Duration statsPeriod, Duration autodbIdleTimeout) {}

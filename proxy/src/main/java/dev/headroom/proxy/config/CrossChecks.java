@@ -15,6 +15,7 @@ final class CrossChecks {
 
     static void apply(Settings settings, Settings iniOnly, Findings findings) {
         PoolSettings.validate(settings, findings);
+        PoolingSettings.validate(settings, findings);
         NetworkSettings.validate(settings, findings);
         TlsSettings.validate(settings, findings);
         settings.names(DatabaseSettings.TABLE).forEach((name, origin) -> database(settings, name, origin, findings));

@@ -128,7 +128,9 @@ record Database(
 
     /** Empty for the default Unix socket. */
     List<String> hosts() {
-        return url == null ? own(HOST).orElse(List.of()) : List.of(url.value().host().split(",", -1));
+        return url == null
+                ? own(HOST).orElse(List.of())
+                : List.of(url.value().host().split(",", -1));
     }
 
     private int port() {
@@ -142,7 +144,7 @@ record Database(
 
     private Balance balance() {
         // The hosts of a URL stand in for each other in order.
-return own(BALANCE).orElse(url == null ? Balance.ROUND_ROBIN : Balance.DISABLE);
+        return own(BALANCE).orElse(url == null ? Balance.ROUND_ROBIN : Balance.DISABLE);
     }
 
     private Target target(String role) {
@@ -156,7 +158,9 @@ return own(BALANCE).orElse(url == null ? Balance.ROUND_ROBIN : Balance.DISABLE);
                 serverName(),
                 role,
                 balance() == Balance.ROUND_ROBIN,
-                own(DatabaseSettings.CONNECT_QUERY).or(() -> settings.find(PoolingSettings.CONNECT_QUERY)).orElse(null),
+                own(DatabaseSettings.CONNECT_QUERY)
+                        .or(() -> settings.find(PoolingSettings.CONNECT_QUERY))
+                        .orElse(null),
                 url == null
                         ? TlsSettings.forServers(settings)
                         : TlsSettings.forServer(settings, url.value(), url.origin()));

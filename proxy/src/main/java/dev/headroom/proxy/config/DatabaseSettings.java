@@ -62,11 +62,8 @@ final class DatabaseSettings {
             Declarations.TIME,
             Declarations.SECONDS,
             "Replaces `database.max_lifetime`, unless it is 0.");
-    static final Setting<String> CONNECT_QUERY = KEYS.entry(
-            TABLE,
-            "connect_query",
-            ValueTypes.text("SQL"),
-            "Replaces `proxy.connect_query`.");
+    static final Setting<String> CONNECT_QUERY =
+            KEYS.entry(TABLE, "connect_query", ValueTypes.text("SQL"), "Replaces `proxy.connect_query`.");
 
     static final Map<String, Setting<String>> STARTUP = Stream.of(
                     "client_encoding", "datestyle", "timezone", "application_name")

@@ -64,7 +64,8 @@ final class FieldFile {
         }
     }
 
-    private static final Pattern PIECE = Pattern.compile("\\s++|,|#.*+|(" + Quoted.pattern('"') + ")|([^\\s,#\"]++)", Pattern.DOTALL);
+    private static final Pattern PIECE =
+            Pattern.compile("\\s++|,|#.*+|(" + Quoted.pattern('"') + ")|([^\\s,#\"]++)", Pattern.DOTALL);
 
     private FieldFile() {}
 
@@ -132,7 +133,8 @@ final class FieldFile {
     static void refuseCapitals(Word word, List<String> keywords) {
         String lower = word.text().toLowerCase(Locale.ROOT);
         if (!word.quoted() && keywords.contains(lower) && !lower.equals(word.text())) {
-            throw new InvalidValue(word.text() + " is ambiguous. Write " + lower + " for the keyword, or \"" + word.text() + "\" for a name.");
+            throw new InvalidValue(word.text() + " is ambiguous. Write " + lower + " for the keyword, or \""
+                    + word.text() + "\" for a name.");
         }
     }
 

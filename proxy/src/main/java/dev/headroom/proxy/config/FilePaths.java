@@ -28,15 +28,15 @@ final class FilePaths {
     }
 
     /** A file that cannot be read becomes a problem at the setting that names it. */
-static void read(Value<String> setting, Findings findings, Consumer<Path> reader) {
-try {
-reader.accept(of(setting.value(), setting.origin()));
-} catch (SettingsException e) {
-findings.problem(setting.origin(), setting.spelling() + ": " + e.getMessage());
-}
-}
+    static void read(Value<String> setting, Findings findings, Consumer<Path> reader) {
+        try {
+            reader.accept(of(setting.value(), setting.origin()));
+        } catch (SettingsException e) {
+            findings.problem(setting.origin(), setting.spelling() + ": " + e.getMessage());
+        }
+    }
 
-static Path of(String path, Origin origin) {
+    static Path of(String path, Origin origin) {
         Path within = origin.file();
         try {
             return (within != null && isToml(within) ? within.resolveSibling(path) : Path.of(path))

@@ -28,10 +28,21 @@ import org.jspecify.annotations.Nullable;
 final class HbaFile {
     private static final int DEEPEST = 10;
     private static final List<String> USER_KEYWORDS = List.of("all");
-    private static final List<String> DATABASE_KEYWORDS = List.of("all", "sameuser", "replication", "samerole", "samegroup");
+    private static final List<String> DATABASE_KEYWORDS =
+            List.of("all", "sameuser", "replication", "samerole", "samegroup");
     private static final ValueType<Kind> KINDS = ValueTypes.oneOf(Kind.class, '_');
-    private static final ValueType<AuthType> METHODS = ValueTypes.oneOf(List.of(AuthType.SCRAM_SHA_256, AuthType.MD5, AuthType.PLAIN, AuthType.TRUST,
-            AuthType.CERT, AuthType.PEER, AuthType.LDAP, AuthType.REJECT), '-').or("password", AuthType.PLAIN, "plain");
+    private static final ValueType<AuthType> METHODS = ValueTypes.oneOf(
+                    List.of(
+                            AuthType.SCRAM_SHA_256,
+                            AuthType.MD5,
+                            AuthType.PLAIN,
+                            AuthType.TRUST,
+                            AuthType.CERT,
+                            AuthType.PEER,
+                            AuthType.LDAP,
+                            AuthType.REJECT),
+                    '-')
+            .or("password", AuthType.PLAIN, "plain");
 
     private final Map<String, IdentMap> maps;
     private final Findings findings;
@@ -52,8 +63,14 @@ final class HbaFile {
         Set<Word> users = names(fields.list("user"), USER_KEYWORDS, file);
         Network network = kind == Kind.LOCAL ? null : network(fields);
         AuthType method = keyword(fields, "method", METHODS);
-        return new HbaRule(kind, NameSet.of(databases, DATABASE_KEYWORDS), databases.contains(new Word("sameuser", false)),
-                databases.contains(new Word("replication", false)), NameSet.of(users, USER_KEYWORDS), network, rule(method, fields.remaining()));
+        return new HbaRule(
+                kind,
+                NameSet.of(databases, DATABASE_KEYWORDS),
+                databases.contains(new Word("sameuser", false)),
+                databases.contains(new Word("replication", false)),
+                NameSet.of(users, USER_KEYWORDS),
+                network,
+                rule(method, fields.remaining()));
     }
 
     private static <T> T keyword(Fields fields, String what, ValueType<T> type) {
@@ -61,7 +78,8 @@ final class HbaFile {
         try {
             return type.parse(text);
         } catch (InvalidValue e) {
-            throw new InvalidValue("the " + what + " \"" + Excerpt.of(text) + "\" is not supported. Allowed: " + type.allowed() + ".");
+            throw new InvalidValue(
+                    "the " + what + " \"" + Excerpt.of(text) + "\" is not supported. Allowed: " + type.allowed() + ".");
         }
     }
 
@@ -72,7 +90,8 @@ final class HbaFile {
             if (word.text().startsWith("/")) {
                 throw FieldFile.unsupported(word, "regular expressions are");
             }
-            if (word.startsWith('+') || (keywords.contains(word.text()) && (word.is("samerole") || word.is("samegroup")))) {
+            if (word.startsWith('+')
+                    || (keywords.contains(word.text()) && (word.is("samerole") || word.is("samegroup")))) {
                 throw FieldFile.unsupported(word, "membership of roles is");
             }
         }
@@ -83,7 +102,8 @@ final class HbaFile {
     private Set<Word> expand(List<Word> words, Path within, int depth) {
         Set<Word> expanded = new LinkedHashSet<>();
         for (Word word : words) {
-            expanded.addAll(word.startsWith('@') ? nameFile(word.text().substring(1), within, depth + 1) : Set.of(word));
+            expanded.addAll(
+                    word.startsWith('@') ? nameFile(word.text().substring(1), within, depth + 1) : Set.of(word));
         }
         return expanded;
     }
@@ -115,11 +135,13 @@ final class HbaFile {
         String[] parts = word.text().split("/", 2);
         byte[] base = NetUtil.createByteArrayFromIpAddressString(parts[0]);
         if (base == null) {
-            throw new InvalidValue("the address \"" + Excerpt.of(word.text()) + "\" is not supported. Allowed: all, or an IP address with /BITS or with a mask after it.");
+            throw new InvalidValue("the address \"" + Excerpt.of(word.text())
+                    + "\" is not supported. Allowed: all, or an IP address with /BITS or with a mask after it.");
         }
         int bits = base.length * Byte.SIZE;
         if (parts.length == 1) {
-            byte[] mask = NetUtil.createByteArrayFromIpAddressString(fields.single("mask").text());
+            byte[] mask = NetUtil.createByteArrayFromIpAddressString(
+                    fields.single("mask").text());
             if (mask == null || mask.length != base.length) {
                 throw new InvalidValue("the address needs /BITS, or a mask of its own family after it.");
             }
@@ -144,7 +166,8 @@ final class HbaFile {
                     throw new InvalidValue(Excerpt.of(word.text()) + " names no map of auth_ident_file.");
                 }
             } else if (method != AuthType.CERT || !word.text().equals("clientcert=verify-full")) {
-                throw new InvalidValue("the option " + Excerpt.ofKey(word.text().split("=", 2)[0]) + " is not supported with " + METHODS.write(method) + ".");
+                throw new InvalidValue("the option " + Excerpt.ofKey(word.text().split("=", 2)[0])
+                        + " is not supported with " + METHODS.write(method) + ".");
             }
         }
         return new AuthRule(method, map, null);

@@ -29,17 +29,19 @@ public record HbaRule(
     public record Network(int bytes, BigInteger base, BigInteger mask) {
         private static final BigInteger MAPPED = BigInteger.valueOf(0xffff);
 
-/** Java presents a client at ::ffff:a.b.c.d by its IPv4 address, so such a network becomes an IPv4 one. */
-static Network of(byte[] address, BigInteger mask) {
-BigInteger base = new BigInteger(1, address).and(mask);
-return base.shiftRight(Integer.SIZE).equals(MAPPED) ? new Network(Integer.BYTES, low(base), low(mask)) : new Network(address.length, base, mask);
-}
+        /** Java presents a client at ::ffff:a.b.c.d by its IPv4 address, so such a network becomes an IPv4 one. */
+        static Network of(byte[] address, BigInteger mask) {
+            BigInteger base = new BigInteger(1, address).and(mask);
+            return base.shiftRight(Integer.SIZE).equals(MAPPED)
+                    ? new Network(Integer.BYTES, low(base), low(mask))
+                    : new Network(address.length, base, mask);
+        }
 
-private static BigInteger low(BigInteger bits) {
-return BigInteger.valueOf(Integer.toUnsignedLong(bits.intValue()));
-}
+        private static BigInteger low(BigInteger bits) {
+            return BigInteger.valueOf(Integer.toUnsignedLong(bits.intValue()));
+        }
 
-boolean contains(InetAddress address) {
+        boolean contains(InetAddress address) {
             byte[] bits = address.getAddress();
             return bits.length == bytes
                     && new BigInteger(1, bits).xor(base).and(mask).signum() == 0;

@@ -27,7 +27,9 @@ final class IdentFile {
             requireName(system);
             requireName(user);
             FieldFile.refuseCapitals(user, List.of("all"));
-            maps.computeIfAbsent(map, unused -> new HashMap<>()).computeIfAbsent(system.text(), unused -> new ArrayList<>()).add(user);
+            maps.computeIfAbsent(map, unused -> new HashMap<>())
+                    .computeIfAbsent(system.text(), unused -> new ArrayList<>())
+                    .add(user);
         });
         return withValues(maps, map -> new IdentMap(withValues(map, users -> NameSet.of(users, List.of("all")))));
     }
@@ -43,6 +45,7 @@ final class IdentFile {
     }
 
     private static <A, B> Map<String, B> withValues(Map<String, A> map, Function<A, B> change) {
-        return map.entrySet().stream().collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, entry -> change.apply(entry.getValue())));
+        return map.entrySet().stream()
+                .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, entry -> change.apply(entry.getValue())));
     }
 }

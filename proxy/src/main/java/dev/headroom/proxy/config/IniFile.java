@@ -34,77 +34,87 @@ final class IniFile {
             "(?s)([\\p{L}\\w.*-]++|" + Quoted.pattern('"') + "|" + Quoted.pattern('\'') + ")\\s*+=(.*)");
 
     private static final Pattern INCLUDE = Pattern.compile("(?is)%include\\s++(.+)");
-private static final int DEEPEST = 10;
-private static final int MOST_FILES = 10_000;
+    private static final int DEEPEST = 10;
+    private static final int MOST_FILES = 10_000;
 
-private final Findings findings;
-private final Consumer<Entry> entries;
+    private final Findings findings;
+    private final Consumer<Entry> entries;
 
-/** It carries on into an included file, and out of it again. */
-private @Nullable String section;
+    /** It carries on into an included file, and out of it again. */
+    private @Nullable String section;
 
-private int files;
+    private int files;
 
-private IniFile(Findings findings, Consumer<Entry> entries) {
-this.findings = findings;
-this.entries = entries;
-}
+    private IniFile(Findings findings, Consumer<Entry> entries) {
+        this.findings = findings;
+        this.entries = entries;
+    }
 
     static boolean isBlankOrComment(String strippedLine) {
         return strippedLine.isEmpty() || strippedLine.startsWith(";") || strippedLine.startsWith("#");
     }
 
     static void read(Path file, Findings findings, Consumer<Entry> entries) {
-new IniFile(findings, entries).read(file, TextFile.lines(file), 0);
-}
+        new IniFile(findings, entries).read(file, TextFile.lines(file), 0);
+    }
 
-private void read(Path file, List<String> lines, int depth) {
-for (int i = 0; i < lines.size(); i++) {
-String line = lines.get(i).strip();
-if (!isBlankOrComment(line)) {
-line(line, Origin.line(file, i + 1), depth);
-}
-}
-}
+    private void read(Path file, List<String> lines, int depth) {
+        for (int i = 0; i < lines.size(); i++) {
+            String line = lines.get(i).strip();
+            if (!isBlankOrComment(line)) {
+                line(line, Origin.line(file, i + 1), depth);
+            }
+        }
+    }
 
-private void line(String line, Origin origin, int depth) {
-Matcher header = SECTION.matcher(line);
-Matcher include = INCLUDE.matcher(line);
-Matcher assignment = ASSIGNMENT.matcher(line);
-if (header.matches()) {
-section = header.group(1).strip().toLowerCase(Locale.ROOT);
-if (!SECTIONS.contains(section)) {
-findings.problem(origin, "[" + Excerpt.of(section) + "] is not a section. " + Spelling.nearest(section, SECTIONS).map(meant -> "Did you mean [" + meant + "]?")
-.orElse("Allowed: [pgbouncer], [databases], [users] and [peers]."));
-}
-} else if (include.matches()) {
-include(include.group(1), origin, depth + 1);
-} else if (!assignment.matches()) {
-findings.problem(origin, Placeholder.isIn(line, false) ? "this line " + Placeholder.PREDICATE + "."
-: "this line is not a [section], a key = value or a comment." + Excerpt.lookalikes(line));
-} else if (section == null) {
-findings.problem(origin, Excerpt.ofKey(assignment.group(1)) + " comes before any [section].");
-} else if (SECTIONS.contains(section)) {
-String key = assignment.group(1);
-key = Quoted.unquote(key, key.startsWith("'") ? '\'' : '"');
-entries.accept(new Entry(section, key, assignment.group(2).strip(), origin));
-}
-}
+    private void line(String line, Origin origin, int depth) {
+        Matcher header = SECTION.matcher(line);
+        Matcher include = INCLUDE.matcher(line);
+        Matcher assignment = ASSIGNMENT.matcher(line);
+        if (header.matches()) {
+            section = header.group(1).strip().toLowerCase(Locale.ROOT);
+            if (!SECTIONS.contains(section)) {
+                findings.problem(
+                        origin,
+                        "[" + Excerpt.of(section) + "] is not a section. "
+                                + Spelling.nearest(section, SECTIONS)
+                                        .map(meant -> "Did you mean [" + meant + "]?")
+                                        .orElse("Allowed: [pgbouncer], [databases], [users] and [peers]."));
+            }
+        } else if (include.matches()) {
+            include(include.group(1), origin, depth + 1);
+        } else if (!assignment.matches()) {
+            findings.problem(
+                    origin,
+                    Placeholder.isIn(line, false)
+                            ? "this line " + Placeholder.PREDICATE + "."
+                            : "this line is not a [section], a key = value or a comment." + Excerpt.lookalikes(line));
+        } else if (section == null) {
+            findings.problem(origin, Excerpt.ofKey(assignment.group(1)) + " comes before any [section].");
+        } else if (SECTIONS.contains(section)) {
+            String key = assignment.group(1);
+            key = Quoted.unquote(key, key.startsWith("'") ? '\'' : '"');
+            entries.accept(new Entry(section, key, assignment.group(2).strip(), origin));
+        }
+    }
 
-private void include(String name, Origin origin, int depth) {
-if (depth > DEEPEST || ++files > MOST_FILES) {
-findings.problem(origin, "%include goes more than " + DEEPEST + " deep, or past " + MOST_FILES + " files. Does a file include itself?");
-findings.throwIfProblems();
-}
-Path file;
-List<String> lines;
-try {
-file = FilePaths.of(name, Origin.named(origin.place()));
-lines = TextFile.lines(file);
-} catch (SettingsException e) {
-findings.problem(origin, "%include: " + e.getMessage());
-return;
-}
-read(file, lines, depth);
-}
+    private void include(String name, Origin origin, int depth) {
+        if (depth > DEEPEST || ++files > MOST_FILES) {
+            findings.problem(
+                    origin,
+                    "%include goes more than " + DEEPEST + " deep, or past " + MOST_FILES
+                            + " files. Does a file include itself?");
+            findings.throwIfProblems();
+        }
+        Path file;
+        List<String> lines;
+        try {
+            file = FilePaths.of(name, Origin.named(origin.place()));
+            lines = TextFile.lines(file);
+        } catch (SettingsException e) {
+            findings.problem(origin, "%include: " + e.getMessage());
+            return;
+        }
+        read(file, lines, depth);
+    }
 }

@@ -23,11 +23,8 @@ final class IniOnlySettings {
 
     /** Keys that work around something that Headroom does not have. The help says why. */
     static final List<Setting<?>> MEANINGLESS = List.of(
-            key("track_extra_parameters", Declarations.NAMES, "IntervalStyle", "every parameter is tracked")
-                    .fixed(),
             key("pkt_buf", COUNT, "4096", "buffers size themselves").fixed(),
             key("sbuf_loopcnt", COUNT, "5", "the event loops share their time out themselves"),
-            key("autodb_idle_timeout", SECONDS, "3600", "a database that * matched has no entry to clean up"),
             key("suspend_timeout", SECONDS, "10", "there is no SUSPEND"),
             key("dns_zone_check_period", SECONDS, "0", "host names are looked up again after dns_max_ttl"),
             key("client_tls_dheparams", NAME, "auto", "no cipher that uses DHE is ever offered"),

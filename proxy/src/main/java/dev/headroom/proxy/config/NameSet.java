@@ -9,8 +9,12 @@ import java.util.stream.Collectors;
 /** The names in a field of an hba or ident file. */
 public record NameSet(boolean all, Set<String> names) {
     static NameSet of(Collection<Word> words, List<String> keywords) {
-        return new NameSet(words.stream().anyMatch(word -> word.is("all")),
-                words.stream().filter(word -> keywords.stream().noneMatch(word::is)).map(Word::text).collect(Collectors.toUnmodifiableSet()));
+        return new NameSet(
+                words.stream().anyMatch(word -> word.is("all")),
+                words.stream()
+                        .filter(word -> keywords.stream().noneMatch(word::is))
+                        .map(Word::text)
+                        .collect(Collectors.toUnmodifiableSet()));
     }
 
     boolean contains(String name) {

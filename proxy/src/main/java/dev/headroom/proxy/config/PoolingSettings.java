@@ -2,12 +2,17 @@ package dev.headroom.proxy.config;
 
 import static dev.headroom.proxy.config.Declarations.COUNT;
 
+import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.ValueType;
 import dev.headroom.core.settings.ValueTypes;
 import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The proxy's pools and their backends. */
 final class PoolingSettings {
@@ -16,6 +21,8 @@ final class PoolingSettings {
     private static final ValueType<Integer> SIZE = ValueTypes.integer(0, PoolSettings.MOST_CONNECTIONS);
     private static final ValueType<Integer> CACHE_SIZE = ValueTypes.integer(1, 1_000_000);
     private static final ValueType<String> SQL = ValueTypes.textOrEmpty("SQL, or nothing");
+    private static final List<String> ALWAYS_TRACKED =
+            List.of("client_encoding", "datestyle", "timezone", "standard_conforming_strings", "application_name");
     private static final String EMPTY_QUERY = "<empty>";
 
     static final Setting<PoolMode> MODE = KEYS.add(Declarations.key(
@@ -61,12 +68,26 @@ final class PoolingSettings {
                             + " is prepared again when it is needed. PgBouncer stops tracking statements at 0;"
                             + " Headroom always tracks them.")
             .inIni("max_prepared_statements", "200", CACHE_SIZE.or("0", 1, "the smallest cache")));
-    static final Setting<String> CONNECT_QUERY = KEYS.add(Setting.of("proxy.connect_query", ValueTypes.text("SQL"), null,
-"Runs on each new connection. An error in it is logged, and the connection is used."));
-private static final Setting<String> RESET_QUERY = KEYS.add(
-            "server_reset_query", SQL, "DISCARD ALL", "Runs on a backend when its client in session mode has left.");
+    static final Setting<String> CONNECT_QUERY = KEYS.add(Setting.of(
+            "proxy.connect_query",
+            ValueTypes.text("SQL"),
+            null,
+            "Runs on each new connection. An error in it is logged, and the connection is used."));
+    private static final Setting<String> RESET_QUERY = KEYS.add(
+            "server_reset_query",
+            SQL,
+            "DISCARD ALL",
+            "Runs on a backend when its client in session mode has left. The proxy discards the session's state"
+                    + " afterwards, whatever this says.");
     private static final Setting<Boolean> RESET_ALWAYS =
             KEYS.flag("server_reset_query_always", false, "Runs it after each transaction in the other modes too.");
+    private static final Setting<List<String>> TRACKED = KEYS.add(Declarations.key(
+                    "track_extra_parameters",
+                    Declarations.NAMES,
+                    "IntervalStyle",
+                    "The parameters that a client keeps in spite of `proxy.server_reset_query_always`, besides its encoding,"
+                            + " date style, time zone, string syntax and application name. Without that setting it keeps all.")
+            .fixed());
     private static final Setting<String> CHECK_QUERY = KEYS.add(
             "server_check_query",
             SQL,
@@ -88,11 +109,22 @@ private static final Setting<String> RESET_QUERY = KEYS.add(
 
     private PoolingSettings() {}
 
+    static void validate(Settings settings, Findings findings) {
+        settings.written(RESET_QUERY)
+                .filter(query -> !query.value().matches("(?is).*\\bdiscard\\s+all\\b.*"))
+                .ifPresent(query -> findings.notice(
+                        query.origin(),
+                        query.spelling() + " keeps no state for the next client: Headroom always discards it."));
+    }
+
     static BackendRules backends(Settings settings) {
         String check = settings.get(CHECK_QUERY);
         return new BackendRules(
                 settings.get(RESET_QUERY),
                 settings.get(RESET_ALWAYS),
+                Stream.concat(ALWAYS_TRACKED.stream(), settings.get(TRACKED).stream())
+                        .map(name -> name.toLowerCase(Locale.ROOT))
+                        .collect(Collectors.toUnmodifiableSet()),
                 check.isEmpty() ? null : check.equals(EMPTY_QUERY) ? "" : check,
                 settings.get(CHECK_DELAY),
                 settings.get(FAST_CLOSE),

@@ -11,6 +11,7 @@ import dev.headroom.core.settings.ValueType.Form;
 import dev.headroom.core.settings.ValueTypes;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Set;
 
 /** The process and its log. */
 final class ProcessSettings {
@@ -25,9 +26,13 @@ final class ProcessSettings {
     private static final Setting<String> USER = KEYS.add(
             Declarations.key("user", NAME, null, "The operating system's user to run as, when started by root.")
                     .fixed());
-    private static final Setting<Duration> SHUTDOWN_TIMEOUT = KEYS.add(Setting.of("proxy.shutdown_timeout", Declarations.TIME, "25s",
-"How long a shutdown waits before it closes what is still open. 0 waits for ever.").inIni(null, "0"));
-private static final Setting<String> LOG_FILE =
+    private static final Setting<Duration> SHUTDOWN_TIMEOUT = KEYS.add(Setting.of(
+                    "proxy.shutdown_timeout",
+                    Declarations.TIME,
+                    "25s",
+                    "How long a shutdown waits before it closes what is still open. 0 waits for ever.")
+            .inIni(null, "0"));
+    private static final Setting<String> LOG_FILE =
             KEYS.add("logfile", FILE, null, "The log is appended to this file, which each reload opens again.");
     private static final Setting<Boolean> SYSLOG = KEYS.flag("syslog", false, "Sends the log to syslog.");
     private static final Setting<String> IDENT =
@@ -45,14 +50,27 @@ private static final Setting<String> LOG_FILE =
             KEYS.flag("log_pooler_errors", true, "Logs the errors that the proxy itself sends to clients.");
     private static final Setting<Boolean> STATS =
             KEYS.add(Declarations.flag("log_stats", false, true, "Logs the averages of each period."));
-    static final Setting<Duration> STATS_PERIOD = KEYS.add(Declarations.key(
+    private static final Setting<Duration> STATS_PERIOD = KEYS.add(Declarations.key(
                     "stats_period",
                     ValueTypes.duration(Duration.ofSeconds(1)),
                     "1m",
                     "The period over which the console's averages are taken.")
             .inIni("stats_period", "60", ValueTypes.seconds(Duration.ofSeconds(1))));
 
+    private static final Setting<Duration> AUTODB_IDLE_TIMEOUT = KEYS.time(
+            "autodb_idle_timeout",
+            3600,
+            "How long the console remembers an unused database that is not listed by name. 0 is for ever.");
+
     private ProcessSettings() {}
+
+    static ConsoleOptions console(Settings settings) {
+        return new ConsoleOptions(
+                Set.copyOf(settings.get(AuthSettings.ADMINS)),
+                Set.copyOf(settings.get(AuthSettings.STATS_USERS)),
+                settings.get(STATS_PERIOD),
+                settings.get(AUTODB_IDLE_TIMEOUT));
+    }
 
     private static String facility(String text) {
         if (!text.matches("(?i)auth|authpriv|daemon|user|local[0-7]")) {

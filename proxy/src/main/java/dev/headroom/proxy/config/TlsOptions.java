@@ -21,4 +21,5 @@ public record TlsOptions(
         List<String> protocols,
         @Nullable String ciphers,
         List<String> tls13Ciphers,
-        @Nullable String curve, ChannelBinding channelBinding) {}
+        @Nullable String curve,
+        ChannelBinding channelBinding) {}

@@ -169,7 +169,10 @@ final class TlsSettings {
                 system ? null : pathOr(authorities, origin, general.caFile()),
                 general.protocols(),
                 general.ciphers(),
-                general.tls13Ciphers(), null, ChannelBinding.valueOf(tls.getOrDefault("channel_binding", "prefer").toUpperCase(Locale.ROOT)));
+                general.tls13Ciphers(),
+                null,
+                ChannelBinding.valueOf(
+                        tls.getOrDefault("channel_binding", "prefer").toUpperCase(Locale.ROOT)));
     }
 
     private static @Nullable Path pathOr(@Nullable String path, Origin origin, @Nullable Path otherwise) {
@@ -186,6 +189,8 @@ final class TlsSettings {
                 FilePaths.of(settings, caFile),
                 protocols(settings.get(protocols)),
                 USUAL_CIPHERS.contains(shortcut) ? null : shortcut.equals("all") ? "ALL" : list,
-                items(settings.find(tls13Ciphers).orElse("")), curve, ChannelBinding.PREFER);
+                items(settings.find(tls13Ciphers).orElse("")),
+                curve,
+                ChannelBinding.PREFER);
     }
 }

@@ -31,7 +31,8 @@ final class Users {
         this.settings = settings;
         this.authType = settings.get(AuthSettings.TYPE);
         this.findings = findings;
-        settings.written(AuthSettings.USER_FILE).ifPresent(file -> FilePaths.read(file, findings, path -> AuthFile.read(path, this::add)));
+        settings.written(AuthSettings.USER_FILE)
+                .ifPresent(file -> FilePaths.read(file, findings, path -> AuthFile.read(path, this::add)));
         settings.written(URL).ifPresent(url -> {
             if (url.value().user() != null) {
                 add(new User(url.value().user(), url.value().password(), null), url.origin());
@@ -42,8 +43,6 @@ final class Users {
         settings.byName(UserSettings.LANE)
                 .forEach((name, lane) -> add(new User(name, null, lane.value()), lane.origin()));
     }
-
-    
 
     private void add(User user, Origin origin) {
         Listed earlier = listed.get(user.name());

@@ -3,16 +3,11 @@ package dev.headroom.proxy.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.headroom.core.admission.AdmissionLimits;
 import dev.headroom.core.admission.Lane;
-import dev.headroom.core.admission.PoolLimits;
 import dev.headroom.core.settings.SettingsException;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

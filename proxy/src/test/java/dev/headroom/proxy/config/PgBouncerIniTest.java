@@ -160,5 +160,4 @@ class PgBouncerIniTest {
                 .hasMessageContainingAll("pgbouncer.ini:6: ", error)
                 .satisfies(e -> assertThat(e.getMessage()).doesNotContainIgnoringCase("XQZ"));
     }
-
 }
