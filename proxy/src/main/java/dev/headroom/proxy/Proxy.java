@@ -2,6 +2,7 @@ package dev.headroom.proxy;
 
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.config.Routes;
 import dev.headroom.proxy.config.Transport;
 import dev.headroom.proxy.io.Loops;
 import dev.headroom.proxy.relay.Lifecycle;
@@ -23,9 +24,9 @@ public final class Proxy implements AutoCloseable {
     private final Relay relay;
     private final List<InetSocketAddress> addresses = new ArrayList<>();
 
-    private Proxy(ProxyConfig config, Tuning tuning, Lifecycle lifecycle) throws IOException {
+    private Proxy(ProxyConfig config, Tuning tuning, Lifecycle lifecycle, Routes routes) throws IOException {
         loops = new Loops(config.transport(), config.threads());
-        relay = new Relay(config, tuning, loops, lifecycle, (unused, seat, ownUser) -> seat.dismiss(null));
+        relay = new Relay(config, tuning, loops, lifecycle, routes, (unused, seat, ownUser) -> seat.dismiss(null));
     }
 
     /** Returns once it is listening. */
@@ -34,15 +35,20 @@ public final class Proxy implements AutoCloseable {
     }
 
     public static Proxy start(ProxyConfig config, Tuning tuning) throws IOException {
-        return start(config, tuning, Lifecycle.UNWATCHED);
+        return start(config, tuning, Lifecycle.UNWATCHED, Routes.NONE);
     }
 
     public static Proxy start(ProxyConfig config, Lifecycle lifecycle) throws IOException {
-        return start(config, Tuning.ADAPTIVE, lifecycle);
+        return start(config, lifecycle, Routes.NONE);
     }
 
-    private static Proxy start(ProxyConfig config, Tuning tuning, Lifecycle lifecycle) throws IOException {
-        Proxy proxy = new Proxy(config, tuning, lifecycle);
+    public static Proxy start(ProxyConfig config, Lifecycle lifecycle, Routes routes) throws IOException {
+        return start(config, Tuning.ADAPTIVE, lifecycle, routes);
+    }
+
+    private static Proxy start(ProxyConfig config, Tuning tuning, Lifecycle lifecycle, Routes routes)
+            throws IOException {
+        Proxy proxy = new Proxy(config, tuning, lifecycle, routes);
         try {
             for (InetSocketAddress address : config.listen()) {
                 proxy.addresses.add(proxy.loops.listen(address, config.backlog(), proxy.relay::accept));

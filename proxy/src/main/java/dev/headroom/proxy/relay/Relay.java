@@ -6,6 +6,7 @@ import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
+import dev.headroom.proxy.config.Routes;
 import dev.headroom.proxy.config.TenantId;
 import dev.headroom.proxy.config.User;
 import dev.headroom.proxy.io.Link;
@@ -62,6 +63,7 @@ public final class Relay {
     final Admission<TenantId, Backend> admission;
 
     final Tuning tuning;
+    final Routes routes;
 
     private final Controls controls = new Controls(this);
     private final Reloader reloader;
@@ -79,10 +81,12 @@ public final class Relay {
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("headroom-clock", true));
     private volatile ProxyConfig config;
 
-    public Relay(ProxyConfig config, Tuning tuning, Loops loops, Lifecycle lifecycle, ConsoleDoor console) {
+    public Relay(
+            ProxyConfig config, Tuning tuning, Loops loops, Lifecycle lifecycle, Routes routes, ConsoleDoor console) {
         this.config = config;
         this.tuning = tuning;
         this.loops = loops;
+        this.routes = routes;
         this.console = console;
         reloader = new Reloader(this, lifecycle);
         exit = new Exit(this, lifecycle);
