@@ -2,11 +2,9 @@ package dev.headroom.cli;
 
 import dev.headroom.proxy.config.Configuration;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 /** The arguments that say where a configuration is. */
@@ -18,13 +16,10 @@ final class ConfigurationOptions {
     @Nullable
     Path file;
 
-    @Option(
-            names = "--set",
-            paramLabel = "KEY=VALUE",
-            description = "Replaces a setting of the file or of a HEADROOM_ variable. May be repeated.")
-    List<String> overrides = new ArrayList<>();
+    @Mixin
+    Overrides overrides = new Overrides();
 
     Configuration load(Map<String, String> environment) {
-        return Configuration.load(file, environment, overrides);
+        return Configuration.load(file, environment, overrides.pairs);
     }
 }

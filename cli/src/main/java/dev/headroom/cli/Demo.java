@@ -1,12 +1,14 @@
 package dev.headroom.cli;
 
-import dev.headroom.cli.Signals.Signal;
 import dev.headroom.cli.demo.Show;
+import dev.headroom.cli.os.Signal;
+import dev.headroom.cli.os.Signals;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -31,7 +33,12 @@ final class Demo implements Callable<Integer> {
         if (seconds != null && seconds < 1) {
             throw new ParameterException(spec.commandLine(), "--seconds must be at least 1, not " + seconds);
         }
-        BlockingQueue<Signal> stop = Signals.receive(Signal.INT, Signal.TERM);
+        if (ClassLoader.getSystemResource("dev/headroom/embedded/EmbeddedServer.class") == null) {
+            throw new IOException("the demo needs a PostgreSQL of its own, which this package leaves out."
+                    + " Run ./headroom demo in a checkout of the sources.");
+        }
+        BlockingQueue<Signal> stop = new LinkedBlockingQueue<>();
+        Signals.receive(stop::add, Signal.INT, Signal.TERM);
         boolean redraw = Ansi.AUTO.enabled() && !"dumb".equals(System.getenv("TERM"));
         try {
             new Show(spec.commandLine().getOut(), redraw, stop)

@@ -4,9 +4,13 @@ import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.SettingsException;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.security.Security;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -23,24 +27,43 @@ import picocli.CommandLine.UnmatchedArgumentException;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT,
-        synopsisSubcommandLabel = "COMMAND",
         exitCodeListHeading = "Exit codes:%n",
         exitCodeList = {"0:fine", "1:failed", "2:bad usage or input"})
 public final class Main {
     private Main() {}
 
     public static void main(String[] args) {
-        System.exit(commandLine(System.getenv()).execute(args));
+        // The proxy has a cache of its own, with the lifetimes that its settings give.
+        Security.setProperty("networkaddress.cache.ttl", "0");
+        Security.setProperty("networkaddress.cache.negative.ttl", "0");
+        Thread.setDefaultUncaughtExceptionHandler(
+                (thread, e) -> LoggerFactory.getLogger(Main.class).error("the thread {} failed", thread.getName(), e));
+        System.exit(commandLine(System.getenv()).execute(withCommand(args)));
+    }
+
+    /** PgBouncer has no commands: it is started with flags and a file, and that means serve. */
+    static String[] withCommand(String... args) {
+        boolean implied = args.length > 0
+                && !List.of("-h", "--help", "-V", "--version").contains(args[0])
+                && args[0].matches("(?s)-.*|.*[./].*");
+        return implied ? Stream.concat(Stream.of("serve"), Stream.of(args)).toArray(String[]::new) : args;
     }
 
     static CommandLine commandLine(Map<String, String> environment) {
-        return new CommandLine(new Main())
+        CommandLine headroom = new CommandLine(new Main())
                 .addSubcommand(new Demo())
                 .addSubcommand(new Serve(environment))
+                .addSubcommand(new CommandLine(new Exec(environment)).setStopAtPositional(true))
                 .addSubcommand(new Check(environment))
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((e, args) -> badUsage(e))
                 .setExecutionExceptionHandler(Main::failed);
+        // Not in the annotation, which the commands inherit from.
+        headroom.getCommandSpec()
+                .usageMessage()
+                .synopsisSubcommandLabel("COMMAND")
+                .footer("%nheadroom [-dqv] [-u USER] FILE is short for headroom serve with the same.");
+        return headroom;
     }
 
     private static int badUsage(ParameterException e) {

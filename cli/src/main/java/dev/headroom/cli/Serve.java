@@ -1,31 +1,63 @@
 package dev.headroom.cli;
 
-import dev.headroom.cli.Signals.Signal;
+import dev.headroom.cli.log.Log;
+import dev.headroom.cli.os.Daemon;
 import dev.headroom.core.settings.SettingsException;
-import dev.headroom.proxy.Proxy;
-import dev.headroom.proxy.config.Configuration;
 import dev.headroom.proxy.config.ProxyConfig;
-import io.netty.util.NetUtil;
 import java.io.IOException;
-import java.util.Locale;
 import java.util.Map;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 @Command(name = "serve", description = "Runs the proxy. SIGHUP reloads its configuration; SIGTERM or SIGINT stops it.")
 final class Serve implements Callable<Integer> {
-    private static final Logger LOG = LoggerFactory.getLogger(Serve.class);
+    private static final int MAX_VERBOSITY = 3;
 
     private final Map<String, String> environment;
 
     @Mixin
     ConfigurationOptions options = new ConfigurationOptions();
+
+    @Option(
+            names = {"-d", "--daemon"},
+            description = "Goes into the background once it is listening. Needs a pidfile, and a logfile or syslog.")
+    boolean daemon;
+
+    @Option(
+            names = {"-q", "--quiet"},
+            description = "Does not log to standard error.")
+    boolean quiet;
+
+    @Option(
+            names = {"-v", "--verbose"},
+            description = "Logs more. May be repeated.")
+    boolean[] verbose = {};
+
+    @Option(
+            names = {"-u", "--user"},
+            paramLabel = "USER",
+            description = "Switches to this user after reading the configuration.")
+    @Nullable
+    String user;
+
+    @Option(
+            names = "--replace",
+            description = "Takes over from the process in the pidfile, which then drains. Needs so_reuseport.")
+    boolean replace;
+
+    @Option(
+            names = {"-R", "--reboot"},
+            hidden = true)
+    boolean reboot;
+
+    @Spec
+    CommandSpec spec = CommandSpec.create();
 
     Serve(Map<String, String> environment) {
         this.environment = environment;
@@ -33,43 +65,42 @@ final class Serve implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        BlockingQueue<Signal> signals = Signals.receive(Signal.values());
-        ProxyConfig config = load();
-        try (Proxy proxy = Proxy.start(config)) {
-            LOG.info(
-                    "listening on {} (transport {}, threads {})",
-                    proxy.addresses().stream()
-                            .map(NetUtil::toSocketAddressString)
-                            .collect(Collectors.joining(", ")),
-                    proxy.transport().name().toLowerCase(Locale.ROOT),
-                    config.threads());
-            Signal signal;
-            while ((signal = signals.take()) == Signal.HUP) {
-                reload(proxy);
-            }
-            LOG.info("stopping on SIG{}", signal);
+        if (reboot) {
+            throw new SettingsException(
+                    "-R (--reboot) is not supported. To restart without refusing anyone, set so_reuseport and use --replace.");
         }
-        LOG.info("stopped");
+        if (verbose.length > 0) {
+            options.overrides.pairs.add("proxy.verbose=" + Math.min(verbose.length, MAX_VERBOSITY));
+        }
+        if (user != null) {
+            options.overrides.pairs.add("proxy.user=" + user);
+        }
+        if (daemon && !Daemon.isCopy()) {
+            return Daemon.startCopy(
+                    Main.class, spec.root().commandLine().getParseResult().originalArgs());
+        }
+        if (quiet || daemon) {
+            Log.quiet();
+        }
+        Service service = new Service(environment);
+        ProxyConfig config = options.load(environment).proxy();
+        requireWhatTheFlagsNeed(config);
+        try {
+            service.run(config, replace);
+        } catch (IOException e) {
+            Log.lastWords(String.valueOf(e.getMessage()));
+            throw e;
+        }
         return ExitCode.OK;
     }
 
-    private ProxyConfig load() {
-        Configuration configuration = options.load(environment);
-        configuration.notices().forEach(LOG::warn);
-        return configuration.proxy();
-    }
-
-    private void reload(Proxy proxy) {
-        try {
-            proxy.reload(load());
-            LOG.info("reloaded the configuration");
-        } catch (SettingsException | IllegalArgumentException e) {
-            String.valueOf(e.getMessage())
-                    .lines()
-                    .forEach(problem -> LOG.error("reload failed, keeping the running configuration: {}", problem));
-        } catch (RuntimeException e) {
-            // Clients are being served, so not even a bug in reading a file may end the process.
-            LOG.error("reload failed", e);
+    private void requireWhatTheFlagsNeed(ProxyConfig config) {
+        boolean pidFile = config.process().pidFile() != null;
+        if (daemon && !(pidFile && (config.log().file() != null || config.log().syslog()))) {
+            throw new SettingsException("--daemon needs the setting pidfile, and either logfile or syslog.");
+        }
+        if (replace && !(pidFile && config.sockets().reusePort())) {
+            throw new SettingsException("--replace needs the settings pidfile and so_reuseport, in both processes.");
         }
     }
 }

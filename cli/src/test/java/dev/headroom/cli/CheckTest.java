@@ -26,7 +26,7 @@ class CheckTest {
         return Main.commandLine(environment)
                 .setOut(new PrintWriter(out))
                 .setErr(new PrintWriter(err))
-                .execute(args);
+                .execute(Main.withCommand(args));
     }
 
     @Test
@@ -53,7 +53,7 @@ class CheckTest {
 
         assertThat(exit).isZero();
         assertThat(out.toString())
-                .contains("databases.\"shop\" = { host = \"db\", port = 5432, user = \"app\", password = \"***\" }")
+                .contains("databases.shop.user = \"app\"", "databases.shop.password = \"***\"")
                 .doesNotContain("hunter2");
         assertThat(err.toString()).startsWith(ini + ":4: pkt_buf has no effect");
     }
@@ -78,6 +78,7 @@ class CheckTest {
                 "check a.toml users.app.password=hunter2",
                 "check a.toml --password hunter2",
                 "check --set",
+                "-R pgbouncer.ini",
                 "demo --seconds 0"
             })
     void badUsageIsExitCodeTwoAndRepeatsNoSecret(String arguments) {

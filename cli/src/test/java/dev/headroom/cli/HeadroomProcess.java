@@ -14,30 +14,36 @@ import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The command in a JVM of its own, with both output streams in one file. */
+/** The command as the launchers start it, with both output streams in one file. */
 final class HeadroomProcess implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofSeconds(90);
+    static final Duration PATIENCE = Duration.ofSeconds(90);
 
     private final Process process;
     private final Path output;
 
     HeadroomProcess(Path directory, Map<String, String> environment, String... args) throws IOException {
-        List<String> command = new ArrayList<>(List.of(
+        this(List.of(), directory, environment, args);
+    }
+
+    /** @param wrapper a program that ends by becoming the rest of its arguments */
+    HeadroomProcess(List<String> wrapper, Path directory, Map<String, String> environment, String... args)
+            throws IOException {
+        List<String> command = new ArrayList<>(wrapper);
+        command.addAll(List.of(
+                "sh",
+                "-c",
+                ". src/main/sh/launch.sh; launch \"$@\"",
+                "headroom",
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-cp",
+                Integer.toString(Runtime.version().feature()),
                 System.getProperty("java.class.path"),
-                Main.class.getName()));
-        if (System.getProperty("os.name").equals("Linux")) {
-            // As the launcher does: Maven may have been started with these ignored.
-            command.addAll(0, List.of("env", "--default-signal=INT,HUP"));
-        }
+                directory.toString()));
         command.addAll(List.of(args));
         output = Files.createTempFile(directory, "output", ".log");
         ProcessBuilder builder =
                 new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
-        builder.environment().keySet().removeIf(name -> name.startsWith("HEADROOM_") || name.equals("DATABASE_URL"));
+        builder.environment().keySet().removeIf(name -> name.matches("HEADROOM_.*|PG.*|DATABASE_URL|NOTIFY_SOCKET"));
+        builder.environment().put("HEADROOM_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         builder.environment().putAll(environment);
         process = builder.start();
     }
@@ -58,8 +64,26 @@ final class HeadroomProcess implements AutoCloseable {
     }
 
     void signal(String name) throws IOException, InterruptedException {
-        Process kill = new ProcessBuilder("sh", "-c", "kill -s " + name + " " + process.pid()).start();
+        signal(name, process.pid());
+    }
+
+    static void signal(String name, long pid) throws IOException, InterruptedException {
+        Process kill = new ProcessBuilder("sh", "-c", "kill -s " + name + " " + pid).start();
         assertThat(kill.waitFor()).isZero();
+    }
+
+    long pid() {
+        return process.pid();
+    }
+
+    boolean isAlive() {
+        return process.isAlive();
+    }
+
+    /** Waits until it listens, and returns the first address. */
+    String address() throws IOException {
+        return awaitOutput("(?m)^\\d{4}-\\S+ INFO listening on ([^ ,]+).* \\(transport \\w+, threads \\d+\\)$")
+                .group(1);
     }
 
     int exitCode() throws IOException, InterruptedException {
@@ -71,6 +95,8 @@ final class HeadroomProcess implements AutoCloseable {
 
     @Override
     public void close() {
+        List<ProcessHandle> descendants = process.descendants().toList();
         process.destroyForcibly();
+        descendants.forEach(ProcessHandle::destroyForcibly);
     }
 }

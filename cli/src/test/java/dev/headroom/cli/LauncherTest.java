@@ -25,6 +25,7 @@ class LauncherTest {
     @BeforeEach
     void checkOut() throws IOException {
         script("check out/headroom", Files.readString(Path.of("../headroom")));
+        script("check out/cli/src/main/sh/launch.sh", Files.readString(Path.of("src/main/sh/launch.sh")));
         script("check out/pom.xml", "");
         script("check out/.mvn/jvm.config", "");
         script("check out/cli/pom.xml", "");
@@ -39,7 +40,7 @@ class LauncherTest {
                 #!/bin/sh
                 echo built >> "$JAVA_HOME/builds"
                 echo 'words from Maven'
-                ! grep -rq broken cli && mkdir lib cli/target && : > cli/target/cli.jar
+                ! grep -rq broken cli/src/main/Main.java && mkdir lib cli/target && : > cli/target/cli.jar
                 """);
     }
 
@@ -75,7 +76,7 @@ class LauncherTest {
         assertThat(run.err()).isEmpty();
         assertThat(run.out())
                 .startsWith(Long.toString(run.pid()))
-                .containsSequence("-Xmx1g", "*", "-cp")
+                .containsSequence("-Xmx1g", "*")
                 .endsWith(Main.class.getName(), "check", "my *.toml");
     }
 

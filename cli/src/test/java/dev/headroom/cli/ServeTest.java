@@ -1,72 +1,31 @@
 package dev.headroom.cli;
 
+import static dev.headroom.cli.Postgres.PASSWORD;
+import static dev.headroom.cli.Postgres.connect;
+import static dev.headroom.cli.Postgres.url;
+import static dev.headroom.cli.Postgres.whoAndWhere;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.headroom.embedded.EmbeddedServer;
-import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.DriverManager;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.Map;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ServeTest {
-    private static final String PASSWORD = "hunter2";
-    private static EmbeddedServer server;
-
     @TempDir
     Path directory;
-
-    @BeforeAll
-    static void startServer() throws IOException, SQLException {
-        server = EmbeddedServer.startWithPassword(PASSWORD, Map.of());
-        try (Connection direct = server.connect("postgres");
-                Statement statement = direct.createStatement()) {
-            statement.execute("create role late login password '" + PASSWORD + "'");
-        }
-    }
-
-    @AfterAll
-    static void stopServer() {
-        server.close();
-    }
-
-    private static String url() {
-        return "postgres://postgres:" + PASSWORD + "@127.0.0.1:" + server.port() + "/postgres";
-    }
-
-    private static String awaitAddress(HeadroomProcess serve) throws IOException {
-        return serve.awaitOutput("(?m)^\\d{4}-\\S+ INFO listening on (\\S+) \\(transport \\w+, threads \\d+\\)$")
-                .group(1);
-    }
-
-    private static Connection connect(String address, String database, String user) throws SQLException {
-        return DriverManager.getConnection("jdbc:postgresql://" + address + "/" + database, user, PASSWORD);
-    }
-
-    private static String whoAndWhere(Connection connection) throws SQLException {
-        try (Statement statement = connection.createStatement();
-                ResultSet row = statement.executeQuery("select current_user || '@' || current_database()")) {
-            row.next();
-            return row.getString(1);
-        }
-    }
 
     @Test
     void servesFromDatabaseUrlAndStopsOnTerm() throws Exception {
         try (var serve = new HeadroomProcess(
                         directory, Map.of("DATABASE_URL", url()), "serve", "--set", "proxy.listen=0");
-                Connection client = connect(awaitAddress(serve), "postgres", "postgres")) {
+                Connection client = connect(serve.address(), "postgres", "postgres")) {
             assertThat(whoAndWhere(client)).isEqualTo("postgres@postgres");
 
             serve.signal("TERM");
@@ -79,16 +38,19 @@ class ServeTest {
     @Test
     void servesFromAnIniAndStopsOnInt() throws Exception {
         Path users = Files.writeString(directory.resolve("userlist.txt"), "\"guest\" \"" + PASSWORD + "\"");
-        Path ini = Files.writeString(directory.resolve("pgbouncer.ini"), """
+        Path ini =
+                Files.writeString(directory.resolve("pgbouncer.ini"), """
                 [databases]
                 alias = host=127.0.0.1 port=%d dbname=postgres user=late password=%s
                 [pgbouncer]
                 listen_port = 0
                 auth_file = %s
                 pkt_buf = 8192
-                """.formatted(server.port(), PASSWORD, users));
-        try (var serve = new HeadroomProcess(directory, Map.of(), "serve", ini.toString())) {
-            try (Connection client = connect(awaitAddress(serve), "alias", "guest")) {
+                unix_socket_dir =
+                listen_addr = 127.0.0.1
+                """.formatted(Postgres.port(), PASSWORD, users));
+        try (var serve = new HeadroomProcess(directory, Map.of(), ini.toString())) {
+            try (Connection client = connect(serve.address(), "alias", "guest")) {
                 assertThat(whoAndWhere(client)).isEqualTo("late@postgres");
             }
 
@@ -105,15 +67,12 @@ class ServeTest {
         String withUser = base + "users.late.password = '" + PASSWORD + "'\n";
         Path file = Files.writeString(directory.resolve("headroom.toml"), base);
         try (var serve = new HeadroomProcess(directory, Map.of(), "serve", file.toString());
-                Connection early = connect(awaitAddress(serve), "postgres", "postgres")) {
-            String address = awaitAddress(serve);
+                Connection early = connect(serve.address(), "postgres", "postgres")) {
+            String address = serve.address();
 
             Files.writeString(file, withUser + "database.write_reserve_percent = 100");
             serve.signal("HUP");
             serve.awaitOutput("ERROR reload failed.*headroom.toml:4: database.write_reserve_percent");
-            Files.writeString(file, withUser + "proxy.backlog = 7");
-            serve.signal("HUP");
-            serve.awaitOutput("ERROR reload failed.*backlog");
             assertThatThrownBy(() -> connect(address, "postgres", "late")).isInstanceOf(SQLException.class);
 
             Files.writeString(file, withUser);

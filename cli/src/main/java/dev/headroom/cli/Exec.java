@@ -1,0 +1,38 @@
+package dev.headroom.cli;
+
+import dev.headroom.cli.sidecar.Application;
+import dev.headroom.cli.sidecar.Sidecar;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "exec",
+        description = "Runs a command with DATABASE_URL leading through a proxy of its own, and exits with its status.",
+        showEndOfOptionsDelimiterInUsageHelp = true)
+final class Exec implements Callable<Integer> {
+    private final Map<String, String> environment;
+
+    @Mixin
+    Overrides overrides = new Overrides();
+
+    @Parameters(arity = "1..*", paramLabel = "COMMAND", description = "The program and its arguments.")
+    List<String> command = new ArrayList<>();
+
+    Exec(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        Application application = new Application();
+        try (Sidecar sidecar = new Sidecar(environment, overrides.pairs)) {
+            return application.run(command, sidecar.start());
+        }
+    }
+}

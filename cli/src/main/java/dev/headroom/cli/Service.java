@@ -1,0 +1,165 @@
+package dev.headroom.cli;
+
+import static dev.headroom.cli.os.Signal.HUP;
+import static dev.headroom.cli.os.Signal.INT;
+import static dev.headroom.cli.os.Signal.QUIT;
+import static dev.headroom.cli.os.Signal.TERM;
+import static dev.headroom.cli.os.Signal.USR1;
+import static dev.headroom.cli.os.Signal.USR2;
+
+import dev.headroom.cli.log.Log;
+import dev.headroom.cli.os.Daemon;
+import dev.headroom.cli.os.PidFile;
+import dev.headroom.cli.os.Signal;
+import dev.headroom.cli.os.Signals;
+import dev.headroom.cli.os.Systemd;
+import dev.headroom.cli.os.UnixUser;
+import dev.headroom.proxy.Proxy;
+import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.config.UnixSocket;
+import dev.headroom.proxy.relay.Lifecycle;
+import dev.headroom.proxy.relay.Shutdown;
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The proxy as a Unix service, from its start to its end. One thread deals with the signals, in order. */
+final class Service implements Lifecycle {
+    private static final Logger LOG = LoggerFactory.getLogger(Service.class);
+
+    /** An empty entry says that the proxy has ended, which the console can bring about too. */
+    private final BlockingQueue<Optional<Signal>> events = new LinkedBlockingQueue<>();
+
+    private final Systemd systemd;
+    private volatile boolean drainsByDeadline;
+
+    /** Signals that arrive from now on wait for the proxy to start. */
+    Service(Map<String, String> environment) {
+        systemd = new Systemd(environment);
+        Signals.receive(signal -> events.add(Optional.of(signal)), HUP, INT, TERM, USR1, USR2, QUIT);
+    }
+
+    /** @param replace whether a process that holds the pidfile is told to drain, once this one listens */
+    void run(ProxyConfig config, boolean replace) throws IOException, InterruptedException {
+        String user = config.process().user();
+        if (user != null) {
+            UnixUser.become(user);
+        }
+        adopt(config);
+        config.source().notices().forEach(LOG::warn);
+
+        Optional<PidFile> pidFile =
+                Optional.ofNullable(config.process().pidFile()).map(PidFile::new);
+        Optional<ProcessHandle> predecessor =
+                pidFile.isPresent() ? pidFile.get().holder() : Optional.empty();
+        if (predecessor.isPresent() && !replace) {
+            throw new IOException("the pidfile %s names process %d, which is running"
+                    .formatted(pidFile.get().path(), predecessor.get().pid()));
+        }
+        try (Proxy proxy = Proxy.start(config, this)) {
+            if (pidFile.isPresent()) {
+                pidFile.get().write();
+            }
+            if (predecessor.isPresent()) {
+                LOG.info("replacing process {}", predecessor.get().pid());
+                INT.sendTo(predecessor.get());
+            }
+            announce(proxy, config);
+            obeySignals(proxy);
+        } finally {
+            if (pidFile.isPresent()) {
+                pidFile.get().remove();
+            }
+        }
+        LOG.info("stopped");
+    }
+
+    private void announce(Proxy proxy, ProxyConfig config) throws IOException {
+        Stream<String> addresses = Stream.concat(
+                proxy.addresses().stream().map(NetUtil::toSocketAddressString),
+                Stream.ofNullable(config.unixSocket()).map(UnixSocket::directory));
+        LOG.info(
+                "listening on {} (transport {}, threads {})",
+                String.join(", ", addresses.toList()),
+                proxy.transport().name().toLowerCase(Locale.ROOT),
+                config.threads());
+        systemd.ready();
+        if (Daemon.isCopy()) {
+            Daemon.detach();
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Adding to the queue cannot fail.
+    private void obeySignals(Proxy proxy) throws InterruptedException {
+        proxy.ended().whenComplete((done, failure) -> events.add(Optional.empty()));
+        for (Optional<Signal> event = events.take(); event.isPresent(); event = events.take()) {
+            obey(event.get(), proxy);
+        }
+    }
+
+    private void obey(Signal signal, Proxy proxy) {
+        switch (signal) {
+            case HUP -> proxy.reload();
+            case USR1, USR2 -> pauseOrResume(signal, proxy);
+            default -> stop(signal, proxy);
+        }
+    }
+
+    private static void pauseOrResume(Signal signal, Proxy proxy) {
+        if (proxy.isShuttingDown()) {
+            LOG.info("got SIG{} while shutting down, ignoring", signal);
+        } else if (signal == USR1) {
+            LOG.info(proxy.pause() ? "pausing on SIGUSR1" : "got SIGUSR1, but is paused already");
+        } else {
+            LOG.info(proxy.resume() ? "resuming on SIGUSR2" : "got SIGUSR2, but is not paused");
+        }
+    }
+
+    private void stop(Signal signal, Proxy proxy) {
+        if (signal == QUIT || proxy.isShuttingDown()) {
+            LOG.info("stopping on SIG{}, at once", signal);
+            proxy.shutdown(Shutdown.IMMEDIATE);
+        } else if (drainsByDeadline) {
+            LOG.info("stopping on SIG{}, closing clients between transactions", signal);
+            proxy.shutdown(Shutdown.DRAIN);
+        } else if (signal == INT) {
+            LOG.info("stopping on SIGINT, once no backend is in use");
+            proxy.shutdown(Shutdown.WAIT_FOR_SERVERS);
+        } else {
+            LOG.info("stopping on SIGTERM, once all clients have left");
+            proxy.shutdown(Shutdown.WAIT_FOR_CLIENTS);
+        }
+    }
+
+    private void adopt(ProxyConfig config) throws IOException {
+        drainsByDeadline = !config.process().shutdownTimeout().isZero();
+        Log.configure(config.log());
+    }
+
+    @Override
+    public void reloading() {
+        systemd.reloading();
+    }
+
+    @Override
+    public void configured(ProxyConfig running) {
+        try {
+            adopt(running);
+        } catch (IOException e) {
+            LOG.error("{}; the log goes on where it was", e.getMessage());
+        }
+        systemd.ready();
+    }
+
+    @Override
+    public void stopping() {
+        systemd.stopping();
+    }
+}

@@ -1,0 +1,59 @@
+# shellcheck shell=sh
+# Starts the JVM, for both ./headroom and the package's bin/headroom.
+
+# own NAME [VALUE] sets a variable for this JVM alone, or hides it. "headroom exec" gives its command the caller's value.
+own() {
+    eval "export _HEADROOM_WAS_$1=\"\${$1+=\$$1}\""
+    if [ $# = 2 ]; then export "$1=$2"; else unset "$1"; fi
+}
+
+# launch JAVA VERSION CLASSPATH NATIVES ARGUMENT... replaces the shell, so the caller's pid is the one that takes signals.
+launch() {
+    java=$1 version=$2 classpath=$3 natives=$4
+    shift 4
+
+    # A small heap that grows on demand, with the collector that needs the least memory and no threads.
+    flags='-XX:+UseSerialGC -Xms24m -Xmn6m -XX:MaxRAMPercentage=50 -XX:MaxTenuringThreshold=1 -XX:-UsePerfData'
+    # The JVM refuses two collectors, so a choice in HEADROOM_JAVA_OPTS has to undo that one.
+    case ${HEADROOM_JAVA_OPTS:-} in
+        *-XX:+Use*GC*) flags="$flags -XX:-UseSerialGC" ;;
+    esac
+    # Most of the time goes to the kernel, so deep inlining gains little, and it triples the compiler's time and memory.
+    flags="$flags -XX:CICompilerCount=2 -XX:MaxInlineLevel=9 -XX:FreqInlineSize=60 -XX:InlineSmallCode=600 -XX:LoopOptsCount=5"
+    # Unmoved, the JDK's class archive is paged in as needed, and not copied whole.
+    flags="$flags -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0"
+    flags="$flags -Dio.netty.leakDetection.level=disabled -Dfile.encoding=UTF-8"
+    # Unless the JVM listens for them already, jcmd and jstack ask it to with SIGQUIT, which stops Headroom.
+    flags="$flags -XX:+StartAttachListener"
+    if [ "$version" -ge 24 ]; then
+        # Netty's native transports and its fast buffer access, without the warnings about them.
+        flags="$flags --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow"
+    fi
+    # glibc would keep an arena of freed memory for each thread.
+    own MALLOC_ARENA_MAX "${MALLOC_ARENA_MAX:-1}"
+    # The JVM suspends threads with SIGUSR2 unless it is given another signal: a real-time one, or on macOS SIGINFO.
+    if [ -d /System/Library ]; then own _JAVA_SR_SIGNUM 29; else own _JAVA_SR_SIGNUM 39; fi
+    # In the C locale the JVM would turn all but ASCII in arguments and file names into question marks.
+    own LC_ALL C.UTF-8
+
+    # A JVM cannot handle a signal that it inherits as ignored, as from nohup or a script's "&", or as blocked.
+    signals=INT,QUIT,HUP
+    case ${1:-} in
+        demo) signals=INT ;;
+        exec)
+            # These are meant for the application.
+            own JAVA_TOOL_OPTIONS
+            own JDK_JAVA_OPTIONS
+            own _JAVA_OPTIONS
+            ;;
+    esac
+    restore="env --default-signal=$signals"
+    $restore true 2>/dev/null || restore=
+
+    set -f
+    # The package has its native libraries unpacked, and so needs no directory to write them to.
+    # shellcheck disable=SC2086
+    exec $restore "$java" $flags ${HEADROOM_JAVA_OPTS:-} \
+        "-Djava.library.path=$natives" "-Djna.boot.library.path=$natives" \
+        -cp "$classpath" dev.headroom.cli.Main "$@"
+}
