@@ -1,0 +1,260 @@
+package dev.headroom.jdbc.internal.handle;
+
+import dev.headroom.core.admission.Slot;
+import dev.headroom.jdbc.internal.session.Backend;
+import dev.headroom.jdbc.internal.session.Reset;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.sql.CallableStatement;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLClientInfoException;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.sql.Statement;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+
+/**
+ * One borrow. A new one is made each time, so that a borrower who keeps it cannot reach the connection's next holder.
+ * Like the driver's connection it is for one thread at a time, but any thread may close or abort it.
+ */
+public final class BorrowedConnection extends ForwardingConnection<BaseConnection> {
+    private static final VarHandle OVER = overHandle();
+
+    private final Slot<Backend> slot;
+    private final Backend backend;
+    private final Lender lender;
+    private volatile boolean over;
+
+    /** Null until the connection is first touched. */
+    private @Nullable Leftovers leftovers;
+
+    public BorrowedConnection(Slot<Backend> slot, Backend backend, Lender lender) {
+        super(null, backend.driver());
+        this.slot = slot;
+        this.backend = backend;
+        this.lender = lender;
+    }
+
+    private static VarHandle overHandle() {
+        try {
+            return MethodHandles.lookup().findVarHandle(BorrowedConnection.class, "over", boolean.class);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!OVER.compareAndSet(this, false, true)) {
+            return;
+        }
+        if (leftovers == null || leftovers.close()) {
+            lender.takeBack(slot, leftovers != null);
+        } else {
+            lender.abort(slot);
+        }
+    }
+
+    @Override
+    public void abort(Executor executor) {
+        if (OVER.compareAndSet(this, false, true)) {
+            lender.abort(slot);
+        }
+    }
+
+    @Override
+    public boolean isClosed() throws SQLException {
+        return over || target().isClosed();
+    }
+
+    @Override
+    public boolean isValid(int seconds) throws SQLException {
+        return !over && target().isValid(seconds);
+    }
+
+    boolean isOver() {
+        return over;
+    }
+
+    void checkOpen() throws SQLException {
+        if (over) {
+            throw returned();
+        }
+    }
+
+    static SQLException returned() {
+        return new SQLNonTransientConnectionException("the connection has been returned to the pool", "08003");
+    }
+
+    @Override
+    BaseConnection target() throws SQLException {
+        checkOpen();
+        leftovers();
+        return target;
+    }
+
+    Leftovers leftovers() {
+        if (leftovers == null) {
+            leftovers = new Leftovers();
+        }
+        return leftovers;
+    }
+
+    void beforeRunning(@Nullable String sql) throws SQLException {
+        checkOpen();
+        if (sql != null) {
+            backend.trail().beforeRunning(sql);
+        }
+    }
+
+    /** A statement failed. */
+    void erred() {
+        if (!over) {
+            backend.trail().erred();
+        }
+    }
+
+    void needs(Reset reset) throws SQLException {
+        checkOpen();
+        leftovers();
+        backend.trail().needs(reset);
+    }
+
+    @Override
+    public void setSchema(String schema) throws SQLException {
+        needs(Reset.EVERYTHING);
+        target.setSchema(schema);
+    }
+
+    @Override
+    public void setTransactionIsolation(int level) throws SQLException {
+        needs(Reset.SETTINGS);
+        target.setTransactionIsolation(level);
+    }
+
+    @Override
+    public void setNetworkTimeout(Executor executor, int millis) throws SQLException {
+        target();
+        backend.setNetworkTimeout(millis);
+    }
+
+    @Override
+    public void setClientInfo(String name, String value) throws SQLClientInfoException {
+        beforeSettingClientInfo();
+        target.setClientInfo(name, value);
+    }
+
+    @Override
+    public void setClientInfo(Properties properties) throws SQLClientInfoException {
+        beforeSettingClientInfo();
+        target.setClientInfo(properties);
+    }
+
+    private void beforeSettingClientInfo() throws SQLClientInfoException {
+        try {
+            needs(Reset.SETTINGS);
+        } catch (SQLException e) {
+            throw new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
+        }
+    }
+
+    @Override
+    public java.sql.Array createArrayOf(String type, Object[] elements) throws SQLException {
+        return new BorrowedArray(this, target().createArrayOf(type, elements));
+    }
+
+    @Override
+    public Statement createStatement() throws SQLException {
+        return plain(target().createStatement());
+    }
+
+    @Override
+    public Statement createStatement(int type, int concurrency) throws SQLException {
+        return plain(target().createStatement(type, updating(concurrency)));
+    }
+
+    @Override
+    public Statement createStatement(int type, int concurrency, int holdability) throws SQLException {
+        return plain(target().createStatement(type, updating(concurrency), holdability));
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql) throws SQLException {
+        return prepared(sql, target().prepareStatement(sql));
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql, int generatedKeys) throws SQLException {
+        return prepared(sql, target().prepareStatement(sql, generatedKeys));
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql, int[] keyColumns) throws SQLException {
+        return prepared(sql, target().prepareStatement(sql, keyColumns));
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql, String[] keyColumns) throws SQLException {
+        return prepared(sql, target().prepareStatement(sql, keyColumns));
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql, int type, int concurrency) throws SQLException {
+        return prepared(sql, target().prepareStatement(sql, type, updating(concurrency)));
+    }
+
+    @Override
+    public PreparedStatement prepareStatement(String sql, int type, int concurrency, int holdability)
+            throws SQLException {
+        return prepared(sql, target().prepareStatement(sql, type, updating(concurrency), holdability));
+    }
+
+    @Override
+    public CallableStatement prepareCall(String sql) throws SQLException {
+        return callable(sql, target().prepareCall(sql));
+    }
+
+    @Override
+    public CallableStatement prepareCall(String sql, int type, int concurrency) throws SQLException {
+        return callable(sql, target().prepareCall(sql, type, updating(concurrency)));
+    }
+
+    @Override
+    public CallableStatement prepareCall(String sql, int type, int concurrency, int holdability) throws SQLException {
+        return callable(sql, target().prepareCall(sql, type, updating(concurrency), holdability));
+    }
+
+    /** An updatable result set writes with SQL of the driver's own, which may fire triggers. */
+    private int updating(int concurrency) throws SQLException {
+        if (concurrency == ResultSet.CONCUR_UPDATABLE) {
+            needs(Reset.EVERYTHING);
+        }
+        return concurrency;
+    }
+
+    Statement plain(Statement statement) {
+        return new BorrowedStatement<>(this, leftovers().add(statement));
+    }
+
+    private PreparedStatement prepared(String sql, PreparedStatement statement) {
+        BorrowedPreparedStatement<?> prepared = new BorrowedPreparedStatement<>(this, leftovers().add(statement));
+        prepared.of(sql);
+        return prepared;
+    }
+
+    private CallableStatement callable(String sql, CallableStatement statement) {
+        BorrowedCallableStatement call = new BorrowedCallableStatement(this, leftovers().add(statement));
+        call.of(sql);
+        return call;
+    }
+
+    @Override
+    public String toString() {
+        return "connection of tenant \"" + slot.pool().name() + "\"" + (over ? " (returned)" : "");
+    }
+}

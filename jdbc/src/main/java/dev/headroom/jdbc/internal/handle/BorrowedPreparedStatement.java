@@ -1,0 +1,23 @@
+package dev.headroom.jdbc.internal.handle;
+
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+
+class BorrowedPreparedStatement<D extends PreparedStatement> extends ForwardingPreparedStatement<D> {
+    private String sql = "";
+
+    BorrowedPreparedStatement(BorrowedConnection borrow, D target) {
+        super(borrow, target);
+    }
+
+    /** The generated constructors have no place for it. */
+    final void of(String text) {
+        sql = text;
+    }
+
+    @Override
+    final D executing() throws SQLException {
+        borrow.beforeRunning(sql);
+        return target;
+    }
+}

@@ -1,0 +1,37 @@
+package dev.headroom.jdbc.internal.handle;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+
+final class BorrowedResultSet extends ForwardingResultSet<ResultSet> {
+    private @Nullable Statement statement;
+
+    /** @param statement null if the driver made the statement, as it does for metadata */
+    BorrowedResultSet(BorrowedConnection borrow, ResultSet target, @Nullable Statement statement) {
+        super(borrow, target);
+        this.statement = statement;
+    }
+
+    @Override
+    public @Nullable Statement getStatement() throws SQLException {
+        Statement drivers = target().getStatement();
+        if (statement == null && drivers != null) {
+            statement = borrow.plain(drivers);
+        }
+        return statement;
+    }
+
+    @Override
+    public void close() throws SQLException {
+        if (!borrow.isOver()) {
+            target.close();
+        }
+    }
+
+    @Override
+    public boolean isClosed() throws SQLException {
+        return borrow.isOver() || target.isClosed();
+    }
+}

@@ -1,0 +1,140 @@
+package dev.headroom.jdbc.internal.handle;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Reader;
+import java.io.ByteArrayInputStream;
+import java.io.CharArrayReader;
+import java.io.FilterInputStream;
+import java.io.FilterOutputStream;
+import java.io.FilterReader;
+
+/** A large object's stream reads and writes on the connection, so it too must end with the borrow. */
+final class Streams {
+    private Streams() {}
+
+    static Object guard(Object stream, BorrowedConnection borrow) {
+        if (stream instanceof ByteArrayInputStream || stream instanceof CharArrayReader) {
+            return stream;
+        }
+        if (stream instanceof InputStream in) {
+            return new In(in, borrow);
+        }
+        return stream instanceof OutputStream out ? new Out(out, borrow) : new Text((Reader) stream, borrow);
+    }
+
+    private static void check(BorrowedConnection borrow) throws IOException {
+        if (borrow.isOver()) {
+            throw new IOException(BorrowedConnection.returned());
+        }
+    }
+
+    private static final class In extends FilterInputStream {
+        private final BorrowedConnection borrow;
+
+        In(InputStream in, BorrowedConnection borrow) {
+            super(in);
+            this.borrow = borrow;
+        }
+
+        @Override
+        public int read() throws IOException {
+            check(borrow);
+            return in.read();
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            check(borrow);
+            return in.read(bytes, offset, length);
+        }
+
+        @Override
+        public long skip(long count) throws IOException {
+            check(borrow);
+            return in.skip(count);
+        }
+
+        @Override
+        public synchronized void reset() throws IOException {
+            check(borrow);
+            in.reset();
+        }
+
+        @Override
+        public void close() throws IOException {
+            if (!borrow.isOver()) {
+                in.close();
+            }
+        }
+    }
+
+    private static final class Out extends FilterOutputStream {
+        private final BorrowedConnection borrow;
+
+        Out(OutputStream out, BorrowedConnection borrow) {
+            super(out);
+            this.borrow = borrow;
+        }
+
+        @Override
+        public void write(int oneByte) throws IOException {
+            check(borrow);
+            out.write(oneByte);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            check(borrow);
+            out.write(bytes, offset, length);
+        }
+
+        @Override
+        public void flush() throws IOException {
+            check(borrow);
+            out.flush();
+        }
+
+        /** Fails after the borrow, since what was still buffered is lost. */
+        @Override
+        public void close() throws IOException {
+            check(borrow);
+            out.close();
+        }
+    }
+
+    private static final class Text extends FilterReader {
+        private final BorrowedConnection borrow;
+
+        Text(Reader in, BorrowedConnection borrow) {
+            super(in);
+            this.borrow = borrow;
+        }
+
+        @Override
+        public int read() throws IOException {
+            check(borrow);
+            return in.read();
+        }
+
+        @Override
+        public int read(char[] characters, int offset, int length) throws IOException {
+            check(borrow);
+            return in.read(characters, offset, length);
+        }
+
+        @Override
+        public long skip(long count) throws IOException {
+            check(borrow);
+            return in.skip(count);
+        }
+
+        @Override
+        public void close() throws IOException {
+            if (!borrow.isOver()) {
+                in.close();
+            }
+        }
+    }
+}

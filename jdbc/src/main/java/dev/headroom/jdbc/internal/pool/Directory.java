@@ -1,0 +1,138 @@
+package dev.headroom.jdbc.internal.pool;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.postgresql.PGProperty.PASSWORD;
+import static org.postgresql.PGProperty.PG_DBNAME;
+import static org.postgresql.PGProperty.PREPARE_THRESHOLD;
+import static org.postgresql.PGProperty.USER;
+
+import dev.headroom.core.settings.DriverUrl;
+import dev.headroom.core.settings.JdbcSettings;
+import dev.headroom.core.settings.Origin;
+import dev.headroom.core.settings.PoolSettings;
+import dev.headroom.core.settings.Setting;
+import dev.headroom.core.settings.Settings;
+import dev.headroom.core.settings.Settings.Value;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.core.tenancy.SecretReference;
+import dev.headroom.jdbc.Credentials;
+import dev.headroom.jdbc.TenantDatabase;
+import dev.headroom.jdbc.TenantResolver;
+import dev.headroom.jdbc.UnknownTenantException;
+import dev.headroom.jdbc.internal.pool.PoolName.Kind;
+import dev.headroom.jdbc.internal.session.Address;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Where each pool connects, as whom, and how large it is. */
+public final class Directory {
+    /** The server cuts a longer name short, and could so let a tenant into another's database. */
+    private static final int LONGEST_DATABASE = 63;
+
+    final PoolName defaultName;
+    private final Settings settings;
+    private final Map<String, String> driverProperties;
+    private final Credentials.@Nullable Source credentials;
+    private final @Nullable TenantResolver resolver;
+    private final Address home;
+    private final @Nullable Address pooler;
+
+    /** @param resolver null for the naming convention */
+    public Directory(
+            Settings settings,
+            Map<String, String> driverProperties,
+            Credentials.@Nullable Source credentials,
+            @Nullable TenantResolver resolver) {
+        this.settings = settings;
+        this.driverProperties = Map.copyOf(driverProperties);
+        this.credentials = credentials != null ? credentials : passwordFile(settings);
+        this.resolver = resolver;
+        home = address(JdbcSettings.URL).orElseThrow();
+        pooler = address(JdbcSettings.POOLER_URL)
+                // A pooler need not carry prepared statements from one server connection to another.
+                .map(address -> address.withDefault(PREPARE_THRESHOLD, "0"))
+                .orElse(null);
+        defaultName = new PoolName(Kind.DEFAULT, Objects.requireNonNullElse(home.get(PG_DBNAME), "default"));
+    }
+
+    private static Credentials.@Nullable Source passwordFile(Settings settings) {
+        return settings.find(JdbcSettings.PASSWORD_FILE)
+                .map(file -> SecretReference.file(Path.of(file)))
+                .<Credentials.Source>map(secret -> () -> new Credentials(null, secret.read()))
+                .orElse(null);
+    }
+
+    private Optional<Address> address(Setting<DriverUrl> setting) {
+        return settings.written(setting)
+                .map(url -> Address.of(url.value(), driverProperties)
+                        .orElseThrow(() -> new SettingsException(url.origin() + ": " + url.spelling()
+                                + " is not a URL that the driver can read. It needs a TCP host, a port in range and whole % escapes.")));
+    }
+
+    /** Under the naming convention the default tenant's database is the default tenant, and gets no second pool. */
+    PoolName nameOf(String tenant) {
+        return resolver == null && tenant.equals(defaultName.name()) ? defaultName : new PoolName(Kind.NAMED, tenant);
+    }
+
+    /** May block on the resolver. */
+    Plan plan(PoolName pool) throws SQLException {
+        return switch (pool.kind()) {
+            case PLATFORM -> Plan.of(home, credentials, size(settings, JdbcSettings.PLATFORM_SIZE), 0, settings);
+            case DEFAULT -> defaultPlan();
+            case NAMED -> named(pool.name());
+        };
+    }
+
+    Plan defaultPlan() {
+        return atHome(home.get(PG_DBNAME), null, size(settings, PoolSettings.DEFAULT_TENANT_SIZE), settings.get(JdbcSettings.DEFAULT_TENANT_MINIMUM), settings);
+    }
+
+    private Plan named(String tenant) throws SQLException {
+        TenantDatabase found = resolver == null
+                ? TenantDatabase.named(tenant)
+                : resolver.resolve(tenant).orElseThrow(() -> new UnknownTenantException(tenant));
+        String database = found.database();
+        if (database != null && !isDatabaseName(database)) {
+            throw new UnknownTenantException(tenant);
+        }
+        Settings own = found.overrides().apply(settings);
+        DriverUrl url = found.url();
+        Value<Integer> size = found.maxConnections() != null
+                ? new Value<>(found.maxConnections(), "the size that the resolver gives", Origin.named("resolver"), false)
+                : size(own, pooler != null && url == null ? JdbcSettings.POOLER_TENANT_SIZE : PoolSettings.NAMED_TENANT_SIZE);
+        int minimum = own.get(JdbcSettings.NAMED_TENANT_MINIMUM);
+        if (url == null) {
+            return atHome(database, found.credentials(), size, minimum, own);
+        }
+        Address address = Address.of(url, driverProperties)
+                .orElseThrow(() -> new SQLNonTransientConnectionException(
+                        "tenant \"" + tenant + "\" has a URL that the driver cannot read", "08001"));
+        return Plan.of(address.with(PG_DBNAME, database), found.credentials(), size, minimum, own);
+    }
+
+    private static boolean isDatabaseName(String name) {
+        return !name.isEmpty()
+                && name.length() <= LONGEST_DATABASE
+                && name.indexOf('\0') < 0
+                && UTF_8.newEncoder().canEncode(name)
+                && name.getBytes(UTF_8).length <= LONGEST_DATABASE;
+    }
+
+    /** A database on the default tenant's server. A pooler whose URL has no user takes that tenant's login. */
+    private Plan atHome(@Nullable String database, Credentials.@Nullable Source own, Value<Integer> size, int minimum, Settings of) {
+        boolean poolerLogin = pooler != null && pooler.get(USER) != null;
+        Address server = pooler == null
+                ? home
+                : poolerLogin ? pooler : pooler.with(USER, home.get(USER)).withDefault(PASSWORD, home.get(PASSWORD));
+        return Plan.of(server.with(PG_DBNAME, database), own != null || poolerLogin ? own : credentials, size, minimum, of);
+    }
+
+    private static Value<Integer> size(Settings settings, Setting<Integer> setting) {
+        return settings.written(setting).orElseThrow();
+    }
+}

@@ -1,0 +1,97 @@
+package dev.headroom.jdbc.internal.pool;
+
+import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.Pool;
+import dev.headroom.core.admission.Refusal;
+import dev.headroom.core.admission.Slot;
+import dev.headroom.core.admission.Waiter;
+import dev.headroom.jdbc.DatabaseUnavailableException;
+import dev.headroom.jdbc.PoolSaturatedException;
+import dev.headroom.jdbc.UnknownTenantException;
+import dev.headroom.jdbc.internal.session.Backend;
+import dev.headroom.jdbc.internal.session.Failures;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** A thread that waits for a connection. It parks and never spins, and the pool's clock enforces its deadline. */
+final class ParkedWaiter extends Waiter<Backend> {
+    private final Thread thread = Thread.currentThread();
+    private volatile @Nullable Slot<Backend> slot;
+    private volatile @Nullable Refusal refusal;
+
+    ParkedWaiter(Lane lane, int affinity, long deadline) {
+        super(lane, TenantPool.KEY, affinity, deadline);
+    }
+
+    @Override
+    protected void granted(Slot<Backend> leased) {
+        slot = leased;
+        wake();
+    }
+
+    @Override
+    protected void refused(Refusal reason) {
+        refusal = reason;
+        wake();
+    }
+
+    private void wake() {
+        if (thread != Thread.currentThread()) {
+            LockSupport.unpark(thread);
+        }
+    }
+
+    /** An interrupt that comes too late to cancel the wait is kept for the caller. */
+    Slot<Backend> await(Pool<Backend> pool, PoolName name) throws SQLException {
+        boolean interrupted = false;
+        try {
+            while (slot == null && refusal == null) {
+                LockSupport.park(pool);
+                if (Thread.interrupted()) {
+                    interrupted = true;
+                    if (pool.cancel(this, System.nanoTime())) {
+                        throw interruption();
+                    }
+                }
+            }
+        } finally {
+            if (interrupted) {
+                thread.interrupt();
+            }
+        }
+        Slot<Backend> leased = slot;
+        if (leased == null) {
+            throw explain(Objects.requireNonNull(refusal), name);
+        }
+        return leased;
+    }
+
+    static SQLException interruption() {
+        return new SQLException("interrupted while waiting for a connection", "57014");
+    }
+
+    private static SQLException explain(Refusal refusal, PoolName name) {
+        Exception cause = refusal.cause();
+        return switch (refusal.kind()) {
+            case SATURATED, QUEUE_FULL -> new PoolSaturatedException(refusal.detail(), cause);
+            case UNREACHABLE -> new DatabaseUnavailableException(refusal.detail(), cause);
+            case CLOSED -> new SQLNonTransientConnectionException(refusal.detail(), "08003");
+            case REJECTED -> rejection(refusal.detail(), cause, name);
+        };
+    }
+
+    private static SQLException rejection(String detail, @Nullable Exception cause, PoolName name) {
+        if (name.kind() == PoolName.Kind.NAMED && Failures.isUnknownDatabase(cause)) {
+            SQLException unknown = new UnknownTenantException(name.name());
+            unknown.initCause(cause);
+            return unknown;
+        }
+        return cause instanceof SQLException failure
+                ? new SQLNonTransientConnectionException(
+                        detail + ": " + failure.getMessage(), failure.getSQLState(), failure)
+                : new SQLNonTransientConnectionException(detail, "08004", cause);
+    }
+}

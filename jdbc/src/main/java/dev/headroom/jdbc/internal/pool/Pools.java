@@ -1,0 +1,197 @@
+package dev.headroom.jdbc.internal.pool;
+
+import dev.headroom.core.admission.Admission;
+import dev.headroom.core.admission.Pool;
+import dev.headroom.core.settings.JdbcSettings;
+import dev.headroom.core.settings.PoolSettings;
+import dev.headroom.core.settings.Settings;
+import dev.headroom.jdbc.DatabaseUnavailableException;
+import dev.headroom.jdbc.Tenant;
+import dev.headroom.jdbc.internal.pool.PoolName.Kind;
+import dev.headroom.jdbc.internal.session.Backend;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** Loads tenants into admission, and owns the threads that all pools share. */
+public final class Pools {
+    private static final long UPKEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
+    final Clock clock = new Clock();
+    private final Settings settings;
+    private final Directory directory;
+    private final Admission<PoolName, Backend> admission;
+    private final Links links = new Links();
+    private final Leaks leaks;
+    private final Tenant defaultTenant;
+    private final Tenant platform;
+
+    /** However many borrowers find a tenant unloaded, the resolver is asked once. */
+    private final Map<PoolName, CompletableFuture<Pool<Backend>>> loading = new ConcurrentHashMap<>();
+
+    private final Set<CompletableFuture<Tenant>> wakes = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private long lastUpkeep = System.nanoTime();
+
+    public Pools(Settings settings, Directory directory) {
+        this.settings = settings;
+        this.directory = directory;
+        admission = new Admission<>(
+                PoolSettings.admissionLimits(settings), ThreadLocalRandom.current().nextLong());
+        leaks = new Leaks(settings.get(JdbcSettings.LEAK_THRESHOLD));
+        defaultTenant = new TenantLanes(this, directory.defaultName);
+        platform = new TenantLanes(this, new PoolName(Kind.PLATFORM, "platform"));
+        if (settings.get(JdbcSettings.DEFAULT_TENANT_MINIMUM) > 0) {
+            admit(directory.defaultName, directory.defaultPlan());
+        }
+        clock.start(this::tick);
+    }
+
+    private void tick(long now) {
+        admission.tick(now);
+        if (now - lastUpkeep >= UPKEEP_NANOS) {
+            lastUpkeep = now;
+            leaks.review(now);
+            admission.pools().forEach(pool -> TenantPool.of(pool).keepAlive(pool, now));
+        }
+    }
+
+    public Tenant defaultTenant() {
+        return defaultTenant;
+    }
+
+    public Tenant platform() {
+        return platform;
+    }
+
+    public Tenant tenant(String tenant) {
+        return tenant(directory.nameOf(tenant));
+    }
+
+    private Tenant tenant(PoolName name) {
+        return name.kind() == Kind.DEFAULT ? defaultTenant : new TenantLanes(this, name);
+    }
+
+    public List<Tenant> loadedTenants() {
+        return admission.pools().stream()
+                .map(pool -> TenantPool.of(pool).name)
+                .filter(name -> name.kind() != Kind.PLATFORM)
+                .map(this::tenant)
+                .toList();
+    }
+
+    @Nullable
+    Pool<Backend> loaded(PoolName name) {
+        return admission.loaded(name);
+    }
+
+    Pool<Backend> load(PoolName name) throws SQLException {
+        Pool<Backend> pool = loaded(name);
+        if (pool != null) {
+            return pool;
+        }
+        checkOpen();
+        CompletableFuture<Pool<Backend>> mine = new CompletableFuture<>();
+        CompletableFuture<Pool<Backend>> anothers = loading.putIfAbsent(name, mine);
+        if (anothers != null) {
+            return await(anothers, name);
+        }
+        try {
+            pool = loaded(name);
+            if (pool == null) {
+                pool = admit(name, directory.plan(name));
+            }
+            mine.complete(pool);
+            return pool;
+        } catch (SQLException | RuntimeException | Error e) {
+            mine.completeExceptionally(e);
+            throw e;
+        } finally {
+            loading.remove(name);
+        }
+    }
+
+    private Pool<Backend> admit(PoolName name, Plan plan) {
+        Pool<Backend> pool = admission.pool(name, name.isExempt(), plan.limits(), () -> connector(name, plan), System.nanoTime());
+        TenantPool.of(pool).follow(pool, plan);
+        return pool;
+    }
+
+    private Pool<Backend> await(CompletableFuture<Pool<Backend>> load, PoolName name) throws SQLException {
+        try {
+            return load.get(Plan.acquireNanos(settings), TimeUnit.NANOSECONDS);
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof SQLException failure
+                    ? failure
+                    : new SQLException("tenant \"" + name + "\": the resolver failed", "08001", e.getCause());
+        } catch (TimeoutException e) {
+            throw new DatabaseUnavailableException("tenant \"" + name + "\": the resolver has not answered", e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw ParkedWaiter.interruption();
+        }
+    }
+
+    private TenantPool connector(PoolName name, Plan plan) {
+        return new TenantPool(name, plan, links, clock, leaks, tenant(name)::retireConnections);
+    }
+
+    public CompletionStage<Tenant> wake(String tenant) throws SQLException {
+        PoolName name = directory.nameOf(tenant);
+        Pool<Backend> loaded = loaded(name);
+        Plan plan = loaded != null ? TenantPool.of(loaded).plan() : directory.plan(name);
+        CompletableFuture<Tenant> woken = new CompletableFuture<>();
+        wakes.add(woken);
+        checkOpen();
+        admission.wake(
+                name,
+                name.isExempt(),
+                plan.limits(),
+                () -> connector(name, plan),
+                pool -> {
+                    // If a borrower loaded it meanwhile, that plan is the later one.
+                    if (pool.limits() == plan.limits()) {
+                        TenantPool.of(pool).follow(pool, plan);
+                    }
+                    wakes.remove(woken);
+                    woken.complete(tenant(name));
+                },
+                System.nanoTime());
+        return woken;
+    }
+
+    public int overdueWakes() {
+        return admission.overdueWakes();
+    }
+
+    private void checkOpen() throws SQLException {
+        if (closed.get()) {
+            throw closedError();
+        }
+    }
+
+    private static SQLException closedError() {
+        return new SQLNonTransientConnectionException("the pools are closed", "08003");
+    }
+
+    public void close() {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        admission.close(System.nanoTime());
+        wakes.forEach(wake -> wake.completeExceptionally(closedError()));
+        links.drain(settings.get(JdbcSettings.CLOSE_TIMEOUT), settings.get(PoolSettings.CONNECT_TIMEOUT));
+        clock.stop();
+    }
+}

@@ -1,0 +1,34 @@
+package dev.headroom.jdbc.internal.pool;
+
+import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.Pool;
+import dev.headroom.core.admission.PoolStats;
+import dev.headroom.jdbc.LaneDataSource;
+import dev.headroom.jdbc.Tenant;
+import java.util.Optional;
+
+record TenantLanes(Pools pools, PoolName pool, LaneDataSource reads, LaneDataSource writes) implements Tenant {
+    TenantLanes(Pools pools, PoolName pool) {
+        this(pools, pool, new LaneSource(pools, pool, Lane.READ), new LaneSource(pools, pool, Lane.WRITE));
+    }
+
+    @Override
+    public String name() {
+        return pool.name();
+    }
+
+    @Override
+    public Optional<PoolStats> stats() {
+        return Optional.ofNullable(pools.loaded(pool)).map(Pool::stats);
+    }
+
+    @Override
+    public void retireConnections() {
+        Optional.ofNullable(pools.loaded(pool)).ifPresent(loaded -> loaded.retireAll(System.nanoTime()));
+    }
+
+    @Override
+    public String toString() {
+        return "tenant \"" + pool + "\"";
+    }
+}

@@ -1,0 +1,151 @@
+package dev.headroom.jdbc.internal.pool;
+
+import dev.headroom.core.admission.CloseReason;
+import dev.headroom.core.admission.Connector;
+import dev.headroom.core.admission.Pool;
+import dev.headroom.core.admission.Slot;
+import dev.headroom.jdbc.internal.handle.BorrowedConnection;
+import dev.headroom.jdbc.internal.handle.Lender;
+import dev.headroom.jdbc.internal.session.Backend;
+import dev.headroom.jdbc.internal.session.Knowledge;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** This front end's side of one pool: what happens to a connection as it is opened, lent, taken back and closed. */
+final class TenantPool implements Connector<Backend>, Lender {
+    /** All of a pool's connections have one login, so any serves any borrower. */
+    static final Object KEY = "login";
+
+    private static final Logger LOG = LoggerFactory.getLogger(TenantPool.class);
+
+    private static final int CHECKS_AT_ONCE = 4;
+
+    final PoolName name;
+    private final Links links;
+    private final Clock clock;
+    private final Leaks leaks;
+    private final Runnable retireAll;
+
+    /** A tenant that is loaded again before its last connection is gone keeps this object, under a new plan. */
+    private volatile Plan plan;
+
+    private volatile Knowledge knowledge;
+
+    /** When a connection was last found broken. The others may have gone with it, so each is checked once. */
+    private volatile long brokenAt;
+
+    TenantPool(PoolName name, Plan plan, Links links, Clock clock, Leaks leaks, Runnable retireAll) {
+        this.name = name;
+        this.plan = plan;
+        this.links = links;
+        this.clock = clock;
+        this.leaks = leaks;
+        this.retireAll = retireAll;
+        knowledge = new Knowledge(retireAll);
+        brokenAt = clock.recent() - 1;
+    }
+
+    static TenantPool of(Pool<Backend> pool) {
+        return (TenantPool) pool.connector();
+    }
+
+    Plan plan() {
+        return plan;
+    }
+
+    /** The tenant has just been loaded under this plan. */
+    void follow(Pool<Backend> pool, Plan newPlan) {
+        boolean moved = !plan.address().equals(newPlan.address());
+        plan = newPlan;
+        if (moved) {
+            knowledge = new Knowledge(retireAll);
+            retireAll.run();
+        }
+        if (newPlan.limits().minimum() > 0) {
+            pool.keepOpenAs(KEY, 0, System.nanoTime());
+        }
+    }
+
+    /** Has the connections that have been quiet for too long checked. */
+    void keepAlive(Pool<Backend> pool, long now) {
+        if (plan.keepaliveNanos() > 0) {
+            pool.takeForCheck(plan.keepaliveNanos(), CHECKS_AT_ONCE, now)
+                    .forEach(slot -> links.runInBackground(() -> {
+                        if (validate(slot, Long.MAX_VALUE)) {
+                            slot.checked(System.nanoTime());
+                        }
+                    }));
+        }
+    }
+
+    @Override
+    public void open(Slot<Backend> slot) {
+        links.open(slot, plan, knowledge);
+    }
+
+    @Override
+    public void close(Slot<Backend> slot, CloseReason reason) {
+        links.close(slot, reason);
+    }
+
+    boolean isTrusted(Backend backend, long now) {
+        long aliveAt = backend.aliveAt();
+        long after = plan.validateAfterNanos();
+        return now - aliveAt < after && after > 0 && aliveAt - brokenAt > 0;
+    }
+
+    /** Asks the server, and discards the connection if there is no answer. */
+    boolean validate(Slot<Backend> slot, long nanosLeft) {
+        long millis = Math.min(plan.validationMillis(), Math.max(100, TimeUnit.NANOSECONDS.toMillis(nanosLeft)));
+        try {
+            slot.connection().ping((int) millis, System.nanoTime());
+            return true;
+        } catch (SQLException | RuntimeException e) {
+            discardBroken(slot, e);
+            return false;
+        }
+    }
+
+    Connection lend(Slot<Backend> slot, Backend backend) {
+        leaks.borrowed(slot);
+        return new BorrowedConnection(slot, backend, this);
+    }
+
+    @Override
+    public void takeBack(Slot<Backend> slot, boolean used) {
+        leaks.returned(slot);
+        if (!used) {
+            slot.release(null, clock.recent());
+            return;
+        }
+        try {
+            long now = System.nanoTime();
+            if (slot.connection().clean(now)) {
+                slot.release(null, now);
+            } else {
+                links.abort(slot, CloseReason.DIRTY);
+            }
+        } catch (SQLException | RuntimeException e) {
+            discardBroken(slot, e);
+        } catch (Error e) {
+            abort(slot);
+            throw e;
+        }
+    }
+
+    @Override
+    public void abort(Slot<Backend> slot) {
+        leaks.returned(slot);
+        links.abort(slot, CloseReason.DIRTY);
+    }
+
+    private void discardBroken(Slot<Backend> slot, Exception cause) {
+        LOG.warn("Tenant \"{}\": dropping a connection that no longer works: {}", name, cause.getMessage());
+        long now = System.nanoTime();
+        brokenAt = now;
+        slot.discard(CloseReason.BROKEN, now);
+    }
+}

@@ -1,0 +1,46 @@
+package dev.headroom.jdbc.internal.pool;
+
+import java.util.concurrent.LinkedTransferQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Threads for the driver's blocking calls, shared by all tenants. One is started only when none is free, there are
+ * never more than a fixed number, and they end soon after the work does.
+ */
+final class Workers {
+    private static final long IDLE_SECONDS = 2;
+
+    private final ThreadPoolExecutor executor;
+
+    Workers(String name, int most) {
+        // An executor grows only when its queue refuses a task, so the queue does whenever no thread is waiting on it.
+        LinkedTransferQueue<Runnable> queue = new LinkedTransferQueue<>() {
+            @Override
+            public boolean offer(Runnable task) {
+                return tryTransfer(task);
+            }
+        };
+        executor = new ThreadPoolExecutor(
+                0, most, IDLE_SECONDS, TimeUnit.SECONDS, queue, daemons(name), (task, full) -> queue.put(task));
+    }
+
+    static ThreadFactory daemons(String name) {
+        AtomicInteger count = new AtomicInteger();
+        return task -> {
+            Thread thread = new Thread(null, task, "headroom-" + name + "-" + count.incrementAndGet(), 0, false);
+            thread.setDaemon(true);
+            return thread;
+        };
+    }
+
+    void run(Runnable task) {
+        executor.execute(task);
+    }
+
+    void close() {
+        executor.shutdown();
+    }
+}

@@ -1,0 +1,159 @@
+package dev.headroom.jdbc.internal.session;
+
+import static org.postgresql.PGProperty.ASSUME_MIN_SERVER_VERSION;
+import static org.postgresql.PGProperty.CONNECT_TIMEOUT;
+import static org.postgresql.PGProperty.LOGIN_TIMEOUT;
+import static org.postgresql.PGProperty.SOCKET_TIMEOUT;
+
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Objects;
+import org.postgresql.core.BaseConnection;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One connection to PostgreSQL. It belongs to whoever holds its slot; only {@link #close} may come from elsewhere. */
+public final class Backend {
+    private static final Logger LOG = LoggerFactory.getLogger(Backend.class);
+
+    private final BaseConnection driver;
+    private final Line line;
+    private final Defaults defaults;
+    private final OwnStatements own;
+    private final Trail trail;
+    private final int networkTimeout;
+    private final int holdability;
+    private boolean timeoutChanged;
+    private long aliveAt;
+
+    private Backend(BaseConnection driver, Line line, Defaults defaults, Knowledge knowledge, int networkTimeout) throws SQLException {
+        this.driver = driver;
+        this.line = line;
+        this.defaults = defaults;
+        this.networkTimeout = networkTimeout;
+        own = new OwnStatements(driver, defaults.patienceMillis());
+        trail = new Trail(driver, own, knowledge);
+        holdability = driver.getHoldability();
+        aliveAt = System.nanoTime();
+    }
+
+    /** Blocks until it has logged in and set the session up. */
+    public static Backend open(Address address, Line line, Defaults defaults, Knowledge knowledge) throws SQLException {
+        String seconds = String.valueOf(Math.min(Integer.MAX_VALUE / 1000, defaults.patienceMillis() / 1000 + 1));
+        int networkTimeout = 1000 * Integer.parseInt(Objects.requireNonNullElse(address.get(SOCKET_TIMEOUT), "0"));
+        BaseConnection driver = line.dial(address.withDefault(CONNECT_TIMEOUT, seconds)
+                .with(SOCKET_TIMEOUT, seconds)
+                // With a login timeout the driver would start a thread, out of the line's reach.
+                .with(LOGIN_TIMEOUT, "0")
+                // Puts application_name in the startup packet, where it saves a round trip and survives a reset.
+                .withDefault(ASSUME_MIN_SERVER_VERSION, "9.4"));
+        try {
+            Backend backend = new Backend(driver, line, defaults, knowledge, networkTimeout);
+            defaults.establish(driver);
+            backend.timeoutChanged = true;
+            backend.restoreProperties();
+            return backend;
+        } catch (SQLException | RuntimeException e) {
+            driver.close();
+            throw e;
+        }
+    }
+
+    public BaseConnection driver() {
+        return driver;
+    }
+
+    public Trail trail() {
+        return trail;
+    }
+
+    /** When the server was last heard from. */
+    public long aliveAt() {
+        return aliveAt;
+    }
+
+    /** Asks the server whether the connection still works. */
+    public void ping(int timeoutMillis, long now) throws SQLException {
+        own.run(Objects.requireNonNullElse(defaults.testQuery(), ""), timeoutMillis);
+        aliveAt = now;
+    }
+
+    public void setNetworkTimeout(int millis) throws SQLException {
+        timeoutChanged = true;
+        driver.setNetworkTimeout(Runnable::run, millis);
+    }
+
+    /**
+     * Undoes what a borrower has done. That takes no round trip unless it left something on the server.
+     *
+     * @return false if only a new connection will do
+     * @throws SQLException if the connection is broken
+     */
+    public boolean clean(long now) throws SQLException {
+        own.rollBack();
+        Reset reset = trail.finish(defaults.initSql() != null);
+        if (reset == Reset.RECONNECT) {
+            return false;
+        }
+        if (reset != Reset.NOTHING) {
+            reset(reset);
+        }
+        restoreProperties();
+        aliveAt = now;
+        return true;
+    }
+
+    private void reset(Reset reset) throws SQLException {
+        setNetworkTimeout(defaults.patienceMillis());
+        driver.setAutoCommit(true);
+        driver.setReadOnly(false);
+        if (reset == Reset.SETTINGS) {
+            own.run("RESET ALL");
+        } else {
+            own.run("DISCARD ALL");
+            driver.getQueryExecutor().getNotifications();
+        }
+        defaults.establish(driver);
+    }
+
+    /** Outside a transaction none of these talks to the server, so none can open one. */
+    private void restoreProperties() throws SQLException {
+        if (driver.getAutoCommit() != defaults.autoCommit()) {
+            driver.setAutoCommit(defaults.autoCommit());
+        }
+        if (driver.isReadOnly() != defaults.readOnly()) {
+            driver.setReadOnly(defaults.readOnly());
+        }
+        if (driver.getHoldability() != holdability) {
+            driver.setHoldability(holdability);
+        }
+        if (!driver.getTypeMap().isEmpty()) {
+            driver.setTypeMap(new HashMap<>());
+        }
+        if (timeoutChanged) {
+            driver.setNetworkTimeout(Runnable::run, networkTimeout);
+            timeoutChanged = false;
+        }
+        driver.clearWarnings();
+    }
+
+    /**
+     * Blocks until the server has let the connection go, or has been given long enough to.
+     *
+     * @param inUse whether another thread may be in the middle of a statement, which is then cancelled
+     */
+    public void close(boolean inUse) {
+        try {
+            line.lingerOnClose(defaults.patienceMillis());
+            if (inUse && !driver.isClosed()) {
+                driver.cancelQuery();
+                driver.abort(Runnable::run);
+            }
+            driver.close();
+        } catch (SQLException e) {
+            LOG.debug("A connection did not close cleanly", e);
+        } finally {
+            line.cut();
+        }
+    }
+}

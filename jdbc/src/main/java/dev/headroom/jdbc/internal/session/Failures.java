@@ -1,0 +1,40 @@
+package dev.headroom.jdbc.internal.session;
+
+import dev.headroom.core.admission.OpenFailure;
+import java.sql.SQLException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What a failed connect means. PgBouncer gives all of its own errors one SQLState, so only their text tells. */
+public final class Failures {
+    private static final String POOLER = "08P01";
+
+    private Failures() {}
+
+    public static OpenFailure kindOf(SQLException failure) {
+        String state = Objects.requireNonNullElse(failure.getSQLState(), "");
+        if (state.equals("53300") || poolerSays(failure, "no more connections allowed")) {
+            return OpenFailure.SERVER_FULL;
+        }
+        if (state.equals("08004")
+                || isUnknownDatabase(failure)
+                || poolerSays(failure, "authentication failed")
+                || poolerSays(failure, "unsupported startup parameter")) {
+            return OpenFailure.REJECTED;
+        }
+        boolean passing = state.startsWith("08") || state.startsWith("53") || state.startsWith("57");
+        return passing ? OpenFailure.UNREACHABLE : OpenFailure.REJECTED;
+    }
+
+    public static boolean isUnknownDatabase(@Nullable Exception cause) {
+        return cause instanceof SQLException failure
+                && ("3D000".equals(failure.getSQLState())
+                        || poolerSays(failure, "no such database")
+                        || (poolerSays(failure, "database \"") && poolerSays(failure, "\" does not exist")));
+    }
+
+    private static boolean poolerSays(SQLException failure, String text) {
+        return POOLER.equals(failure.getSQLState())
+                && String.valueOf(failure.getMessage()).contains(text);
+    }
+}

@@ -1,0 +1,81 @@
+package dev.headroom.jdbc.internal.session;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.BaseStatement;
+import org.postgresql.core.QueryExecutor;
+import org.postgresql.core.TransactionState;
+
+/** Runs the pool's own SQL: in one round trip, within a deadline, and without opening a transaction. */
+final class OwnStatements {
+    private static final int FLAGS = QueryExecutor.QUERY_SUPPRESS_BEGIN | QueryExecutor.QUERY_ONESHOT;
+
+    private final BaseConnection driver;
+    private final int patienceMillis;
+
+    OwnStatements(BaseConnection driver, int patienceMillis) {
+        this.driver = driver;
+        this.patienceMillis = patienceMillis;
+    }
+
+    String serverVersion() {
+        return driver.getQueryExecutor().getServerVersion();
+    }
+
+    TransactionState transaction() {
+        return driver.getTransactionState();
+    }
+
+    void rollBack() throws SQLException {
+        if (transaction() != TransactionState.IDLE) {
+            run("ROLLBACK");
+        }
+    }
+
+    /** The driver sends each statement apart, so only a block makes them share their SET LOCALs without a warning. */
+    List<List<@Nullable String>> ask(String statements) throws SQLException {
+        return run("BEGIN;" + statements + "\n;COMMIT", patienceMillis);
+    }
+
+    void run(String sql) throws SQLException {
+        run(sql, patienceMillis);
+    }
+
+    /** Returns the rows of all its statements. */
+    List<List<@Nullable String>> run(String sql, int timeoutMillis) throws SQLException {
+        int before = driver.getNetworkTimeout();
+        driver.setNetworkTimeout(Runnable::run, timeoutMillis);
+        try (Statement statement = driver.createStatement()) {
+            statement.setEscapeProcessing(false);
+            statement.setFetchSize(0);
+            List<List<@Nullable String>> rows = new ArrayList<>();
+            boolean hasRows = ((BaseStatement) statement).executeWithFlags(sql, FLAGS);
+            for (; hasRows || statement.getUpdateCount() != -1; hasRows = statement.getMoreResults()) {
+                if (hasRows) {
+                    read(statement.getResultSet(), rows);
+                }
+            }
+            return rows;
+        } finally {
+            if (!driver.isClosed()) {
+                driver.setNetworkTimeout(Runnable::run, before);
+            }
+        }
+    }
+
+    private static void read(ResultSet results, List<List<@Nullable String>> rows) throws SQLException {
+        int columns = results.getMetaData().getColumnCount();
+        while (results.next()) {
+            List<@Nullable String> row = new ArrayList<>(columns);
+            for (int column = 1; column <= columns; column++) {
+                row.add(results.getString(column));
+            }
+            rows.add(row);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+package dev.headroom.jdbc.internal.session;
+
+import dev.headroom.sql.Effect;
+import dev.headroom.sql.Effects;
+import dev.headroom.sql.catalog.Assessment;
+import dev.headroom.sql.catalog.Ledger;
+import java.sql.SQLException;
+import java.util.concurrent.locks.ReentrantLock;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What the present borrower may have done to a session, judged from its SQL and from what the catalog says of the names
+ * in it. The driver lets threads share a connection, so this does too.
+ *
+ * <p>The values behind currval and lastval are left by any INSERT, which must not cost a round trip. So they stay until
+ * a later borrower is about to run something that may ask for them. Forgetting cannot spare that borrower's own, so
+ * once anybody in the pool has asked, they are also forgotten before a borrower makes any.
+ */
+public final class Trail {
+    private static final Logger LOG = LoggerFactory.getLogger(Trail.class);
+    private static final Effects MAY_READ_SEQUENCE = Effects.of(Effect.READS_SEQUENCE, Effect.DYNAMIC, Effect.UNKNOWN);
+
+    private final BaseConnection driver;
+    private final OwnStatements own;
+    private final Knowledge knowledge;
+    private final Texts texts = new Texts();
+    private final Ledger ledger = new Ledger();
+
+    /** Held across round trips, where a monitor would pin a virtual thread. */
+    private final ReentrantLock lock = new ReentrantLock();
+
+    private Reset needed = Reset.NOTHING;
+    private boolean holdsOthersValues;
+    private volatile boolean erred;
+
+    Trail(BaseConnection driver, OwnStatements own, Knowledge knowledge) {
+        this.driver = driver;
+        this.own = own;
+        this.knowledge = knowledge;
+    }
+
+    public void beforeRunning(String sql) throws SQLException {
+        lock.lock();
+        try {
+            Assessment statement = texts.assess(sql, driver.getStandardConformingStrings());
+            statement.update(knowledge.catalog);
+            if (statement.effects().has(Effect.READS_SEQUENCE)) {
+                knowledge.readsSequences = true;
+            }
+            if (holdsOthersValues && mustForgetBefore(statement)) {
+                own.run("DISCARD SEQUENCES");
+                holdsOthersValues = false;
+            }
+            ledger.add(statement);
+            needed = needed.and(Reset.after(statement.analysis()));
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private boolean mustForgetBefore(Assessment statement) {
+        Effects effects = statement.effects();
+        // Within a transaction forgetting takes the snapshot, which a LOCK TABLE must come before.
+        boolean mayHideARead =
+                !statement.isCovered() && (statement.analysis().query() || own.transaction() == TransactionState.IDLE);
+        return (effects.hasAny(MAY_READ_SEQUENCE)
+                        || mayHideARead
+                        || (knowledge.readsSequences && effects.has(Effect.ADVANCES_SEQUENCE)))
+                && !ledger.effects().has(Effect.ADVANCES_SEQUENCE)
+                && own.transaction() != TransactionState.FAILED;
+    }
+
+    /** A statement failed, so the names in it need not exist. */
+    public void erred() {
+        erred = true;
+    }
+
+    public void needs(Reset reset) {
+        lock.lock();
+        try {
+            needed = needed.and(reset);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /**
+     * Ends the borrow, outside any transaction. The caller is to carry out the reset.
+     *
+     * @param setUpByUser whether the session starts with state that a borrower could have dropped
+     */
+    Reset finish(boolean setUpByUser) throws SQLException {
+        lock.lock();
+        try {
+            if (erred) {
+                erred = false;
+                ledger.erred();
+            }
+            if (needed != Reset.RECONNECT && ledger.claimCatalogCheck(knowledge.catalog)) {
+                reconsider();
+            }
+            Effects effects = ledger.effects();
+            Reset reset = needed.and(Reset.after(effects));
+            if (setUpByUser && (reset != Reset.NOTHING || effects.has(Effect.RELEASES))) {
+                // The user's set-up may well fail in a session that still has some of its effects.
+                reset = reset.and(Reset.EVERYTHING);
+            }
+            holdsOthersValues = reset != Reset.EVERYTHING && (holdsOthersValues || effects.has(Effect.ADVANCES_SEQUENCE));
+            ledger.clear();
+            needed = Reset.NOTHING;
+            return reset;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void reconsider() throws SQLException {
+        try {
+            knowledge.refresh(own);
+            ledger.reconsider(knowledge.catalog);
+            if (ledger.effects().has(Effect.READS_SEQUENCE)) {
+                knowledge.readsSequences = true;
+            }
+        } catch (SQLException e) {
+            if (driver.isClosed()) {
+                throw e;
+            }
+            LOG.warn("The catalog could not be read, so a session is reset in full: {}", e.getMessage());
+            own.rollBack();
+            needed = needed.and(Reset.EVERYTHING);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package dev.headroom.sql.catalog;
+
+import dev.headroom.sql.Effect;
+import dev.headroom.sql.Effects;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Set;
+
+/** The statements that a session has run since it was last examined, and all that they may have done. */
+public class Ledger {
+    private static final int SHORT_LIST = 16;
+    private static final int MAX_STATEMENTS = 50_000;
+
+    private final ArrayList<Assessment> statements = new ArrayList<>();
+    private final Set<Long> laterShapes = new HashSet<>();
+    private Effects effects = Effects.NONE;
+    private boolean covered = true;
+    private boolean erred;
+
+    public final void add(Assessment statement) {
+        effects = effects.with(statement.effects());
+        covered &= statement.isCovered();
+        if (statement.analysis().names().length == 0 || isListed(statement)) {
+            return;
+        }
+        if (statements.size() < MAX_STATEMENTS) {
+            statements.add(statement);
+        } else if (!statement.isCovered()) {
+            add(Effects.of(Effect.UNKNOWN));
+        }
+    }
+
+    private boolean isListed(Assessment statement) {
+        int listed = statements.size();
+        for (int i = 0; i < Math.min(listed, SHORT_LIST); i++) {
+            if (statements.get(i) == statement) {
+                return true;
+            }
+        }
+        return listed >= SHORT_LIST
+                && listed < MAX_STATEMENTS
+                && !laterShapes.add(statement.analysis().shape());
+    }
+
+    public final void add(Effects more) {
+        effects = effects.with(more);
+    }
+
+    public final void erred() {
+        erred = true;
+    }
+
+    public final Effects effects() {
+        return effects;
+    }
+
+    /** If not, some of what was sent may have been undone, or never run. */
+    public final boolean allTookEffect() {
+        return !erred && !effects.has(Effect.ROLLS_BACK);
+    }
+
+    /** Whether the catalog has to be checked before the effects can be trusted, or the caller is to check it anyway. */
+    public final boolean claimCatalogCheck(CatalogCache cache) {
+        return !statements.isEmpty()
+                && (cache.catalog() == Catalog.UNREAD
+                        || !covered
+                        || effects.has(Effect.DEFINES)
+                        || cache.claimCheckAfter(effects, System.nanoTime()));
+    }
+
+    /** Takes in what a catalog that has just been checked says. */
+    public final void reconsider(CatalogCache cache) {
+        if (!covered && effects.has(Effect.DROPS)) {
+            // What a name stood for when it was used may be gone.
+            add(Effects.of(Effect.DYNAMIC));
+        }
+        for (Assessment statement : statements) {
+            if (!erred) {
+                cache.cover(statement.analysis());
+            }
+            statement.update(cache);
+            add(statement.effects());
+        }
+    }
+
+    public void clear() {
+        if (statements.size() > SHORT_LIST) {
+            laterShapes.clear();
+            statements.clear();
+            statements.trimToSize();
+        }
+        statements.clear();
+        effects = Effects.NONE;
+        covered = true;
+        erred = false;
+    }
+}
