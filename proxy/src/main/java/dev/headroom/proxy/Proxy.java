@@ -4,6 +4,7 @@ import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Routes;
 import dev.headroom.proxy.config.Transport;
+import dev.headroom.proxy.config.UnixSocket;
 import dev.headroom.proxy.io.Loops;
 import dev.headroom.proxy.relay.Lifecycle;
 import dev.headroom.proxy.relay.Relay;
@@ -26,7 +27,12 @@ public final class Proxy implements AutoCloseable {
 
     private Proxy(ProxyConfig config, Tuning tuning, Lifecycle lifecycle, Routes routes) throws IOException {
         loops = new Loops(config.transport(), config.threads());
-        relay = new Relay(config, tuning, loops, lifecycle, routes, (unused, seat, ownUser) -> seat.dismiss(null));
+        try {
+            relay = new Relay(config, tuning, loops, lifecycle, routes, (unused, seat, ownUser) -> seat.dismiss(null));
+        } catch (IllegalArgumentException e) {
+            loops.close();
+            throw new IOException(e.getMessage(), e);
+        }
     }
 
     /** Returns once it is listening. */
@@ -52,6 +58,13 @@ public final class Proxy implements AutoCloseable {
         try {
             for (InetSocketAddress address : config.listen()) {
                 proxy.addresses.add(proxy.loops.listen(address, config.backlog(), proxy.relay::accept));
+            }
+            UnixSocket socket = config.unixSocket();
+            if (socket != null) {
+                int port = socket.port() != 0
+                        ? socket.port()
+                        : proxy.addresses.get(0).getPort();
+                proxy.loops.listen(socket, port, config.backlog(), false, proxy.relay::accept);
             }
         } catch (IOException e) {
             proxy.close();

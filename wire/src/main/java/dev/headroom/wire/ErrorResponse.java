@@ -12,19 +12,30 @@ public final class ErrorResponse {
     private static final byte MESSAGE = 'M';
     private static final byte DETAIL = 'D';
     private static final byte ROUTINE = 'R';
+    private static final String NOTICE = "NOTICE";
 
     private final Map<Byte, String> fields;
+    private final boolean relayed;
 
-    private ErrorResponse(Map<Byte, String> fields) {
+    private ErrorResponse(Map<Byte, String> fields, boolean relayed) {
+        this.relayed = relayed;
         this.fields = fields;
     }
 
     public static ErrorResponse error(String code, String message) {
-        return new ErrorResponse(Map.of()).severity("ERROR").with(CODE, code).with(MESSAGE, message);
+        return new ErrorResponse(Map.of(), false)
+                .severity("ERROR")
+                .with(CODE, code)
+                .with(MESSAGE, message);
     }
 
     public static ErrorResponse fatal(String code, String message) {
         return error(code, message).asFatal();
+    }
+
+    /** It is written as a NoticeResponse. */
+    public static ErrorResponse notice(String code, String message) {
+        return error(code, message).severity(NOTICE);
     }
 
     public static ErrorResponse read(ByteBuf body) {
@@ -32,11 +43,13 @@ public final class ErrorResponse {
         for (byte field = body.readByte(); field != 0; field = body.readByte()) {
             fields.put(field, Frames.readString(body));
         }
-        return new ErrorResponse(fields);
+        return new ErrorResponse(fields, true);
     }
 
     public void write(ByteBuf out) {
-        int mark = Frames.begin(out, BackendMessages.ERROR_RESPONSE);
+        int mark = Frames.begin(
+                out,
+                NOTICE.equals(fields.get(SEVERITY)) ? BackendMessages.NOTICE_RESPONSE : BackendMessages.ERROR_RESPONSE);
         fields.forEach((field, value) -> Frames.writeString(out.writeByte(field), value));
         out.writeByte(0);
         Frames.end(out, mark);
@@ -49,6 +62,11 @@ public final class ErrorResponse {
     /** May quote a client's data, so it is not for logs unless it comes from a login. */
     public String message() {
         return Frames.fromRaw(fields.getOrDefault(MESSAGE, ""));
+    }
+
+    /** Whether it came from the server, and not from the pooler. */
+    public boolean isRelayed() {
+        return relayed;
     }
 
     /** Whether the sender closes the connection after it. */
@@ -80,6 +98,6 @@ public final class ErrorResponse {
     private ErrorResponse with(byte field, String text) {
         Map<Byte, String> changed = new LinkedHashMap<>(fields);
         changed.put(field, Frames.toRaw(text));
-        return new ErrorResponse(changed);
+        return new ErrorResponse(changed, relayed);
     }
 }

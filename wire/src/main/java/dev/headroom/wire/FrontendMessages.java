@@ -1,5 +1,7 @@
 package dev.headroom.wire;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.netty.buffer.ByteBuf;
 import java.util.Map;
 
@@ -38,6 +40,10 @@ public final class FrontendMessages {
         Frames.end(out, mark);
     }
 
+    public static void sslRequest(ByteBuf out) {
+        out.writeInt(2 * Integer.BYTES).writeInt(StartupPacket.SSL_REQUEST);
+    }
+
     /** The key is the body of BackendKeyData. */
     public static void cancelRequest(ByteBuf out, byte[] key) {
         out.writeInt(2 * Integer.BYTES + key.length)
@@ -67,12 +73,16 @@ public final class FrontendMessages {
         Frames.end(out, mark);
     }
 
-    /** A Bind with no parameters and results as text. */
-    public static void bind(ByteBuf out, String portal, String statement) {
+    /** A Bind with parameters and results as text. */
+    public static void bind(ByteBuf out, String portal, String statement, String... parameters) {
         int mark = Frames.begin(out, BIND);
         Frames.writeString(out, portal);
         Frames.writeString(out, statement);
-        out.writeZero(3 * Short.BYTES);
+        out.writeShort(0).writeShort(parameters.length);
+        for (String parameter : parameters) {
+            out.writeInt(parameter.length()).writeCharSequence(parameter, ISO_8859_1);
+        }
+        out.writeShort(0);
         Frames.end(out, mark);
     }
 

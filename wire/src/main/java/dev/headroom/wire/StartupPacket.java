@@ -12,11 +12,24 @@ import java.util.Set;
 /**
  * A StartupMessage.
  *
+ * @param replication what kind of connection it asks for
  * @param settings raw values by lower-case name, those in {@code options} included
  * @param unknownOptions the protocol extensions that the client asked for
  */
 public record StartupPacket(
-        int version, String user, String database, Map<String, String> settings, List<String> unknownOptions) {
+        int version,
+        String user,
+        String database,
+        Replication replication,
+        Map<String, String> settings,
+        List<String> unknownOptions) {
+    /** The meanings of the parameter {@code replication}. */
+    public enum Replication {
+        NONE,
+        PHYSICAL,
+        LOGICAL
+    }
+
     public static final int PROTOCOL_3 = 3 << 16;
     public static final int PROTOCOL_3_2 = PROTOCOL_3 | 2;
     public static final int CANCEL_REQUEST = 80877102;
@@ -27,9 +40,15 @@ public record StartupPacket(
     public static final int MAX_LENGTH = 10_000;
 
     private static final Set<String> FALSE = Set.of("false", "f", "off", "no", "n", "0");
+    private static final Set<String> TRUE = Set.of("true", "t", "on", "yes", "y", "1");
 
     /** Reads what follows the length and the version. */
     public static StartupPacket read(int version, ByteBuf body) {
+        return read(version, body, Set.of());
+    }
+
+    /** Drops the settings that have one of these lower-case names, and with "options" among them all that it holds. */
+    public static StartupPacket read(int version, ByteBuf body, Set<String> ignored) {
         if (version >>> 16 != 3) {
             throw new ProtocolException(
                     SqlState.FEATURE_NOT_SUPPORTED,
@@ -38,6 +57,7 @@ public record StartupPacket(
         }
         String user = "";
         String database = "";
+        Replication replication = Replication.NONE;
         Map<String, String> parameters = new LinkedHashMap<>();
         List<String> unknownOptions = new ArrayList<>();
         for (String name = Frames.readString(body); !name.isEmpty(); name = Frames.readString(body)) {
@@ -45,7 +65,7 @@ public record StartupPacket(
             switch (name) {
                 case "user" -> user = name(value);
                 case "database" -> database = name(value);
-                case "replication" -> refuseReplication(value);
+                case "replication" -> replication = replication(value);
                 default -> {
                     if (name.startsWith("_pq_.")) {
                         unknownOptions.add(name);
@@ -61,8 +81,11 @@ public record StartupPacket(
         if (user.isEmpty()) {
             throw new ProtocolException(SqlState.INVALID_AUTHORIZATION, "no user name in the startup packet");
         }
+        parameters.keySet().removeAll(ignored);
+        Map<String, String> settings = settings(parameters);
+        settings.keySet().removeAll(ignored);
         return new StartupPacket(
-                version, user, database.isEmpty() ? user : database, settings(parameters), unknownOptions);
+                version, user, database.isEmpty() ? user : database, replication, settings, unknownOptions);
     }
 
     /** Unfolds {@code options}. As in PostgreSQL, a parameter of its own wins over a switch. */
@@ -111,10 +134,14 @@ public record StartupPacket(
         return Frames.fromRaw(raw.substring(0, Math.min(raw.length(), Sql.MAX_NAME)));
     }
 
-    private static void refuseReplication(String value) {
-        if (!FALSE.contains(Sql.fold(value))) {
-            throw new ProtocolException(
-                    SqlState.FEATURE_NOT_SUPPORTED, "replication connections must go straight to PostgreSQL");
+    private static Replication replication(String value) {
+        if (value.equals("database")) {
+            return Replication.LOGICAL;
         }
+        if (!TRUE.contains(Sql.fold(value)) && !FALSE.contains(Sql.fold(value))) {
+            throw new ProtocolException(
+                    SqlState.INVALID_PARAMETER_VALUE, "the parameter \"replication\" takes true, false or database");
+        }
+        return TRUE.contains(Sql.fold(value)) ? Replication.PHYSICAL : Replication.NONE;
     }
 }

@@ -37,7 +37,7 @@ class StartupPacketTest {
             user,u,                       | 08P01
             user,u,name                   | 08P01
             user,u,,more                  | 08P01
-            user,u,replication,database,, | 0A000
+            user,u,replication,perhaps,,  | 22023
             user,u,options,-c,,           | 42601
             user,u,options,-c name,,      | 42601
             user,u,options,-d 5,,         | 42601

@@ -1,5 +1,7 @@
 package dev.headroom.proxy.io;
 
+import dev.headroom.proxy.tls.TlsPeer;
+import dev.headroom.proxy.tls.TlsSession;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -8,6 +10,8 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.unix.PeerCredentials;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.util.concurrent.TimeUnit;
@@ -44,8 +48,11 @@ public final class Link extends ChannelInboundHandlerAdapter {
     private final Runnable resumeTask = this::deliver;
     private volatile Loop loop;
     private @Nullable Reader reader;
+    private @Nullable TlsSession tls;
+    private String tlsDescription = "";
     private ByteBuf in = Unpooled.EMPTY_BUFFER;
     private long connectNanos;
+    private long bytesReceived;
     private int expected;
     private boolean flushScheduled;
     private boolean reading = true;
@@ -79,16 +86,60 @@ public final class Link extends ChannelInboundHandlerAdapter {
         return connectNanos;
     }
 
-    Link connectedIn(long nanos) {
+    void connectedIn(long nanos) {
         // The kernel's own figure leaves out how long the loop took to notice.
         connectNanos = channel instanceof EpollSocketChannel epoll
                 ? TimeUnit.MICROSECONDS.toNanos(epoll.tcpInfo().rtt())
                 : nanos;
-        return this;
     }
 
     public SocketAddress remoteAddress() {
         return channel.remoteAddress();
+    }
+
+    public SocketAddress localAddress() {
+        return channel.localAddress();
+    }
+
+    /** The protocol and the cipher, or nothing on a plain connection. */
+    public String tlsInfo() {
+        return tlsDescription;
+    }
+
+    /** The number of the system user at the other end of a Unix socket, or -1. */
+    public int peerUid() {
+        PeerCredentials peer = Kernel.peer(channel);
+        return peer == null ? -1 : peer.uid();
+    }
+
+    /** The process at the other end of a Unix socket, or 0. */
+    public int peerPid() {
+        PeerCredentials peer = Kernel.peer(channel);
+        return peer == null ? 0 : peer.pid();
+    }
+
+    public boolean isUnix() {
+        return !(channel instanceof SocketChannel);
+    }
+
+    /** From here on both directions are encrypted, the unread input included. */
+    void encrypt(TlsSession session, TlsPeer peer) {
+        tls = session;
+        tlsDescription = peer.description();
+        output.encrypt(session);
+        if (in.isReadable()) {
+            in = decrypt(session, in);
+            settleInput();
+        }
+    }
+
+    private ByteBuf decrypt(TlsSession session, ByteBuf records) {
+        ByteBuf plain = loop.buffers.take(channel.alloc(), records.readableBytes());
+        if (!session.decrypt(records, plain)) {
+            loop.execute(this::abort);
+        }
+        loop.buffers.recycle(records);
+        return plain;
     }
 
     /** Hands the link, and the input that is left, to a reader. */
@@ -139,6 +190,16 @@ public final class Link extends ChannelInboundHandlerAdapter {
         return output.total();
     }
 
+    /** How much input there has been, after decryption. */
+    public long bytesReceived() {
+        return bytesReceived;
+    }
+
+    /** How much output the kernel has not taken yet. */
+    public long unsent() {
+        return output.unsent();
+    }
+
     /** The unread input, for use outside a read. Good until the end of the turn's current event. */
     public ByteBuf input() {
         return in;
@@ -163,7 +224,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     /** Sends what is pending and closes. A peer that does not read is cut off after a while. */
     @SuppressWarnings("FutureReturnValueIgnored") // The outcome arrives as channelInactive.
     public void close() {
-        output.queueGathered();
+        output.finish();
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(ChannelFutureListener.CLOSE);
         if (channel.isOpen()) {
             loop.schedule(this::abort, LINGER_NANOS);
@@ -178,7 +239,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     /** Sends what is pending, then tells the peer that nothing more will come. */
     @SuppressWarnings("FutureReturnValueIgnored") // As above.
     public void shutdownOutput() {
-        output.queueGathered();
+        output.finish();
         channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> ((DuplexChannel) channel).shutdownOutput());
     }
 
@@ -226,7 +287,8 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-        ByteBuf received = (ByteBuf) message;
+        ByteBuf received = tls == null ? (ByteBuf) message : decrypt(tls, (ByteBuf) message);
+        bytesReceived += received.readableBytes();
         if (!in.isReadable()) {
             in.release();
             in = received;
@@ -286,6 +348,9 @@ public final class Link extends ChannelInboundHandlerAdapter {
         ended = true;
         in.release();
         in = Unpooled.EMPTY_BUFFER;
+        if (tls != null) {
+            tls.free();
+        }
         last.closed();
     }
 
@@ -319,7 +384,6 @@ public final class Link extends ChannelInboundHandlerAdapter {
         try {
             output.flush(loop.buffers);
         } catch (IOException e) {
-            output.queueGathered();
             abort();
         }
     }

@@ -1,66 +1,53 @@
 package dev.headroom.proxy.io;
 
+import dev.headroom.proxy.config.DnsOptions;
+import dev.headroom.proxy.config.SocketOptions;
 import dev.headroom.proxy.config.Transport;
-import io.netty.bootstrap.Bootstrap;
+import dev.headroom.proxy.config.UnixSocket;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
-import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
-import io.netty.channel.epoll.Epoll;
-import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
-import io.netty.channel.kqueue.KQueue;
-import io.netty.channel.kqueue.KQueueIoHandler;
-import io.netty.channel.kqueue.KQueueServerSocketChannel;
-import io.netty.channel.kqueue.KQueueSocketChannel;
-import io.netty.channel.nio.NioIoHandler;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.unix.Socket;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** All of the proxy's threads: the event loops, and two more for what would block one. */
+/** All of the proxy's threads, and the sockets that it listens on and opens. */
 public final class Loops implements AutoCloseable {
-    private record Kernel(
-            IoHandlerFactory handlers, ChannelFactory<ServerChannel> listeners, ChannelFactory<Channel> sockets) {}
+    /** Room for the address that Netty's accept call reports. */
+    private static final int ADDRESS_BYTES = 26;
 
-    private final Transport transport;
     private final Kernel kernel;
     private final MultiThreadIoEventLoopGroup group;
     private final List<Loop> loops = new ArrayList<>();
-    private final List<Channel> listeners = new ArrayList<>();
-    private final ExecutorService hashing =
-            Executors.newSingleThreadExecutor(new DefaultThreadFactory("headroom-hash", true));
-    private final ExecutorService resolving =
-            Executors.newSingleThreadExecutor(new DefaultThreadFactory("headroom-dns", true));
+    private final List<Channel> tcpListeners = new CopyOnWriteArrayList<>();
+    private final List<SocketFile> socketFiles = new CopyOnWriteArrayList<>();
+    private final Workers workers = new Workers();
+    private volatile TcpOptions tcp = new TcpOptions(Map.of(), Map.of());
 
     public Loops(Transport wanted, int threads) throws IOException {
-        transport = wanted != Transport.AUTO
-                ? wanted
-                : Epoll.isAvailable() ? Transport.EPOLL : KQueue.isAvailable() ? Transport.KQUEUE : Transport.NIO;
-        try {
-            kernel = kernel(transport);
-        } catch (UnsatisfiedLinkError e) {
-            throw new IOException("proxy.transport: this system does not offer " + transport, e);
-        }
-        group = new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory("headroom-loop"), kernel.handlers) {
+        kernel = Kernel.of(wanted);
+        group = new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory("headroom-loop"), kernel.handlers()) {
             @Override
             protected IoEventLoop newChild(Executor executor, IoHandlerFactory handlers, Object... unused) {
                 Loop loop = new Loop(loops.size(), this, executor, handlers);
@@ -70,18 +57,14 @@ public final class Loops implements AutoCloseable {
         };
     }
 
-    private static Kernel kernel(Transport transport) {
-        return switch (transport) {
-            case EPOLL ->
-                new Kernel(EpollIoHandler.newFactory(), EpollServerSocketChannel::new, EpollSocketChannel::new);
-            case KQUEUE ->
-                new Kernel(KQueueIoHandler.newFactory(), KQueueServerSocketChannel::new, KQueueSocketChannel::new);
-            case NIO, AUTO -> new Kernel(NioIoHandler.newFactory(), NioServerSocketChannel::new, NioSocketChannel::new);
-        };
+    /** A {@link Resolver.Source}. */
+    public static List<InetAddress> lookUp(String name, DnsOptions options) throws IOException {
+        Path resolvConf = options.resolvConf();
+        return resolvConf == null ? List.of(InetAddress.getAllByName(name)) : NameServers.ask(resolvConf, name);
     }
 
     public Transport transport() {
-        return transport;
+        return kernel.transport();
     }
 
     public int size() {
@@ -96,70 +79,115 @@ public final class Loops implements AutoCloseable {
         return get(index).eventLoop().threadProperties().id();
     }
 
-    /** For password hashing. */
-    public ExecutorService hashing() {
-        return hashing;
+    public Workers workers() {
+        return workers;
     }
 
-    /** For looking up host names. */
-    public ExecutorService resolving() {
-        return resolving;
+    /**
+     * Applies to the sockets that are made from now on.
+     *
+     * @throws IllegalArgumentException if the transport lacks an option that is set
+     */
+    public void configure(SocketOptions options) {
+        tcp = TcpOptions.of(options, transport());
     }
 
     /** Accepts connections on the first loop. Returns the address that was bound. */
     public InetSocketAddress listen(InetSocketAddress address, int backlog, Consumer<Link> accepted)
             throws IOException {
+        try {
+            ServerChannel listener = kernel.tcpListeners().newChannel();
+            listener.config().setOptions(tcp.listening());
+            bind(listener, address, backlog, accepted);
+            tcpListeners.add(listener);
+            return (InetSocketAddress) listener.localAddress();
+        } catch (IOException e) {
+            throw cannotListen(address.getHostString() + ":" + address.getPort(), e);
+        }
+    }
+
+    /** As for TCP. With {@code replacing}, it takes the file's name from a process that still listens there. */
+    public void listen(UnixSocket socket, int port, int backlog, boolean replacing, Consumer<Link> accepted)
+            throws IOException {
+        String path = Endpoint.socketPath(socket.directory(), port);
+        SocketFile.Binder binder = at -> {
+            SocketAddress address = kernel.unixAddress(at);
+            bind(kernel.unixListeners().newChannel(), address, backlog, accepted);
+        };
+        try {
+            if (path.startsWith("@")) {
+                binder.bind(path);
+            } else {
+                socketFiles.add(SocketFile.create(Path.of(path), socket, replacing, binder));
+            }
+        } catch (IOException e) {
+            throw cannotListen(path, e);
+        }
+    }
+
+    private void bind(ServerChannel listener, SocketAddress address, int backlog, Consumer<Link> accepted)
+            throws IOException {
         Loop loop = get(0);
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop.eventLoop())
-                .channelFactory(kernel.listeners)
+                .channelFactory((ChannelFactory<ServerChannel>) () -> listener)
                 .option(ChannelOption.SO_BACKLOG, backlog)
-                .option(ChannelOption.SO_REUSEADDR, true)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        accepted.accept(link(channel, loop));
+                        accepted.accept(link(tuned(channel), loop));
                     }
                 })
                 .bind(address)
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
-            throw new IOException(
-                    "cannot listen on %s:%d: %s"
-                            .formatted(
-                                    address.getHostString(),
-                                    address.getPort(),
-                                    bound.cause().getMessage()),
-                    bound.cause());
+            throw new IOException(bound.cause().getMessage(), bound.cause());
         }
-        listeners.add(bound.channel());
-        return (InetSocketAddress) bound.channel().localAddress();
     }
 
-    /** Called on the loop, where one of the callbacks follows. Returns what gives up the attempt. */
+    private static IOException cannotListen(String where, IOException cause) {
+        return new IOException("cannot listen on " + where + ": " + cause.getMessage(), cause);
+    }
+
+    /** Called on the loop, where one of the callbacks follows, though never within this call. Returns what gives up. */
     @SuppressWarnings("FutureReturnValueIgnored") // The listener hears of a failure.
-    public Runnable connect(Loop loop, SocketAddress address, Consumer<Link> connected, Consumer<Throwable> failed) {
-        ChannelFuture attempt = new Bootstrap()
-                .group(loop.eventLoop())
-                .channelFactory(kernel.sockets)
-                .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 0)
-                .disableResolver()
-                .handler(new ChannelInboundHandlerAdapter())
-                .connect(address);
+    public Runnable connect(Loop loop, Endpoint endpoint, Consumer<Link> connected, Consumer<Throwable> failed) {
+        SocketAddress address;
+        Channel channel;
+        try {
+            boolean unix = endpoint.address() == null;
+            address = unix
+                    ? kernel.unixAddress(endpoint.toString())
+                    : new InetSocketAddress(endpoint.address(), endpoint.port());
+            channel = tuned((unix ? kernel.unixSockets() : kernel.tcpSockets()).newChannel());
+        } catch (IOException | RuntimeException e) {
+            loop.execute(() -> failed.accept(e));
+            return () -> {};
+        }
+        channel.config().setConnectTimeoutMillis(0);
+        Link link = link(channel, loop);
         long startedAt = System.nanoTime();
-        attempt.addListener(done -> {
+        loop.eventLoop().register(channel);
+        channel.connect(address).addListener(done -> {
             if (done.isSuccess()) {
-                attempt.channel().pipeline().removeFirst();
-                connected.accept(link(attempt.channel(), loop).connectedIn(System.nanoTime() - startedAt));
+                link.connectedIn(System.nanoTime() - startedAt);
+                loop.execute(() -> connected.accept(link));
             } else {
-                failed.accept(done.cause());
+                channel.close();
+                loop.execute(() -> failed.accept(done.cause()));
             }
         });
-        return () -> attempt.channel().close();
+        return channel::close;
+    }
+
+    private Channel tuned(Channel channel) {
+        if (channel instanceof SocketChannel) {
+            channel.config().setOptions(tcp.connected());
+        }
+        return channel;
     }
 
     private static Link link(Channel channel, Loop loop) {
-        channel.config().setOption(ChannelOption.SO_KEEPALIVE, true);
         Link link = new Link(channel, loop);
         channel.config().setRecvByteBufAllocator(new ReadBuffers(link));
         channel.pipeline().addLast(link);
@@ -171,15 +199,36 @@ public final class Loops implements AutoCloseable {
         loops.forEach(loop -> loop.execute(loop.buffers::releaseAll));
     }
 
+    /** Closes the TCP listeners. The Unix socket goes on serving the console until {@link #close}. */
     public void stopListening() {
-        listeners.forEach(listener -> listener.close().awaitUninterruptibly());
+        for (Channel listener : tcpListeners) {
+            if (tcpListeners.remove(listener)) {
+                listener.eventLoop().submit(() -> closeListener(listener)).awaitUninterruptibly();
+            }
+        }
+    }
+
+    /** Closing resets the connections that the kernel has queued, so they are taken first. */
+    @SuppressWarnings("FutureReturnValueIgnored") // On the listener's own loop, closing is done at once.
+    private static boolean closeListener(Channel listener) throws IOException {
+        try {
+            if (listener instanceof EpollServerSocketChannel epoll && epoll.fd() instanceof Socket socket) {
+                byte[] address = new byte[ADDRESS_BYTES];
+                for (int fd = socket.accept(address); fd >= 0; fd = socket.accept(address)) {
+                    listener.pipeline().fireChannelRead(new EpollSocketChannel(fd));
+                }
+            }
+            return true;
+        } finally {
+            listener.close();
+        }
     }
 
     @Override
     public void close() {
+        socketFiles.forEach(SocketFile::remove);
         group.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
         loops.forEach(loop -> loop.buffers.releaseAll());
-        hashing.shutdownNow();
-        resolving.shutdownNow();
+        workers.stop();
     }
 }

@@ -1,5 +1,6 @@
 package dev.headroom.proxy.io;
 
+import dev.headroom.proxy.tls.TlsSession;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.unix.Socket;
@@ -9,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a link has yet to send. Small pieces gather in one buffer, which on a native transport goes straight to the
- * kernel. Netty's queue takes what is large, and what the kernel has no room for.
+ * kernel. Netty's queue takes what is large, and what the kernel has no room for. Under TLS the same
+ * holds, and bytes are encrypted as they leave for either.
  */
 final class Output {
     private static final int GATHER_LIMIT = 64 * 1024;
@@ -17,12 +19,19 @@ final class Output {
     private final Channel channel;
     private final @Nullable Socket socket;
     private @Nullable ByteBuf gathered;
+    private @Nullable TlsSession tls;
     private boolean mayBeQueued;
     private long passedOn;
 
     Output(Channel channel) {
         this.channel = channel;
         socket = channel instanceof UnixChannel unix && unix.fd() instanceof Socket own ? own : null;
+    }
+
+    /** What has been written so far still goes out as it is. */
+    void encrypt(TlsSession session) {
+        queueGathered();
+        tls = session;
     }
 
     ByteBuf buffer(SpareBuffers spare) {
@@ -49,6 +58,13 @@ final class Output {
         return passedOn + (gathered == null ? 0 : gathered.readableBytes());
     }
 
+    long unsent() {
+        long queued = channel.isWritable()
+                ? channel.config().getWriteBufferHighWaterMark() + 1 - channel.bytesBeforeUnwritable()
+                : channel.config().getWriteBufferLowWaterMark() + channel.bytesBeforeWritable();
+        return (channel.isActive() ? queued : 0) + (gathered == null ? 0 : gathered.readableBytes());
+    }
+
     boolean isQueueEmpty() {
         mayBeQueued = mayBeQueued
                 && channel.bytesBeforeUnwritable() <= channel.config().getWriteBufferHighWaterMark();
@@ -61,21 +77,49 @@ final class Output {
 
     void flush(SpareBuffers spare) throws IOException {
         ByteBuf buffer = gathered;
-        // A closed socket's descriptor may already be another's. Only this loop closes it, so the check holds.
-        if (buffer != null && socket != null && socket.isOpen() && buffer.hasMemoryAddress() && isQueueEmpty()) {
-            int sent = socket.sendAddress(buffer.memoryAddress(), buffer.readerIndex(), buffer.writerIndex());
-            passedOn += sent;
-            if (!buffer.skipBytes(sent).isReadable()) {
-                gathered = null;
+        if (buffer != null) {
+            gathered = null;
+            passedOn += buffer.readableBytes();
+            if (tls != null) {
+                ByteBuf plain = buffer;
+                buffer = seal(tls, plain, spare.take(channel.alloc(), TlsSession.encryptedSize(plain.readableBytes())));
+                spare.recycle(plain);
+            }
+            if (sendAtOnce(buffer)) {
                 spare.recycle(buffer);
                 return;
             }
+            enqueue(buffer);
         }
-        queueGathered();
         channel.flush();
     }
 
-    void queueGathered() {
+    /** Returns whether the kernel took all of it. */
+    private boolean sendAtOnce(ByteBuf buffer) throws IOException {
+        // A closed socket's descriptor may already be another's. Only this loop closes it, so the check holds.
+        if (socket == null || !socket.isOpen() || !buffer.hasMemoryAddress() || !isQueueEmpty()) {
+            return false;
+        }
+        try {
+            int sent = socket.sendAddress(buffer.memoryAddress(), buffer.readerIndex(), buffer.writerIndex());
+            return !buffer.skipBytes(sent).isReadable();
+        } catch (IOException e) {
+            buffer.release();
+            throw e;
+        }
+    }
+
+    /** Queues the last of the output. */
+    void finish() {
+        queueGathered();
+        if (tls != null) {
+            ByteBuf farewell = channel.alloc().directBuffer(TlsSession.encryptedSize(0));
+            tls.finish(farewell);
+            enqueue(farewell);
+        }
+    }
+
+    private void queueGathered() {
         ByteBuf buffer = gathered;
         if (buffer != null) {
             gathered = null;
@@ -83,10 +127,34 @@ final class Output {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // A void promise reports to the link's exceptionCaught.
     private void write(ByteBuf buffer) {
+        int length = buffer.readableBytes();
+        passedOn += length;
+        if (tls == null) {
+            enqueue(buffer);
+        } else {
+            enqueue(seal(tls, buffer, channel.alloc().directBuffer(TlsSession.encryptedSize(length))));
+            buffer.release();
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The link hears of it as channelInactive.
+    private ByteBuf seal(TlsSession session, ByteBuf plain, ByteBuf records) {
+        ByteBuf direct = plain.isDirect()
+                ? plain
+                : channel.alloc().directBuffer(plain.readableBytes()).writeBytes(plain);
+        if (!session.encrypt(direct, records)) {
+            channel.close();
+        }
+        if (!plain.isDirect()) {
+            direct.release();
+        }
+        return records;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A void promise reports to the link's exceptionCaught.
+    private void enqueue(ByteBuf buffer) {
         mayBeQueued = true;
-        passedOn += buffer.readableBytes();
         channel.write(buffer, channel.voidPromise());
     }
 }

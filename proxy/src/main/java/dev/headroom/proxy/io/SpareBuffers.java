@@ -20,6 +20,10 @@ final class SpareBuffers {
         return buffer != null ? buffer : allocator.ioBuffer(SIZE);
     }
 
+    ByteBuf take(ByteBufAllocator allocator, int atLeast) {
+        return atLeast <= SIZE ? take(allocator) : allocator.ioBuffer(atLeast);
+    }
+
     /** Takes any buffer, in place of releasing it. */
     void recycle(ByteBuf buffer) {
         if (buffer.capacity() == SIZE && buffer.refCnt() == 1 && spare.size() < MAX_SPARE) {

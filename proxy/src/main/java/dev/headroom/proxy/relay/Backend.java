@@ -59,7 +59,10 @@ final class Backend implements Link.Reader {
     /** What it reported before any client had changed a setting. */
     final ReportedParameters defaults;
 
-    SessionSettings settings = SessionSettings.DEFAULTS;
+    /** What connect_query has set. */
+    final SessionSettings baseline;
+
+    SessionSettings settings;
 
     /** Stands for the client whose values currval and lastval would return, if any. */
     @Nullable
@@ -78,16 +81,24 @@ final class Backend implements Link.Reader {
     private boolean everReleased;
     private volatile boolean outdated;
 
-    Backend(Tenant tenant, Slot<Backend> slot, Link link, byte[] cancelKey, ReportedParameters reported) {
+    Backend(
+            Tenant tenant,
+            Slot<Backend> slot,
+            Approach.Connection connection,
+            byte[] cancelKey,
+            ReportedParameters reported,
+            SessionSettings baseline) {
         this.tenant = tenant;
         this.slot = slot;
-        this.link = link;
+        link = connection.link();
+        this.baseline = baseline;
+        settings = baseline;
         this.reported = reported;
         defaults = reported;
         pid = cancelKey.length < Integer.BYTES ? 0 : ByteBuffer.wrap(cancelKey).getInt();
         requests = new Requests(link, replies, tenant.relay.privateName());
         statements = new BackendStatements(requests, tenant.relay);
-        canceller = new Canceller(tenant.relay, link, cancelKey);
+        canceller = new Canceller(tenant.relay, connection, cancelKey);
         lease = new Lease(this);
     }
 

@@ -3,8 +3,6 @@ package dev.headroom.proxy.relay;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.wire.Frames;
 import dev.headroom.wire.FrontendMessages;
-import io.netty.buffer.ByteBuf;
-import java.net.SocketAddress;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -12,8 +10,6 @@ import java.util.concurrent.TimeUnit;
  * idle backend ignores the signal, so from then on the cancel cannot reach a later statement.
  */
 final class Canceller {
-    private static final long CANCEL_TIMEOUT = TimeUnit.SECONDS.toNanos(5);
-
     /** A statement that was sent just before its client left gets this long to finish. */
     private static final long GRACE = TimeUnit.MILLISECONDS.toNanos(100);
 
@@ -24,16 +20,16 @@ final class Canceller {
 
     private final Relay relay;
     private final Link link;
-    private final SocketAddress address;
+    private final Approach.Connection connection;
     private final byte[] key;
     private int inFlight;
     private boolean unconfirmed;
 
-    Canceller(Relay relay, Link link, byte[] key) {
+    Canceller(Relay relay, Approach.Connection connection, byte[] key) {
         this.relay = relay;
-        this.link = link;
+        this.connection = connection;
         this.key = key;
-        address = link.remoteAddress();
+        link = connection.link();
     }
 
     boolean isWaiting() {
@@ -47,7 +43,13 @@ final class Canceller {
 
     void cancel(Runnable done) {
         inFlight++;
-        new Request(done).send();
+        Approach approach = new Approach(relay, link.loop(), connection.endpoint(), connection.options());
+        new CancelCall(approach, key, relay.config().peering().cancelTimeout(), call -> {
+                    inFlight--;
+                    unconfirmed |= call.mayStillArrive();
+                    done.run();
+                })
+                .send();
     }
 
     /** Asks the server to end the session, and cancels for as long as it is too busy to notice. */
@@ -69,54 +71,6 @@ final class Canceller {
         } else if (link.isOpen()) {
             cancel(() -> {});
             link.loop().schedule(() -> insist(retries + 1), RETRY);
-        }
-    }
-
-    private final class Request implements Link.Reader {
-        private final Runnable done;
-        private Runnable giveUp = () -> {};
-        private boolean ended;
-
-        Request(Runnable done) {
-            this.done = done;
-        }
-
-        void send() {
-            giveUp = relay.loops.connect(link.loop(), address, this::connected, cause -> end());
-            link.loop().schedule(this::timedOut, CANCEL_TIMEOUT);
-        }
-
-        private void connected(Link side) {
-            side.setReader(this);
-            FrontendMessages.cancelRequest(side.out(), key);
-        }
-
-        private void timedOut() {
-            if (!ended) {
-                unconfirmed = true;
-                giveUp.run();
-            }
-        }
-
-        @Override
-        public void read(ByteBuf in) {
-            in.skipBytes(in.readableBytes());
-        }
-
-        @Override
-        public void failed(Throwable cause) {
-            timedOut();
-        }
-
-        @Override
-        public void closed() {
-            end();
-        }
-
-        private void end() {
-            ended = true;
-            inFlight--;
-            done.run();
         }
     }
 }

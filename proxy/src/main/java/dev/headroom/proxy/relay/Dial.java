@@ -2,12 +2,17 @@ package dev.headroom.proxy.relay;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.proxy.config.ChannelBinding;
+import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.config.Target;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.state.ReportedParameters;
+import dev.headroom.proxy.state.SessionSettings;
+import dev.headroom.proxy.tls.TlsPeer;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
@@ -16,22 +21,18 @@ import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import dev.headroom.wire.auth.AuthException;
 import dev.headroom.wire.auth.Responder;
+import dev.headroom.wire.auth.Secret;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.util.NetUtil;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.Iterator;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Opens one backend: resolves the host, connects to each address in turn, and logs in. */
-final class Dial implements Link.Reader {
+/** Opens one backend: has an {@link Approach} connect, logs in, and runs the connect query. */
+final class Dial implements Link.Reader, Approach.Outcome {
     /** The server's own answer to a login, which a client is told as it is. */
     static final class Rejection extends Exception {
         final transient ErrorResponse response;
@@ -49,111 +50,158 @@ final class Dial implements Link.Reader {
 
     private final Tenant tenant;
     private final Slot<Backend> slot;
+    private final Login login;
     private final Target target;
-    private final Responder responder;
+    private final Secret secret;
+    private final @Nullable ConnectQuery connectQuery;
     private final Map<String, String> reported = new HashMap<>();
+    private Approach approach;
+    private volatile Approach.@Nullable Connection connection;
+    private @Nullable Responder responder;
     private byte[] cancelKey = {};
-    private Runnable abort = () -> {};
-    private @Nullable Link link;
+    private int unwanted;
     private boolean hashing;
     private boolean accepted;
     private boolean over;
+
+    /** Whether a failure says something about the server, which the next dial would only find again. */
+    private boolean serversFault = true;
+
     private OpenFailure failure = OpenFailure.UNREACHABLE;
     private @Nullable Exception cause;
+    private @Nullable Exception tlsRejection;
 
     Dial(Tenant tenant, Slot<Backend> slot) {
         this.tenant = tenant;
         this.slot = slot;
-        Login login = (Login) slot.key();
+        login = (Login) slot.key();
         target = login.target();
-        responder = new Responder(target.role(), tenant.relay.secret(login.user()));
+        secret = tenant.relay.logins.keyring.forServer(login);
         loop = tenant.relay.loops.get(slot.affinity());
+        connectQuery = target.connectQuery() == null || !login.parameters().isEmpty()
+                ? null
+                : new ConnectQuery(tenant, target.connectQuery(), target.role());
+        approach = new Approach(tenant.relay, loop, tenant.dialer.nextHosts(target), target.port(), target.tls());
     }
 
     void start() {
-        InetAddress literal = NetUtil.createInetAddressFromIpAddressString(target.host());
-        if (literal != null) {
-            loop.execute(() -> connect(List.of(literal).iterator()));
-            return;
+        Dialer.Failure recent = tenant.dialer.recentFailure(login);
+        if (recent == null) {
+            approach.start(this);
+        } else {
+            serversFault = false;
+            failure = recent.kind();
+            loop.execute(() -> end(recent.cause()));
         }
-        tenant.relay.loops.resolving().execute(() -> {
-            try {
-                List<InetAddress> addresses = List.of(InetAddress.getAllByName(target.host()));
-                loop.execute(() -> connect(addresses.iterator()));
-            } catch (UnknownHostException e) {
-                loop.execute(() -> end(e));
-            }
-        });
     }
 
-    /** The deadline has passed, or the proxy is closing. */
-    void giveUp() {
-        if (link == null) {
-            end(new IOException("no answer from " + target.host() + ":" + target.port()));
-        }
-        abort.run();
+    /** Null until it is connected. Any thread may ask. */
+    @Nullable
+    Link link() {
+        Approach.Connection current = connection;
+        return current == null ? null : current.link();
     }
 
-    private void connect(Iterator<InetAddress> addresses) {
-        if (over) {
-            return;
+    void giveUp(CloseReason reason) {
+        serversFault &= reason == CloseReason.CONNECT_TIMEOUT;
+        approach.giveUp();
+        IOException silence = new IOException("no answer from " + approach.host() + ":" + target.port());
+        if (connection == null) {
+            end(silence);
+        } else if (cause == null) {
+            cause = silence;
         }
-        InetSocketAddress address = new InetSocketAddress(addresses.next(), target.port());
-        abort = tenant.relay.loops.connect(loop, address, this::connected, problem -> {
-            if (addresses.hasNext()) {
-                loop.execute(() -> connect(addresses));
-            } else {
-                end(new IOException(target.host() + ":" + target.port() + ": " + problem.getMessage(), problem));
-            }
-        });
     }
 
-    private void connected(Link opened) {
-        link = opened;
-        opened.setReader(this);
-        FrontendMessages.startup(
-                opened.out(), Map.of("user", Frames.toRaw(target.role()), "database", Frames.toRaw(target.database())));
+    @Override
+    public void unreachable(IOException problem) {
+        end(problem);
+    }
+
+    @Override
+    public void reached(Approach.Connection opened) {
+        connection = opened;
+        opened.link().setReader(this);
+        TlsPeer tls = opened.tls();
+        ChannelBinding binding = target.tls().channelBinding();
+        responder = new Responder(
+                target.role(),
+                secret,
+                tls == null || binding == ChannelBinding.DISABLE ? null : tls.endPoint(),
+                binding == ChannelBinding.REQUIRE);
+        Map<String, String> parameters = new LinkedHashMap<>(login.parameters());
+        parameters.put("user", Frames.toRaw(target.role()));
+        parameters.put("database", Frames.toRaw(target.database()));
+        FrontendMessages.startup(opened.link().out(), parameters);
     }
 
     @Override
     public void read(ByteBuf in) {
-        while (!hashing && !over && cause == null && in.readableBytes() >= Frames.HEADER) {
-            int size = Frames.size(in, in.readerIndex());
-            if (size > MAX_MESSAGE) {
-                throw new ProtocolException("the server does not speak PostgreSQL's protocol");
-            }
-            if (in.readableBytes() < size) {
+        while (!hashing && !over && cause == null) {
+            int dropped = Math.min(unwanted, in.readableBytes());
+            unwanted -= dropped;
+            if (in.skipBytes(dropped).readableBytes() < Frames.HEADER) {
                 return;
             }
-            byte type = in.readByte();
-            message(type, in.skipBytes(Integer.BYTES).readSlice(size - Frames.HEADER));
+            byte type = in.getByte(in.readerIndex());
+            int size = Frames.size(in, in.readerIndex());
+            if (size > MAX_MESSAGE) {
+                if (connectQuery == null || !connectQuery.isRunning()) {
+                    throw new ProtocolException("the server does not speak PostgreSQL's protocol");
+                }
+                unwanted = size;
+            } else if (in.readableBytes() < size) {
+                return;
+            } else {
+                message(type, in.skipBytes(Frames.HEADER).readSlice(size - Frames.HEADER));
+            }
         }
     }
 
     private void message(byte type, ByteBuf body) {
-        switch (type) {
-            case BackendMessages.AUTHENTICATION -> authenticate(ByteBufUtil.getBytes(body));
-            case BackendMessages.PARAMETER_STATUS -> reported.put(Frames.readString(body), Frames.readString(body));
-            case BackendMessages.BACKEND_KEY_DATA -> cancelKey = ByteBufUtil.getBytes(body);
-            case BackendMessages.ERROR_RESPONSE -> reject(ErrorResponse.read(body));
-            case BackendMessages.READY_FOR_QUERY -> ready();
-            case BackendMessages.NOTICE_RESPONSE -> {}
-            default -> throw new ProtocolException("the server sent message type " + type + " during login");
+        if (type == BackendMessages.PARAMETER_STATUS) {
+            reported.put(Frames.readString(body), Frames.readString(body));
+        } else if (type == BackendMessages.READY_FOR_QUERY) {
+            ready(body.readByte());
+        } else if (type == BackendMessages.ERROR_RESPONSE) {
+            ErrorResponse error = ErrorResponse.read(body);
+            if (connectQuery != null && connectQuery.hasStarted() && !error.isFatal()) {
+                connectQuery.error(error);
+            } else {
+                reject(error);
+            }
+        } else if (connectQuery != null && connectQuery.hasStarted()) {
+            if (type == BackendMessages.DATA_ROW && !connectQuery.isRunning()) {
+                connectQuery.row(body);
+            }
+        } else if (type == BackendMessages.AUTHENTICATION) {
+            authenticate(ByteBufUtil.getBytes(body));
+        } else if (type == BackendMessages.BACKEND_KEY_DATA) {
+            cancelKey = ByteBufUtil.getBytes(body);
+        } else if (type != BackendMessages.NOTICE_RESPONSE) {
+            throw new ProtocolException("the server sent message type " + type + " during login");
         }
     }
 
     private void authenticate(byte[] request) {
         hashing = true;
         accepted = Arrays.equals(request, AUTHENTICATION_OK);
-        tenant.relay.authStep(
-                loop, responder.isSlow(request), () -> responder.respond(request), (response, problem) -> {
+        Responder exchange = requireNonNull(responder);
+        Link link = requireNonNull(link());
+        Logins.run(
+                loop,
+                exchange.isSlow(request) ? tenant.relay.loops.workers().servers() : null,
+                () -> exchange.respond(request),
+                (response, problem) -> {
                     hashing = false;
                     if (problem != null) {
+                        // The next client's login may bring the key that is missing.
+                        serversFault = false;
                         reject(refusal(problem));
                     } else if (response != null) {
-                        Frames.write(requireNonNull(link).out(), FrontendMessages.PASSWORD, response);
+                        Frames.write(link.out(), FrontendMessages.PASSWORD, response);
                     }
-                    requireNonNull(link).resume();
+                    link.resume();
                 });
     }
 
@@ -172,35 +220,65 @@ final class Dial implements Link.Reader {
             failure = OpenFailure.REJECTED;
         }
         cause = new Rejection(error.asFatal());
-        requireNonNull(link).shutdownOutput();
+        requireNonNull(link()).shutdownOutput();
     }
 
-    private void ready() {
+    private void ready(byte status) {
         if (!accepted) {
             throw new ProtocolException("the server skipped the rest of the authentication");
         }
-        over = true;
-        Link opened = requireNonNull(link);
-        Backend backend = new Backend(tenant, slot, opened, cancelKey, ReportedParameters.of(reported));
-        opened.setReader(backend);
-        Greeting.forgetOutdated(tenant, (Login) slot.key(), backend.defaults);
-        tenant.opened(slot, backend);
+        Approach.Connection opened = requireNonNull(connection);
+        SessionSettings baseline =
+                connectQuery == null ? SessionSettings.DEFAULTS : connectQuery.ready(status, opened.link()::out);
+        if (baseline != null) {
+            over = true;
+            tenant.dialer.tried(target, approach.host(), true);
+            Backend backend = new Backend(tenant, slot, opened, cancelKey, ReportedParameters.of(reported), baseline);
+            opened.link().setReader(backend);
+            Greeting.forgetOutdated(tenant, login, backend.defaults);
+            tenant.opened(slot, backend);
+        }
     }
 
     @Override
     public void failed(Throwable problem) {
         cause = new IOException(problem.getMessage(), problem);
-        abort.run();
+        approach.giveUp();
     }
 
     @Override
     public void closed() {
-        end(cause != null ? cause : new IOException("the server hung up during login"));
+        Approach.Connection ended = requireNonNull(connection);
+        if (serversFault && ended.tls() != null && !target.tls().mode().atLeast(SslMode.REQUIRE) && isRefusedByHba()) {
+            tlsRejection = cause;
+            cause = null;
+            connection = null;
+            failure = OpenFailure.UNREACHABLE;
+            approach = new Approach(tenant.relay, loop, ended.endpoint(), null);
+            approach.start(this);
+        } else if (tlsRejection != null && isRefusedByHba()) {
+            end(tlsRejection);
+        } else {
+            end(cause != null ? cause : new IOException("the server hung up during login"));
+        }
+    }
+
+    /** A server may offer TLS and yet admit this user only without it. */
+    private boolean isRefusedByHba() {
+        return !accepted
+                && cause instanceof Rejection rejection
+                && rejection.response.message().contains("pg_hba.conf");
     }
 
     private void end(Exception problem) {
         if (!over) {
             over = true;
+            if (serversFault) {
+                tenant.dialer.tried(target, approach.host(), false);
+                if (failure != OpenFailure.SERVER_FULL) {
+                    tenant.dialer.failed(login, secret, failure, problem);
+                }
+            }
             tenant.failedToOpen(slot, failure, problem);
         }
     }

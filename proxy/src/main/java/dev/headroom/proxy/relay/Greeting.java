@@ -13,8 +13,7 @@ import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.proxy.state.SettingsSql;
 import dev.headroom.sql.Sql;
 import dev.headroom.wire.ErrorResponse;
-import dev.headroom.wire.Frames;
-import dev.headroom.wire.StartupPacket;
+import dev.headroom.wire.SqlState;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,7 +37,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
     private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
     private static final int MAX_OUTCOMES = 256;
     private static final int MAX_LOSSES = 3;
-    private static final String APPLICATION_NAME = "application_name";
+    static final String APPLICATION_NAME = "application_name";
 
     /** A name that PostgreSQL keeps as it is, and that so needs no check. Often each process has its own. */
     private static final Pattern PLAIN_NAME = Pattern.compile("[ -~]{1,63}");
@@ -46,11 +45,10 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
     private final Seat seat;
     private final Relay relay;
     private final Link link;
-    private final StartupPacket packet;
     private final Runnable ended;
     private final int number;
-    private final Map<String, String> settings = new LinkedHashMap<>();
-    private @Nullable Destination destination;
+    private final Map<String, String> settings;
+    private Destination destination;
     private @Nullable String applicationName;
     private @Nullable Claim claim;
     private @Nullable Backend checking;
@@ -58,11 +56,12 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
     private boolean over;
 
     /** Takes over the client's seat. Runs {@code ended} once the login has succeeded or failed. */
-    Greeting(Seat seat, StartupPacket packet, Runnable ended) {
+    Greeting(Seat seat, Destination destination, Map<String, String> settings, Runnable ended) {
         this.seat = seat;
         relay = seat.relay;
         link = seat.link;
-        this.packet = packet;
+        this.destination = destination;
+        this.settings = settings;
         this.ended = ended;
         number = relay.sessions.nextNumber();
     }
@@ -78,19 +77,6 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
     void start() {
         link.setReader(this);
         seat.occupy(this);
-        try {
-            destination = new Destination(relay, relay.config(), packet.database(), packet.user());
-            seat.enter(destination);
-            Map<String, String> configured =
-                    new LinkedHashMap<>(destination.route().parameters());
-            configured.replaceAll((name, value) -> Frames.toRaw(value));
-            settings.putAll(StartupPacket.settings(configured));
-        } catch (RuntimeException e) {
-            failed(e);
-            return;
-        }
-        settings.putAll(packet.settings());
-        settings.compute(APPLICATION_NAME, (key, asked) -> seat.applicationName(asked));
         if (PLAIN_NAME.matcher(settings.getOrDefault(APPLICATION_NAME, "")).matches()) {
             applicationName = settings.remove(APPLICATION_NAME);
         }
@@ -99,20 +85,35 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
                 && (System.nanoTime() - known.checkedAt < FRESH
                         || destination.pool().isFull(Lane.WRITE))) {
             greet(known);
-        } else {
+        } else if (!refuseIfServerIsFailing()) {
             Loop home = relay.loops.get(destination.tenant().placement().loopFor(number));
             link.move(home, this::claim);
         }
     }
 
+    /** While server_login_retry holds the next dial back, a wait could only end the same way. */
+    private boolean refuseIfServerIsFailing() {
+        Dialer.Failure failure = destination.tenant().dialer.recentFailure(destination.login());
+        if (failure == null || !Tenant.backends(destination.pool()).isEmpty()) {
+            return false;
+        }
+        refuse(ErrorResponse.fatal(
+                failure.cause() instanceof Dial.Rejection rejection
+                        ? rejection.response.code()
+                        : SqlState.CONNECTION_FAILURE,
+                "server login has been failing, cached error: "
+                        + failure.cause().getMessage() + " (server_login_retry)"));
+        return true;
+    }
+
     private Key key() {
-        return new Key(requireNonNull(destination).login(), settings);
+        return new Key(destination.login(), settings);
     }
 
     private void claim() {
         if (!over) {
-            Destination to = requireNonNull(destination);
-            claim = new Claim(to, Lane.WRITE, link.loop(), to.deadline(System.nanoTime()), this).start(null);
+            claim = new Claim(destination, Lane.WRITE, link.loop(), destination.deadline(System.nanoTime()), this)
+                    .start(null);
         }
     }
 
@@ -121,8 +122,11 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
         claim = null;
         checking = backend;
         backend.hold(this);
-        Probe probe = new Probe(List.copyOf(settings.keySet()), Set.of(), false);
-        String apply = String.join(";", SettingsSql.fromScratch(backend.settings, settings));
+        Map<String, String> wanted = new LinkedHashMap<>(backend.baseline.values());
+        wanted.keySet().removeAll(settings.keySet());
+        wanted.putAll(settings);
+        Probe probe = new Probe(List.copyOf(wanted.keySet()), Set.of(), false);
+        String apply = String.join(";", SettingsSql.fromScratch(backend.settings, wanted));
         boolean risky = backend.settings.hasTightTimeout();
         backend.requests.ask(Sql.ISOLATED + apply + ";" + probe.sql(), answer -> {
             ErrorResponse error = answer.error();
@@ -132,7 +136,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
             checking = null;
             if (error == null) {
                 probe.read(answer.rows()
-                        .subList(settings.isEmpty() ? 0 : 1, answer.rows().size()));
+                        .subList(wanted.isEmpty() ? 0 : 1, answer.rows().size()));
                 checked(backend, probe);
             } else if (risky) {
                 backend.discard(CloseReason.DIRTY);
@@ -176,7 +180,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
             startup = SessionSettings.of(values);
             reported = reported.with(APPLICATION_NAME, applicationName);
         }
-        new Session(seat, requireNonNull(destination), number, startup, reported).start(packet.version());
+        new Session(seat, destination, number, startup, reported).start(seat.protocolVersion());
     }
 
     @Override
@@ -210,9 +214,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
     @Override
     public void reconfigured() {
         Destination latest = seat.destination();
-        if (claim != null
-                && latest != null
-                && !latest.login().equals(requireNonNull(destination).login())) {
+        if (claim != null && latest != null && !latest.login().equals(destination.login())) {
             claim.withdraw();
             destination = latest;
             claim();

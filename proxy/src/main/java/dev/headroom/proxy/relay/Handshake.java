@@ -1,49 +1,49 @@
 package dev.headroom.proxy.relay;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.headroom.proxy.config.AuthType;
-import dev.headroom.proxy.config.ProxyConfig;
-import dev.headroom.proxy.config.User;
+import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.io.TlsHandshake;
+import dev.headroom.proxy.tls.TlsContext;
+import dev.headroom.proxy.tls.TlsPeer;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
-import dev.headroom.wire.Frames;
-import dev.headroom.wire.FrontendMessages;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import dev.headroom.wire.StartupPacket;
-import dev.headroom.wire.auth.AuthException;
-import dev.headroom.wire.auth.Challenge;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.util.concurrent.Future;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** A client's connection from its first byte until it has proved who it is. A {@link Greeting} takes it from there. */
+/**
+ * A client's connection from its first byte to its startup packet, where a {@link Proof} takes over. It also keeps the
+ * deadline for the whole login.
+ */
 final class Handshake implements Link.Reader {
     private enum State {
-        STARTUP,
-        PASSWORD,
-        /** Hashing a password, or passing a cancel on. */
-        WAITING,
+        READING,
+        SECURING,
+        CANCELLING,
         OVER
     }
 
+    private static final Logger LOG = LoggerFactory.getLogger(Handshake.class);
     private static final int PACKET_HEADER = 2 * Integer.BYTES;
-    private static final int MAX_PASSWORD_MESSAGE = 65_535;
+    private static final byte TLS_RECORD = 0x16;
     private static final ErrorResponse TIMED_OUT =
             ErrorResponse.fatal(SqlState.QUERY_CANCELED, "the login took too long (proxy.login_timeout)");
 
     private final Relay relay;
     private final Link link;
     private final @Nullable Future<?> deadline;
-    private State state = State.STARTUP;
+    private State state = State.READING;
     private int encryptionRequests;
+    private boolean clockStopped;
+    private @Nullable TlsPeer tls;
     private @Nullable Seat seat;
-    private @Nullable StartupPacket startup;
-    private @Nullable Challenge challenge;
-    private @Nullable Greeting greeting;
 
     Handshake(Relay relay, Link link) {
         this.relay = relay;
@@ -54,155 +54,158 @@ final class Handshake implements Link.Reader {
 
     @Override
     public void read(ByteBuf in) {
-        boolean progress = true;
-        while (progress) {
-            progress = state == State.STARTUP ? readPacket(in) : state == State.PASSWORD && readPassword(in);
+        if (state == State.READING
+                && encryptionRequests == 0
+                && in.isReadable()
+                && in.getByte(in.readerIndex()) == TLS_RECORD) {
+            secureDirectly();
+        }
+        while (state == State.READING && in.readableBytes() >= Integer.BYTES) {
+            int length = in.getInt(in.readerIndex());
+            if (length < PACKET_HEADER || length > StartupPacket.MAX_LENGTH) {
+                throw new ProtocolException("invalid length of startup packet");
+            }
+            if (in.readableBytes() < length) {
+                return;
+            }
+            int code = in.skipBytes(Integer.BYTES).readInt();
+            ByteBuf body = in.readSlice(length - PACKET_HEADER);
+            switch (code) {
+                case StartupPacket.SSL_REQUEST -> answerEncryption(tlsContext(), in);
+                case StartupPacket.GSS_REQUEST -> answerEncryption(null, in);
+                case StartupPacket.CANCEL_REQUEST -> cancel(ByteBufUtil.getBytes(body));
+                default ->
+                    start(StartupPacket.read(
+                            code, body, relay.config().clients().ignoredParameters()));
+            }
         }
     }
 
-    private boolean readPacket(ByteBuf in) {
-        if (in.readableBytes() < Integer.BYTES) {
-            return false;
-        }
-        int length = in.getInt(in.readerIndex());
-        if (length < PACKET_HEADER || length > StartupPacket.MAX_LENGTH) {
-            throw new ProtocolException("invalid length of startup packet");
-        }
-        if (in.readableBytes() < length) {
-            return false;
-        }
-        int code = in.skipBytes(Integer.BYTES).readInt();
-        ByteBuf body = in.readSlice(length - PACKET_HEADER);
-        switch (code) {
-            case StartupPacket.SSL_REQUEST, StartupPacket.GSS_REQUEST -> declineEncryption();
-            case StartupPacket.CANCEL_REQUEST -> cancel(ByteBufUtil.getBytes(body));
-            default -> start(StartupPacket.read(code, body));
-        }
-        return true;
+    private @Nullable TlsContext tlsContext() {
+        return link.isUnix() ? null : relay.logins.tls().forClients();
     }
 
-    private void declineEncryption() {
-        if (++encryptionRequests > 2) {
+    private void secureDirectly() {
+        TlsContext context = tlsContext();
+        if (context == null) {
+            hangUp("it began with TLS, which is switched off");
+        } else {
+            encryptionRequests++;
+            secure(context, true);
+        }
+    }
+
+    private void answerEncryption(@Nullable TlsContext context, ByteBuf rest) {
+        if (++encryptionRequests > 2 || tls != null) {
             throw new ProtocolException("encryption was asked for again");
         }
-        link.out().writeByte('N');
+        // Somebody on the way may have put these bytes there, to be taken for the client's once the link is secure.
+        if (context != null && rest.isReadable()) {
+            throw new ProtocolException("received unencrypted data after SSL request");
+        }
+        link.out().writeByte(context == null ? 'N' : 'S');
+        if (context != null) {
+            secure(context, false);
+        }
+    }
+
+    private void secure(TlsContext context, boolean direct) {
+        state = State.SECURING;
+        TlsHandshake.start(link, relay.loops.workers().clients(), context::accept, this, peer -> {
+            if (state == State.SECURING) {
+                tls = peer;
+                state = State.READING;
+            }
+            // Only ALPN shows that such a client was not led here while speaking another protocol.
+            if (direct && !peer.namesProtocol()) {
+                refuse(ErrorResponse.fatal(
+                        SqlState.PROTOCOL_VIOLATION, "direct TLS needs the ALPN protocol \"postgresql\""));
+            }
+        });
     }
 
     /** As PostgreSQL does, it hangs up once the cancel has been delivered, and says nothing either way. */
     private void cancel(byte[] key) {
-        state = State.WAITING;
-        relay.sessions.cancel(key, link::abort);
+        state = State.CANCELLING;
+        Runnable done = () -> link.execute(link::close);
+        if (!relay.logins.peers.forward(key, done)) {
+            relay.sessions.cancel(key, done);
+        }
     }
 
     private void start(StartupPacket packet) {
-        startup = packet;
-        ProxyConfig config = relay.config();
+        if (tls == null && !link.isUnix() && relay.config().clientTls().mode().atLeast(SslMode.REQUIRE)) {
+            throw new ProtocolException(SqlState.INVALID_AUTHORIZATION, "SSL required");
+        }
         if (packet.version() > StartupPacket.PROTOCOL_3_2
                 || !packet.unknownOptions().isEmpty()) {
             BackendMessages.negotiateProtocolVersion(
                     link.out(), Math.min(packet.version(), StartupPacket.PROTOCOL_3_2), packet.unknownOptions());
         }
         seat = relay.seats.take(link, packet);
-        seat.occupy(reason -> refuse(requireNonNull(reason)));
-        if (config.authType() == AuthType.TRUST) {
-            authenticated();
-            return;
-        }
-        User user = config.directory().user(packet.user());
-        challenge = Challenge.start(
-                packet.user(), user == null ? null : relay.secret(user), config.authType() == AuthType.MD5);
-        Frames.write(link.out(), BackendMessages.AUTHENTICATION, challenge.opening());
-        state = State.PASSWORD;
-    }
-
-    private boolean readPassword(ByteBuf in) {
-        if (in.readableBytes() < Frames.HEADER) {
-            return false;
-        }
-        int size = Frames.size(in, in.readerIndex());
-        if (in.getByte(in.readerIndex()) != FrontendMessages.PASSWORD || size > MAX_PASSWORD_MESSAGE) {
-            throw new ProtocolException("expected a password response");
-        }
-        if (in.readableBytes() < size) {
-            return false;
-        }
-        byte[] response = ByteBufUtil.getBytes(in.skipBytes(Frames.HEADER).readSlice(size - Frames.HEADER));
-        Challenge exchange = requireNonNull(challenge);
-        state = State.WAITING;
-        relay.authStep(link.loop(), exchange.isSlow(), () -> exchange.respond(response), this::checked);
-        return true;
-    }
-
-    private void checked(byte @Nullable [] next, @Nullable AuthException problem) {
-        if (state == State.OVER) {
-            return;
-        }
-        if (problem != null) {
-            refuse(
-                    problem.isProtocolViolation()
-                            ? ErrorResponse.fatal(SqlState.PROTOCOL_VIOLATION, String.valueOf(problem.getMessage()))
-                            : ErrorResponse.fatal(
-                                    SqlState.INVALID_PASSWORD,
-                                    "password authentication failed for user \"%s\""
-                                            .formatted(requireNonNull(startup).user())));
-            return;
-        }
-        if (next != null) {
-            Frames.write(link.out(), BackendMessages.AUTHENTICATION, next);
-        }
-        state = State.PASSWORD;
-        if (requireNonNull(challenge).isAuthenticated()) {
-            authenticated();
-        }
-        link.resume();
-    }
-
-    private void authenticated() {
-        Frames.write(link.out(), BackendMessages.AUTHENTICATION, new byte[Integer.BYTES]);
-        state = State.OVER;
-        Seat taken = requireNonNull(seat);
-        seat = null;
-        if (taken.console) {
-            end();
-            relay.openConsole(taken, false);
-            return;
-        }
-        greeting = new Greeting(taken, requireNonNull(startup), this::end);
-        greeting.start();
+        leave();
+        new Proof(seat, packet, tls, this::stopClock).start();
     }
 
     private void timedOut() {
-        if (greeting == null) {
+        if (seat == null) {
             refuse(TIMED_OUT);
-        } else {
+        } else if (seat.occupant() instanceof Greeting greeting) {
             greeting.giveUp(TIMED_OUT);
+        } else if (!clockStopped) {
+            seat.occupant().close(TIMED_OUT);
         }
     }
 
+    /** Too many connections are at this stage, and this is the oldest. */
+    void makeWay() {
+        refuse(ErrorResponse.fatal(SqlState.TOO_MANY_CONNECTIONS, "too many connections are waiting to log in"));
+    }
+
     private void refuse(ErrorResponse error) {
+        if (state == State.READING) {
+            error.write(link.out());
+        }
+        hangUp(error.message());
+    }
+
+    private void hangUp(String reason) {
         if (state != State.OVER) {
-            end();
-            relay.dismiss(link, error);
+            if (relay.config().log().poolerErrors()) {
+                LOG.warn(
+                        "client {} closing because: {}",
+                        Addresses.withPort(link.remoteAddress()),
+                        Relay.printable(reason));
+            }
+            closed();
+            link.close();
         }
     }
 
     @Override
     public void failed(Throwable cause) {
-        refuse(Relay.explain(cause));
+        if (cause instanceof SSLException) {
+            hangUp("TLS handshake failed: " + cause.getMessage());
+        } else {
+            refuse(Relay.explain(cause));
+        }
     }
 
     @Override
     public void closed() {
-        end();
+        leave();
+        stopClock();
     }
 
-    private void end() {
+    private void leave() {
         state = State.OVER;
+        relay.logins.noLongerStranger(this);
+    }
+
+    private void stopClock() {
+        clockStopped = true;
         if (deadline != null) {
             deadline.cancel(false);
-        }
-        if (seat != null) {
-            seat.leave();
         }
     }
 }

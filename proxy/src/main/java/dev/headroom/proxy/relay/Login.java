@@ -4,10 +4,23 @@ import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.Target;
 import dev.headroom.proxy.config.User;
 import dev.headroom.proxy.state.Interned;
+import java.util.Map;
 
-/** What opens a backend. It is the key by which a pool tells its backends apart. Interned. */
-record Login(Target target, User user) {
+/**
+ * What opens a backend. It is the key by which a pool tells its backends apart. Interned.
+ *
+ * @param parameters raw, for the startup packet. Only a replication connection has any.
+ */
+record Login(Target target, User user, Map<String, String> parameters) {
+    static final String REPLICATION = "replication";
+
     static Login of(Route route) {
-        return Interned.of(new Login(route.target(), route.serverUser()));
+        return Interned.of(new Login(route.target(), route.serverUser(), Map.of()));
+    }
+
+    /** As the console shows it. */
+    String replication() {
+        String asked = parameters.get(REPLICATION);
+        return asked == null ? Presence.NO_REPLICATION : asked.equals("database") ? "logical" : "physical";
     }
 }

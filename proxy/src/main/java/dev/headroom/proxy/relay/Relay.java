@@ -8,7 +8,6 @@ import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.Routes;
 import dev.headroom.proxy.config.TenantId;
-import dev.headroom.proxy.config.User;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.io.Loops;
@@ -17,24 +16,19 @@ import dev.headroom.proxy.state.Shapes;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
-import dev.headroom.wire.auth.AuthException;
-import dev.headroom.wire.auth.Secret;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiConsumer;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,11 +39,6 @@ public final class Relay {
 
     private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
 
-    /** One step of an authentication exchange. */
-    interface AuthStep {
-        byte @Nullable [] run() throws AuthException;
-    }
-
     /** Takes over a client that has asked for the console and proved who it is. */
     public interface ConsoleDoor {
         /** @param ownUser it is the user pgbouncer, from a process of the proxy's own user on this machine */
@@ -57,7 +46,8 @@ public final class Relay {
     }
 
     final Loops loops;
-    final Sessions sessions = new Sessions();
+    final Sessions sessions = new Sessions(() -> config().peering().id());
+    final Logins logins;
     final Seats seats = new Seats(this);
     final Accounts accounts;
     final Admission<TenantId, Backend> admission;
@@ -74,7 +64,6 @@ public final class Relay {
     private final LoadMeter meter;
     private final List<Shapes> shapes;
     private final List<Batches> batches;
-    private final Map<User, Secret> secrets = new ConcurrentHashMap<>();
     private final String privateName =
             "headroom_" + Integer.toHexString(ThreadLocalRandom.current().nextInt());
     private final ScheduledExecutorService clock =
@@ -88,6 +77,7 @@ public final class Relay {
         this.loops = loops;
         this.routes = routes;
         this.console = console;
+        logins = new Logins(this, config);
         reloader = new Reloader(this, lifecycle);
         exit = new Exit(this, lifecycle);
         accounts = new Accounts(loops.size());
@@ -106,6 +96,7 @@ public final class Relay {
         keepHouse(Admission.TICK, this::tick);
         keepHouse(Sweep.INTERVAL, new Sweep(this)::run);
         keepHouse(Duration.ofSeconds(1), now -> loops.trim());
+        keepHouse(Duration.ofSeconds(1), now -> logins.refreshNames());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing escapes the task.
@@ -126,7 +117,7 @@ public final class Relay {
     }
 
     public void accept(Link link) {
-        link.setReader(new Handshake(this, link));
+        logins.accept(link);
     }
 
     public ProxyConfig config() {
@@ -147,6 +138,7 @@ public final class Relay {
 
     /** Each client takes up the new configuration when it next needs a backend. */
     void reconfigure(ProxyConfig next) {
+        logins.reconfigure(next);
         config = next;
         admission.reconfigure(next.admission());
         admission.group(new Caps(next.directory())::groupsOf, System.nanoTime());
@@ -249,44 +241,6 @@ public final class Relay {
 
     private static void retire(Pool<Backend> pool) {
         Tenant.of(pool).retire(pool);
-    }
-
-    @Nullable
-    Secret secret(User user) {
-        String stored = user.secret();
-        return stored == null ? null : secrets.computeIfAbsent(user, unused -> Secret.parse(user.name(), stored));
-    }
-
-    /** Runs a step at once, or off the loop if it is slow. The outcome comes on the loop. */
-    void authStep(Loop loop, boolean slow, AuthStep step, BiConsumer<byte @Nullable [], @Nullable AuthException> then) {
-        if (slow) {
-            loops.hashing()
-                    .execute(() -> authStep(
-                            loop, false, step, (reply, problem) -> loop.execute(() -> then.accept(reply, problem))));
-            return;
-        }
-        byte[] reply;
-        try {
-            reply = step.run();
-        } catch (AuthException e) {
-            then.accept(null, e);
-            return;
-        }
-        then.accept(reply, null);
-    }
-
-    /** Closes a connection that has no seat, telling it why if there is a reason. */
-    void dismiss(Link link, @Nullable ErrorResponse reason) {
-        if (reason != null && link.isOpen()) {
-            if (config.log().poolerErrors()) {
-                LOG.warn(
-                        "client {} closing because: {}",
-                        Addresses.withPort(link.remoteAddress()),
-                        printable(reason.message()));
-            }
-            reason.write(link.out());
-        }
-        link.close();
     }
 
     /** What to tell a client whose input could not be dealt with. */

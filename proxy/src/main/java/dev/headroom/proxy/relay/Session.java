@@ -21,7 +21,6 @@ import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
 import dev.headroom.wire.FrontendMessages;
-import dev.headroom.wire.StartupPacket;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -34,12 +33,9 @@ import org.jspecify.annotations.Nullable;
  * answers what needs no backend, and anything else makes it ask for one. A message stays in the input until somebody
  * has dealt with it, so waiting is only a matter of not reading on.
  */
-final class Session implements Link.Reader, Claim.Claimant, Occupant {
+final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellable {
     /** How long a Parse that comes alone waits before it is accepted unchecked. */
     private static final long PARSE_PATIENCE = TimeUnit.SECONDS.toNanos(1);
-
-    private static final int SHORT_SECRET = 4;
-    private static final int LONG_SECRET = 32;
 
     final Seat seat;
     final Relay relay;
@@ -105,8 +101,7 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant {
         link.setReader(this);
         seat.occupy(this);
         report(startupReported);
-        int secret = protocolVersion >= StartupPacket.PROTOCOL_3_2 ? LONG_SECRET : SHORT_SECRET;
-        Frames.write(link.out(), BackendMessages.BACKEND_KEY_DATA, relay.sessions.add(this, number, secret));
+        Frames.write(link.out(), BackendMessages.BACKEND_KEY_DATA, relay.sessions.add(this, number, protocolVersion));
         BackendMessages.readyForQuery(link.out(), IDLE);
         activity.loggedIn();
         closeIfDraining();
@@ -292,7 +287,8 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant {
     }
 
     /** Runs {@code done} once the cancel can have no further effect. */
-    void cancel(Runnable done) {
+    @Override
+    public void cancel(Runnable done) {
         cancels.cancel(done);
     }
 
@@ -333,6 +329,11 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant {
 
     Shape shape(Analysis analysis) {
         return destination.tenant().shape(analysis, link.loop());
+    }
+
+    @Override
+    public Link link() {
+        return link;
     }
 
     Destination destination() {

@@ -55,6 +55,7 @@ final class Tenant implements Connector<Backend> {
     private final Map<Slot<Backend>, Dial> dials = new ConcurrentHashMap<>();
     private final Map<Slot<Backend>, Badge> badges = new ConcurrentHashMap<>();
     final Routing routing;
+    final Dialer dialer;
     private volatile CatalogCache catalog = new CatalogCache();
     private volatile Placement placement;
     private volatile long roundTrip = LONGEST_ROUND_TRIP;
@@ -63,6 +64,7 @@ final class Tenant implements Connector<Backend> {
     Tenant(Relay relay, Route route, Placement placement) {
         this.relay = relay;
         id = route.tenant();
+        dialer = new Dialer(relay);
         routing = new Routing(this, route);
         this.placement = placement;
     }
@@ -85,6 +87,7 @@ final class Tenant implements Connector<Backend> {
 
     /** Backends close as they are released, because what they were opened with or lead to has changed. */
     void recycle() {
+        dialer.forgetFailures();
         Pool<Backend> pool = relay.admission.loaded(id);
         if (pool != null && of(pool) == this) {
             retire(pool);
@@ -165,7 +168,7 @@ final class Tenant implements Connector<Backend> {
         if (backend != null) {
             backend.link.loop().execute(() -> backend.close(reason));
         } else if (dial != null) {
-            dial.loop.execute(dial::giveUp);
+            dial.loop.execute(() -> dial.giveUp(reason));
         }
     }
 

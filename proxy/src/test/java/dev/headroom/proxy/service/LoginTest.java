@@ -188,7 +188,7 @@ class LoginTest {
 
         assertThat(stage.socket().logIn(PROTOCOL_3_0, DATABASE, Map.of())).hasToString("[R, E FATAL 3D000, $]");
         assertThat(stage.socket().logIn(PROTOCOL_3_0, "shop", Map.of("user", "login_forced")))
-                .hasToString("[R, E FATAL 28000, $]");
+                .hasToString("[E FATAL 28000, $]");
         assertThat(stage.client("shop").value("SELECT current_database()")).isEqualTo("postgres");
     }
 }

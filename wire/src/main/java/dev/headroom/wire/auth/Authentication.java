@@ -13,6 +13,12 @@ final class Authentication {
 
     private Authentication() {}
 
+    static void requireOneString(byte[] response) throws AuthException {
+        if (response.length == 0 || Scram.text(response, 0).indexOf('\0') != response.length - 1) {
+            throw AuthException.violation("invalid password packet size");
+        }
+    }
+
     static byte[] body(int code, byte[] data) {
         return ByteBuffer.allocate(Integer.BYTES + data.length)
                 .putInt(code)

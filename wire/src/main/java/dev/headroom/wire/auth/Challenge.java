@@ -2,19 +2,30 @@ package dev.headroom.wire.auth;
 
 import org.jspecify.annotations.Nullable;
 
-/** The server's side of one login. It may move between threads, but takes one call at a time. */
+/**
+ * The server's side of one login. It may move between threads, but takes one call at a time. Without a secret that suits
+ * the method, the exchange runs as for any other user and fails at the last step.
+ */
 public interface Challenge {
+    /** Says whether a password that came in the clear is right. It may block. */
+    interface PasswordCheck {
+        boolean accepts(String password);
+    }
+
     /**
-     * Chooses the method. Without a secret that suits it, the exchange runs as for any other user and fails at the
-     * last step.
-     *
-     * @param allowMd5 ask for MD5 unless the secret is a SCRAM verifier; otherwise it is always SCRAM-SHA-256
+     * @param endPoint the hash of the server's certificate, if the connection has one to bind to
+     * @param iterations for a user with no stored verifier
      */
-    static Challenge start(String user, @Nullable Secret secret, boolean allowMd5) {
-        Secret known = secret != null ? secret : Secret.parse(user, "");
-        return allowMd5 && known.fixedSalting() == null
-                ? new Md5Challenge(user, known, Scram.randomBytes(Md5.SALT_BYTES))
-                : new ScramChallenge(user, known, Scram.nonce());
+    static Challenge scram(String user, Secret secret, byte @Nullable [] endPoint, int iterations) {
+        return new ScramChallenge(user, secret, Scram.nonce(), endPoint, iterations);
+    }
+
+    static Challenge md5(String user, Secret secret) {
+        return new Md5Challenge(user, secret, Scram.randomBytes(Md5.SALT_BYTES));
+    }
+
+    static Challenge cleartext(String user, PasswordCheck check) {
+        return new CleartextChallenge(user, check);
     }
 
     /** The body of the first Authentication message, code included. */
@@ -26,6 +37,6 @@ public interface Challenge {
     /** True once AuthenticationOk is due. It goes after whatever {@link #respond} has just returned. */
     boolean isAuthenticated();
 
-    /** True if the next {@link #respond} runs PBKDF2, and so does not belong on an event loop. */
+    /** True if the next {@link #respond} may block or run PBKDF2, and so does not belong on an event loop. */
     boolean isSlow();
 }

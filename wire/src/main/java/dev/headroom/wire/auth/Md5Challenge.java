@@ -31,9 +31,7 @@ final class Md5Challenge implements Challenge {
             throw AuthException.violation("the MD5 exchange is over");
         }
         answered = true;
-        if (response.length == 0 || Scram.text(response, 0).indexOf('\0') != response.length - 1) {
-            throw AuthException.violation("invalid password packet size");
-        }
+        Authentication.requireOneString(response);
         // The digest is computed for an unknown user too, so that the refusal takes as long.
         byte[] expected = Md5.answer(Objects.requireNonNullElse(hash, MOCK_HASH), salt);
         if (!MessageDigest.isEqual(expected, response) || hash == null) {

@@ -22,11 +22,24 @@ public final class Responder {
     private final String user;
     private final Secret secret;
     private final ScramLogin scram;
+    private final byte @Nullable [] endPoint;
+    private final boolean mustBind;
     private Awaiting awaiting = Awaiting.METHOD;
 
-    public Responder(String user, @Nullable Secret secret) {
+    /** For a connection with nothing to bind to. */
+    public Responder(String user, Secret secret) {
+        this(user, secret, null, false);
+    }
+
+    /**
+     * @param endPoint the hash of the server's certificate, for channel binding
+     * @param mustBind refuse every other method, before any secret is used
+     */
+    public Responder(String user, Secret secret, byte @Nullable [] endPoint, boolean mustBind) {
         this.user = user;
-        this.secret = secret != null ? secret : Secret.parse(user, "");
+        this.secret = secret;
+        this.endPoint = endPoint;
+        this.mustBind = mustBind;
         this.scram = new ScramLogin(user, this.secret, "", Scram.nonce());
     }
 
@@ -42,6 +55,11 @@ public final class Responder {
             throw AuthException.violation("the server's authentication request is too short");
         }
         int code = ByteBuffer.wrap(request).getInt();
+        if (mustBind
+                && step == Awaiting.METHOD
+                && (endPoint == null || code != Authentication.SASL || !offers(data(request), Scram.BOUND_MECHANISM))) {
+            throw AuthException.refused("channel binding is required, and the server does not offer it");
+        }
         if (code == Authentication.OK && (step == Awaiting.METHOD || step == Awaiting.OK)) {
             return null;
         }
@@ -100,18 +118,24 @@ public final class Responder {
     }
 
     private byte[] beginScram(String mechanisms) throws AuthException {
-        if (!('\0' + mechanisms).contains('\0' + Scram.MECHANISM + '\0')) {
+        if (!offers(mechanisms, Scram.MECHANISM)) {
             throw AuthException.refused("the server offers SASL without " + Scram.MECHANISM);
         }
         if (secret.password() == null && secret.fixedSalting() == null) {
             throw cannotAnswer("a " + Scram.MECHANISM + " password");
         }
-        return scram.initialResponse();
+        return scram.initialResponse(endPoint, offers(mechanisms, Scram.BOUND_MECHANISM));
+    }
+
+    private static boolean offers(String mechanisms, String wanted) {
+        return ('\0' + mechanisms).contains('\0' + wanted + '\0');
     }
 
     private AuthException cannotAnswer(String method) {
         return AuthException.refused("the server asks for " + method + " for user \"" + user + "\", but "
-                + (secret.isEmpty() ? "no password is configured" : "only " + secret + " is configured"));
+                + (secret.isEmpty()
+                        ? "no password is configured"
+                        : "only " + secret + " is configured (wrong password type)"));
     }
 
     private static AuthException outOfTurn(int code) {

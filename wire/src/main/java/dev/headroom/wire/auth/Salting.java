@@ -15,13 +15,12 @@ import javax.crypto.spec.PBEKeySpec;
  */
 record Salting(String salt, int iterations) {
     private static final int DEFAULT_SALT_BYTES = 16;
-    private static final int DEFAULT_ITERATIONS = 4096;
     private static final byte[] PROCESS_KEY = Scram.randomBytes(Scram.KEY_BYTES);
 
     /** For a user with no stored verifier: like PostgreSQL's own, and the same at each login, known user or not. */
-    static Salting forName(String user) {
+    static Salting forName(String user, int iterations) {
         byte[] salt = Arrays.copyOf(Scram.hmac(PROCESS_KEY, user.getBytes(UTF_8)), DEFAULT_SALT_BYTES);
-        return new Salting(Scram.base64(salt), DEFAULT_ITERATIONS);
+        return new Salting(Scram.base64(salt), iterations);
     }
 
     /** Runs PBKDF2, which takes milliseconds. The JDK's is used because it accepts the empty password. */

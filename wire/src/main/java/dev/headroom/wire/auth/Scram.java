@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import com.ongres.scram.common.ScramFunctions;
 import java.security.SecureRandom;
 import java.util.Base64;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What both sides of SCRAM-SHA-256 share. Messages are held as Latin-1 strings, one character a byte, because the
@@ -13,6 +14,8 @@ import java.util.Base64;
  */
 final class Scram {
     static final String MECHANISM = SCRAM_SHA_256.getName();
+    static final String BOUND_MECHANISM = MECHANISM + "-PLUS";
+    static final String BOUND_HEADER = "p=tls-server-end-point,,";
     static final int KEY_BYTES = 32;
 
     private static final int NONCE_BYTES = 18;
@@ -34,6 +37,12 @@ final class Scram {
 
     static byte[] authMessage(String clientFirstBare, String serverFirst, String clientFinalWithoutProof) {
         return bytes(String.join(",", clientFirstBare, serverFirst, clientFinalWithoutProof));
+    }
+
+    /** The value of attribute c, which ties an exchange to the certificate that the client saw. */
+    static String binding(String gs2Header, byte @Nullable [] endPoint) {
+        return base64(
+                bytes(endPoint != null && gs2Header.equals(BOUND_HEADER) ? gs2Header + text(endPoint, 0) : gs2Header));
     }
 
     static String base64(byte[] bytes) {

@@ -2,8 +2,9 @@ package dev.headroom.wire.auth;
 
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** The server's side of SCRAM-SHA-256 on a connection without TLS, so without channel binding. */
+/** The server's side of SCRAM-SHA-256, with channel binding where there is TLS. */
 final class ScramChallenge implements Challenge {
     private static final int NO_INITIAL_RESPONSE = -1;
 
@@ -18,22 +19,26 @@ final class ScramChallenge implements Challenge {
     private final Secret secret;
     private final Salting salting;
     private final String serverNonce;
+    private final byte @Nullable [] endPoint;
+    private boolean bound;
     private Awaiting awaiting = Awaiting.MECHANISM;
     private String gs2Header = "";
     private String clientFirstBare = "";
     private String nonce = "";
     private boolean authenticated;
 
-    ScramChallenge(String user, Secret secret, String serverNonce) {
+    ScramChallenge(String user, Secret secret, String serverNonce, byte @Nullable [] endPoint, int iterations) {
         this.user = user;
         this.secret = secret;
-        this.salting = Objects.requireNonNullElse(secret.fixedSalting(), Salting.forName(user));
+        this.salting = Objects.requireNonNullElse(secret.fixedSalting(), Salting.forName(user, iterations));
+        this.endPoint = endPoint;
         this.serverNonce = serverNonce;
     }
 
     @Override
     public byte[] opening() {
-        return Authentication.body(Authentication.SASL, Scram.bytes(Scram.MECHANISM + "\0\0"));
+        String first = endPoint == null ? "" : Scram.BOUND_MECHANISM + '\0';
+        return Authentication.body(Authentication.SASL, Scram.bytes(first + Scram.MECHANISM + "\0\0"));
     }
 
     @Override
@@ -60,7 +65,8 @@ final class ScramChallenge implements Challenge {
     }
 
     private byte[] onInitialResponse(byte[] response) throws AuthException {
-        String mechanism = Scram.MECHANISM + '\0';
+        bound = endPoint != null && Scram.text(response, 0).startsWith(Scram.BOUND_MECHANISM);
+        String mechanism = (bound ? Scram.BOUND_MECHANISM : Scram.MECHANISM) + '\0';
         if (!Scram.text(response, 0).startsWith(mechanism)) {
             throw AuthException.violation("client selected an invalid SASL authentication mechanism");
         }
@@ -93,14 +99,20 @@ final class ScramChallenge implements Challenge {
         return Authentication.body(Authentication.SASL_CONTINUE, Scram.bytes(serverFirst()));
     }
 
-    private static String readGs2Header(Attributes attributes) throws AuthException {
-        if (attributes.nextIs('p')) {
-            throw Attributes.malformed("the client asks for channel binding, which needs TLS");
+    private String readGs2Header(Attributes attributes) throws AuthException {
+        if (attributes.nextIs('p') != bound) {
+            throw Attributes.malformed(
+                    bound
+                            ? "the client chose " + Scram.BOUND_MECHANISM + " and does not bind"
+                            : "the client asks for channel binding, which needs TLS and " + Scram.BOUND_MECHANISM);
         }
-        // "y" is a client that could bind but was offered no way to, which is the truth here.
         String flag = attributes.field();
-        if (!flag.equals("n") && !flag.equals("y")) {
+        if (bound ? !Scram.BOUND_HEADER.equals(flag + ",,") : !flag.equals("n") && !flag.equals("y")) {
             throw Attributes.malformed("unexpected channel-binding flag");
+        }
+        // "y" is a client that could bind but saw no offer. If one was made, somebody took it out on the way.
+        if (flag.equals("y") && endPoint != null) {
+            throw AuthException.violation("SCRAM channel binding negotiation error");
         }
         if (!attributes.field().isEmpty()) {
             throw AuthException.violation("client uses authorization identity, but it is not supported");
@@ -114,8 +126,8 @@ final class ScramChallenge implements Challenge {
 
     private byte[] onClientFinal(String message) throws AuthException {
         var attributes = new Attributes(message);
-        if (!attributes.value('c').equals(Scram.base64(Scram.bytes(gs2Header)))) {
-            throw Attributes.malformed("the channel binding differs from that of the first message");
+        if (!attributes.value('c').equals(Scram.binding(gs2Header, endPoint))) {
+            throw Attributes.malformed("the channel binding does not match this connection");
         }
         if (!attributes.nonce().equals(nonce)) {
             throw Attributes.malformed("the nonce does not match");

@@ -68,7 +68,12 @@ final class ScramKeys {
     }
 
     boolean belongTo(String password) {
-        return MessageDigest.isEqual(storedKey, derive(password, salting).storedKey);
+        ScramKeys candidate = derive(password, salting);
+        boolean same = MessageDigest.isEqual(storedKey, candidate.storedKey);
+        if (same) {
+            clientKey = candidate.clientKey;
+        }
+        return same;
     }
 
     boolean acceptProof(byte[] authMessage, byte[] proof) {

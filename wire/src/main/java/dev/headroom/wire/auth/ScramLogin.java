@@ -2,13 +2,12 @@ package dev.headroom.wire.auth;
 
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
+import org.jspecify.annotations.Nullable;
 
-/** The client's side of SCRAM-SHA-256, without channel binding. {@link Responder} keeps the steps in order. */
+/** The client's side of SCRAM-SHA-256. {@link Responder} keeps the steps in order. */
 final class ScramLogin {
     /** About a second of PBKDF2. PostgreSQL's default is 4,096, and a server may ask for two billion. */
     static final int MAX_ITERATIONS = 1_000_000;
-
-    private static final String GS2_HEADER = "n,,";
 
     private record ServerFirst(String nonce, Salting salting) {}
 
@@ -16,6 +15,8 @@ final class ScramLogin {
     private final Secret secret;
     private final String clientNonce;
     private final String clientFirstBare;
+    private String gs2Header = "";
+    private byte @Nullable [] endPoint;
     private byte[] expectedSignature = Scram.randomBytes(Scram.KEY_BYTES);
 
     /** PostgreSQL ignores {@code saslName} in favour of the startup message's, so it is normally empty. */
@@ -26,9 +27,13 @@ final class ScramLogin {
         this.clientFirstBare = "n=" + saslName + ",r=" + clientNonce;
     }
 
-    byte[] initialResponse() {
-        byte[] mechanism = Scram.bytes(Scram.MECHANISM + '\0');
-        byte[] clientFirst = Scram.bytes(GS2_HEADER + clientFirstBare);
+    /** @param bindTo null if this side cannot bind */
+    byte[] initialResponse(byte @Nullable [] bindTo, boolean bindingOffered) {
+        boolean bound = bindTo != null && bindingOffered;
+        endPoint = bindTo;
+        gs2Header = bound ? Scram.BOUND_HEADER : bindTo != null ? "y,," : "n,,";
+        byte[] mechanism = Scram.bytes((bound ? Scram.BOUND_MECHANISM : Scram.MECHANISM) + '\0');
+        byte[] clientFirst = Scram.bytes(gs2Header + clientFirstBare);
         return ByteBuffer.allocate(mechanism.length + Integer.BYTES + clientFirst.length)
                 .put(mechanism)
                 .putInt(clientFirst.length)
@@ -52,7 +57,7 @@ final class ScramLogin {
             throw AuthException.refused("the SCRAM verifier configured for user \"" + user
                     + "\" is not the server's; copy it from pg_authid, or configure the plain password");
         }
-        String withoutProof = "c=" + Scram.base64(Scram.bytes(GS2_HEADER)) + ",r=" + offer.nonce();
+        String withoutProof = "c=" + Scram.binding(gs2Header, endPoint) + ",r=" + offer.nonce();
         byte[] authMessage = Scram.authMessage(clientFirstBare, serverFirst, withoutProof);
         byte[] proof = keys.proof(authMessage);
         if (proof == null) {

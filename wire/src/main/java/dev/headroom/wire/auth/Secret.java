@@ -1,5 +1,8 @@
 package dev.headroom.wire.auth;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
@@ -10,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * gave it, and the ClientKey of a client's login, without which a verifier cannot log in to a server.
  */
 public final class Secret {
+    /** No password matches it. */
+    public static final Secret NONE = new Secret(null, null, null);
+
     private static final Pattern MD5_HASH = Pattern.compile(Md5.PREFIX + "[0-9a-f]{32}");
 
     /** One salting per server is the norm. The bound is for a server that sends a new salt each time. */
@@ -30,13 +36,42 @@ public final class Secret {
     /** As in PostgreSQL, text that is not a well-formed hash or verifier is a plain password. Never slow. */
     public static Secret parse(String user, String stored) {
         if (stored.isEmpty() || stored.equals(Md5.PREFIX + Md5.hash(user, ""))) {
-            return new Secret(null, null, null);
+            return NONE;
         }
         if (MD5_HASH.matcher(stored).matches()) {
             return new Secret(null, stored.substring(Md5.PREFIX.length()), null);
         }
         ScramKeys verifier = ScramKeys.parse(stored);
-        return verifier != null ? new Secret(null, null, verifier) : new Secret(stored, Md5.hash(user, stored), null);
+        return verifier != null ? new Secret(null, null, verifier) : ofPassword(user, stored);
+    }
+
+    /** Takes the text for a password, whatever it looks like. */
+    public static Secret ofPassword(String user, String password) {
+        return new Secret(password, Md5.hash(user, password), null);
+    }
+
+    /** Such a secret cannot check an MD5 response. */
+    public boolean isVerifier() {
+        return verifier != null;
+    }
+
+    /** Checks a password that came in the clear. A refusal always costs a run of PBKDF2, whatever kind of secret it is. */
+    public boolean matches(String user, String candidate, int iterations) {
+        if (verifier != null) {
+            return verifier.belongTo(candidate);
+        }
+        boolean same = password != null
+                ? isSame(candidate, password)
+                : isSame(Md5.hash(user, candidate), md5Hash == null ? "" : md5Hash);
+        if (!same) {
+            Salting.forName(user, iterations).saltedPassword(candidate);
+        }
+        return same;
+    }
+
+    /** Its time depends on the length of the first alone. */
+    private static boolean isSame(String candidate, String known) {
+        return MessageDigest.isEqual(candidate.getBytes(UTF_8), known.getBytes(UTF_8));
     }
 
     boolean isEmpty() {

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ChallengeTest {
     private static final Secret SECRET = Secret.parse("user", VERIFIER);
 
-    private final Challenge challenge = new ScramChallenge("user", SECRET, Rfc7677.SERVER_NONCE);
+    private final Challenge challenge = new ScramChallenge("user", SECRET, Rfc7677.SERVER_NONCE, null, 4096);
 
     @Test
     void reproducesTheExchangeOfTheRfc() throws AuthException {
@@ -89,7 +89,7 @@ class ChallengeTest {
     void refusesAnInitialResponseCutShortAtAnyByte() {
         byte[] whole = initialResponse(CLIENT_FIRST);
         for (int length = 0; length < whole.length; length++) {
-            assertViolation(Challenge.start("user", SECRET, false), Arrays.copyOf(whole, length));
+            assertViolation(Challenge.scram("user", SECRET, null, 4096), Arrays.copyOf(whole, length));
         }
     }
 
@@ -127,11 +127,14 @@ class ChallengeTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "md5abc", "md5\0abc\0"})
     void refusesAnMd5AnswerThatIsNotOneString(String answer) {
-        assertViolation(Challenge.start("user", null, true), Scram.bytes(answer));
+        assertViolation(Challenge.md5("user", Secret.NONE), Scram.bytes(answer));
     }
 
     private static String salting(String user, Secret secret) throws AuthException {
-        String serverFirst = Scram.text(Challenge.start(user, secret, false).respond(initialResponse(CLIENT_FIRST)), 4);
+        String serverFirst = Scram.text(
+                Challenge.scram(user, secret == null ? Secret.NONE : secret, null, 4096)
+                        .respond(initialResponse(CLIENT_FIRST)),
+                4);
         return serverFirst.substring(serverFirst.indexOf(','));
     }
 

@@ -21,14 +21,14 @@ class ResponderTest {
     @Test
     void reproducesTheExchangeOfTheRfc() throws AuthException {
         var login = new ScramLogin("user", secret, "user", Rfc7677.CLIENT_NONCE);
-        assertThat(login.initialResponse()).isEqualTo(Rfc7677.initialResponse(Rfc7677.CLIENT_FIRST));
+        assertThat(login.initialResponse(null, false)).isEqualTo(Rfc7677.initialResponse(Rfc7677.CLIENT_FIRST));
         assertThat(login.clientFinal(Rfc7677.SERVER_FIRST)).isEqualTo(Scram.bytes(Rfc7677.CLIENT_FINAL));
         login.verify(Rfc7677.SERVER_FINAL);
     }
 
     @Test
     void needsNoPasswordForAServerThatTrustsIt() throws AuthException {
-        assertThat(new Responder("user", null).respond(OK)).isNull();
+        assertThat(new Responder("user", Secret.NONE).respond(OK)).isNull();
     }
 
     @Test

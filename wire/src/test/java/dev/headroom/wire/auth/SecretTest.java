@@ -39,17 +39,17 @@ class SecretTest {
         VERIFIER + ", true, 10"
     })
     void admitsTheRightPasswordOnly(String stored, boolean allowMd5, byte method) throws AuthException {
-        Challenge challenge = Challenge.start("user", secret(stored), allowMd5);
+        Challenge challenge = challenge(secret(stored), allowMd5);
         assertThat(challenge.opening()).startsWith(0, 0, 0, method);
         logIn(challenge, secret("pencil"));
-        assertRefused(Challenge.start("user", secret(stored), allowMd5), secret("pen"), REFUSAL);
+        assertRefused(challenge(secret(stored), allowMd5), secret("pen"), REFUSAL);
     }
 
     @ParameterizedTest
     @CsvSource({", false", ", true", "'', false", "'', true", MD5 + ", false"})
     void aMissingOrUnusableSecretFailsLikeAWrongPassword(String stored, boolean allowMd5) {
-        Secret secret = stored == null ? null : secret(stored);
-        assertRefused(Challenge.start("user", secret, allowMd5), secret("pencil"), REFUSAL);
+        Secret secret = stored == null ? Secret.NONE : secret(stored);
+        assertRefused(challenge(secret, allowMd5), secret("pencil"), REFUSAL);
     }
 
     @Test
@@ -62,28 +62,29 @@ class SecretTest {
                 + Scram.base64(Scram.hmac(salted, Scram.bytes("Server Key"))));
         // HMAC pads its key with zero bytes, so this password has the keys of the empty one.
         assertThat(salting.saltedPassword("\0")).isEqualTo(salted);
-        assertRefused(Challenge.start("user", empty, false), secret("\0"), REFUSAL);
+        assertRefused(Challenge.scram("user", empty, null, 4096), secret("\0"), REFUSAL);
     }
 
     @Test
     void aVerifierLogsInToTheServerOnceAClientHasProvedThePassword() throws AuthException {
         Secret pooler = secret(VERIFIER);
-        assertRefused(Challenge.start("user", pooler, false), secret("pen"), REFUSAL);
-        assertRefused(Challenge.start("user", secret(VERIFIER), false), pooler, "only after a client has logged in");
+        assertRefused(Challenge.scram("user", pooler, null, 4096), secret("pen"), REFUSAL);
+        assertRefused(
+                Challenge.scram("user", secret(VERIFIER), null, 4096), pooler, "only after a client has logged in");
 
-        logIn(Challenge.start("user", pooler, false), secret("pencil"));
+        logIn(Challenge.scram("user", pooler, null, 4096), secret("pencil"));
 
-        logIn(Challenge.start("user", secret(VERIFIER), false), pooler);
-        assertRefused(Challenge.start("user", secret("pencil"), false), pooler, "is not the server's");
+        logIn(Challenge.scram("user", secret(VERIFIER), null, 4096), pooler);
+        assertRefused(Challenge.scram("user", secret("pencil"), null, 4096), pooler, "is not the server's");
     }
 
     @ParameterizedTest
     @CsvSource({"pencil", VERIFIER})
     void onlyTheFirstLoginIsSlow(String stored) throws AuthException {
         Secret secret = secret(stored);
-        assertThat(logIn(Challenge.start("user", secret, false), secret("pencil")))
+        assertThat(logIn(Challenge.scram("user", secret, null, 4096), secret("pencil")))
                 .isEqualTo(1);
-        assertThat(logIn(Challenge.start("user", secret, false), secret("pencil")))
+        assertThat(logIn(Challenge.scram("user", secret, null, 4096), secret("pencil")))
                 .isZero();
     }
 
@@ -112,5 +113,11 @@ class SecretTest {
                 .withMessageContaining(message)
                 .matches(e -> !e.isProtocolViolation());
         assertThat(challenge.isAuthenticated()).isFalse();
+    }
+
+    private static Challenge challenge(Secret secret, boolean allowMd5) {
+        return allowMd5 && !secret.isVerifier()
+                ? Challenge.md5("user", secret)
+                : Challenge.scram("user", secret, null, 4096);
     }
 }

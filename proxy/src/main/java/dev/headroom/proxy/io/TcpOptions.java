@@ -1,0 +1,64 @@
+package dev.headroom.proxy.io;
+
+import dev.headroom.proxy.config.SocketOptions;
+import dev.headroom.proxy.config.Transport;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.epoll.EpollChannelOption;
+import io.netty.channel.socket.nio.NioChannelOption;
+import io.netty.channel.unix.UnixChannelOption;
+import java.net.StandardSocketOptions;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The configured socket options, by one transport's names for them. */
+record TcpOptions(Map<ChannelOption<?>, Object> listening, Map<ChannelOption<?>, Object> connected) {
+    private static final int DEFER_ACCEPT_SECONDS = 45;
+
+    /** @throws IllegalArgumentException if the transport lacks one that is set */
+    static TcpOptions of(SocketOptions options, Transport transport) {
+        Map<ChannelOption<?>, Object> listening = new HashMap<>(Map.of(ChannelOption.SO_REUSEADDR, true));
+        Map<ChannelOption<?>, Object> connected =
+                new HashMap<>(Map.of(ChannelOption.SO_KEEPALIVE, options.keepAlive()));
+        if (options.reusePort()) {
+            listening.put(
+                    transport == Transport.NIO
+                            ? NioChannelOption.of(StandardSocketOptions.SO_REUSEPORT)
+                            : UnixChannelOption.SO_REUSEPORT,
+                    true);
+        }
+        putUnlessZero(connected, ChannelOption.SO_SNDBUF, options.bufferBytes());
+        putUnlessZero(connected, ChannelOption.SO_RCVBUF, options.bufferBytes());
+        if (transport == Transport.EPOLL) {
+            putUnlessZero(
+                    listening, EpollChannelOption.TCP_DEFER_ACCEPT, options.deferAccept() ? DEFER_ACCEPT_SECONDS : 0);
+            putUnlessZero(connected, EpollChannelOption.TCP_KEEPCNT, options.keepCount());
+            putUnlessZero(
+                    connected,
+                    EpollChannelOption.TCP_KEEPIDLE,
+                    options.keepIdle().toSeconds());
+            putUnlessZero(
+                    connected,
+                    EpollChannelOption.TCP_KEEPINTVL,
+                    options.keepInterval().toSeconds());
+            putUnlessZero(
+                    connected,
+                    EpollChannelOption.TCP_USER_TIMEOUT,
+                    options.userTimeout().toMillis());
+        } else if (options.keepCount() != 0
+                || !options.keepIdle()
+                        .plus(options.keepInterval())
+                        .plus(options.userTimeout())
+                        .isZero()) {
+            throw new IllegalArgumentException(
+                    "tcp_keepcnt, tcp_keepidle, tcp_keepintvl and tcp_user_timeout need Linux and proxy.transport = epoll");
+        }
+        return new TcpOptions(listening, connected);
+    }
+
+    private static void putUnlessZero(
+            Map<ChannelOption<?>, Object> options, ChannelOption<Integer> option, long value) {
+        if (value != 0) {
+            options.put(option, (int) Math.min(value, Integer.MAX_VALUE));
+        }
+    }
+}

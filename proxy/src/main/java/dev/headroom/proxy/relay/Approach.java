@@ -1,0 +1,178 @@
+package dev.headroom.proxy.relay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.headroom.proxy.config.SslMode;
+import dev.headroom.proxy.config.TlsOptions;
+import dev.headroom.proxy.io.Endpoint;
+import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.io.Loop;
+import dev.headroom.proxy.io.TlsHandshake;
+import dev.headroom.proxy.tls.TlsPeer;
+import dev.headroom.wire.FrontendMessages;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a connection that is ready for its first packet: tries each address of each host, and settles TLS. */
+final class Approach {
+    /** @param options those that secured it, or null if it is plain */
+    record Connection(
+            Link link,
+            Endpoint endpoint,
+            @Nullable TlsOptions options,
+            @Nullable TlsPeer tls) {}
+
+    /** Exactly one is called, on the loop and never at once, unless the approach is given up first. */
+    interface Outcome {
+        /** Must give the link a reader. */
+        void reached(Connection connection);
+
+        void unreachable(IOException cause);
+    }
+
+    final Loop loop;
+
+    private final Relay relay;
+    private final ArrayDeque<String> hosts;
+    private final ArrayDeque<Endpoint> endpoints = new ArrayDeque<>();
+    private final int port;
+    private final @Nullable TlsOptions tls;
+    private @Nullable Outcome outcome;
+    private String host = "";
+    private String problem = "";
+    private Runnable abort = () -> {};
+    private boolean givenUp;
+
+    /** @param tls null for none */
+    Approach(Relay relay, Loop loop, List<String> hosts, int port, @Nullable TlsOptions tls) {
+        this.relay = relay;
+        this.loop = loop;
+        this.hosts = new ArrayDeque<>(hosts);
+        this.port = port;
+        this.tls = tls == null || tls.mode() == SslMode.DISABLE ? null : tls;
+    }
+
+    /** To one address only. */
+    Approach(Relay relay, Loop loop, Endpoint endpoint, @Nullable TlsOptions tls) {
+        this(relay, loop, List.of(), endpoint.port(), tls);
+        host = endpoint.host();
+        endpoints.add(endpoint);
+    }
+
+    /** From any thread. */
+    void start(Outcome listener) {
+        outcome = listener;
+        loop.execute(this::next);
+    }
+
+    /** The one that is being tried, or was reached. */
+    String host() {
+        return host;
+    }
+
+    /** Also closes a connection that has been handed over. */
+    void giveUp() {
+        givenUp = true;
+        abort.run();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A look-up always completes.
+    private void next() {
+        if (givenUp) {
+            return;
+        }
+        Endpoint endpoint = endpoints.poll();
+        if (endpoint != null) {
+            abort = relay.loops.connect(
+                    loop,
+                    endpoint,
+                    link -> new Attempt(link, endpoint).start(),
+                    cause -> skip(endpoint, cause.getMessage()));
+        } else if (hosts.isEmpty()) {
+            requireNonNull(outcome).unreachable(new IOException(problem));
+        } else {
+            host = hosts.remove();
+            problem = "server DNS lookup failed for " + host;
+            relay.logins
+                    .resolver
+                    .resolve(host, port)
+                    .thenAccept(found -> loop.execute(() -> {
+                        endpoints.addAll(found);
+                        next();
+                    }));
+        }
+    }
+
+    private void skip(Endpoint endpoint, @Nullable String reason) {
+        problem = endpoint + ": " + reason;
+        next();
+    }
+
+    private final class Attempt implements Link.Reader {
+        private final Link link;
+        private final Endpoint endpoint;
+        private @Nullable String reason = "the server hung up";
+        private boolean answered;
+
+        Attempt(Link link, Endpoint endpoint) {
+            this.link = link;
+            this.endpoint = endpoint;
+        }
+
+        /** As in libpq, a Unix socket needs no TLS. */
+        void start() {
+            link.setReader(this);
+            if (tls == null || link.isUnix()) {
+                handOver(null);
+            } else {
+                FrontendMessages.sslRequest(link.out());
+            }
+        }
+
+        @Override
+        public void read(ByteBuf in) {
+            if (answered || tls == null || !in.isReadable()) {
+                return;
+            }
+            answered = true;
+            TlsOptions options = tls;
+            byte answer = in.readByte();
+            if (answer == 'S' && !in.isReadable()) {
+                TlsHandshake.start(
+                        link,
+                        relay.loops.workers().servers(),
+                        () -> relay.logins.tls().forServer(options).connect(endpoint.host()),
+                        this,
+                        this::handOver);
+            } else if (answer == 'N' && !options.mode().atLeast(SslMode.REQUIRE)) {
+                handOver(null);
+            } else {
+                // Nothing has shown yet who sent this, so the text of an error is not passed on.
+                reason = answer == 'N'
+                        ? "the server does not offer TLS, and sslmode requires it"
+                        : "the server gave an invalid answer to the request for TLS";
+                link.abort();
+            }
+        }
+
+        private void handOver(@Nullable TlsPeer peer) {
+            if (!givenUp) {
+                requireNonNull(outcome).reached(new Connection(link, endpoint, peer == null ? null : tls, peer));
+            }
+        }
+
+        @Override
+        public void failed(Throwable cause) {
+            reason = "TLS handshake failed: " + cause.getMessage();
+            link.close();
+        }
+
+        @Override
+        public void closed() {
+            skip(endpoint, reason);
+        }
+    }
+}

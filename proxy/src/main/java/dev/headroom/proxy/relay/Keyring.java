@@ -1,0 +1,48 @@
+package dev.headroom.proxy.relay;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.headroom.proxy.config.User;
+import dev.headroom.wire.auth.Secret;
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Secrets, which are kept because they gain keys with use, and which of them opens each backend. Thread-safe. */
+final class Keyring {
+    private static final int MAX_PARSED = 100_000;
+
+    private record Stored(String user, String text) {}
+
+    private final Cache<Stored, Secret> parsed = Caffeine.newBuilder()
+            .maximumSize(MAX_PARSED)
+            .executor(Runnable::run)
+            .build();
+
+    /** For users with no configured secret: that of their latest login, for as long as a client or a backend needs it. */
+    private final Map<Login, Secret> learned = Collections.synchronizedMap(new WeakHashMap<>());
+
+    Secret parse(String user, @Nullable String stored) {
+        return stored == null ? Secret.NONE : parsed.get(new Stored(user, stored), key -> Secret.parse(user, stored));
+    }
+
+    Secret forServer(Login login) {
+        User user = login.user();
+        return user.secret() != null ? parse(user.name(), user.secret()) : learned.getOrDefault(login, Secret.NONE);
+    }
+
+    void learn(Login login, Secret secret) {
+        if (login.user().secret() == null && !secret.equals(Secret.NONE)) {
+            learned.put(login, secret);
+        }
+    }
+
+    /** A reload has sent a client elsewhere. What a newer login has left there stays. */
+    void carry(Login from, Login to) {
+        Secret secret = learned.get(from);
+        if (secret != null && from.user().name().equals(to.user().name())) {
+            learned.putIfAbsent(to, secret);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package dev.headroom.proxy.relay;
+
+import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.config.Route;
+import dev.headroom.proxy.config.User;
+import dev.headroom.proxy.io.Link;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.Frames;
+import dev.headroom.wire.ProtocolException;
+import dev.headroom.wire.SqlState;
+import dev.headroom.wire.StartupPacket;
+import dev.headroom.wire.auth.Secret;
+import io.netty.buffer.ByteBuf;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds where a client that has proved who it is belongs, and passes it to a {@link Greeting} or a {@link Tunnel}. */
+final class Referral implements Link.Reader, Occupant {
+    private static final Logger LOG = LoggerFactory.getLogger(Referral.class);
+
+    private final Seat seat;
+    private final StartupPacket packet;
+    private final Runnable ended;
+
+    Referral(Seat seat, StartupPacket packet, Runnable ended) {
+        this.seat = seat;
+        this.packet = packet;
+        this.ended = ended;
+    }
+
+    /** @param unproved nothing vouches for the user's name, so it must not reach the server */
+    @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are dealt with.
+    void start(ProxyConfig config, User user, Secret secret, boolean unproved) {
+        seat.occupy(this);
+        seat.link.setReader(this);
+        Route listed = config.directory().route(packet.database(), user);
+        if (listed != null) {
+            follow(new Destination(seat.relay, config, packet.database(), user, listed, true), secret, unproved);
+            return;
+        }
+        seat.relay
+                .routes
+                .find(config.directory(), packet.database(), user)
+                .whenComplete((route, problem) -> seat.link.execute(() -> {
+                    if (problem != null) {
+                        LOG.warn(
+                                "The tenant registry cannot be read: {}",
+                                Relay.printable(String.valueOf(problem.getMessage())));
+                        close(ErrorResponse.fatal(SqlState.CANNOT_CONNECT_NOW, "the tenant registry cannot be read"));
+                    } else if (route == null) {
+                        close(Destination.noSuchDatabase(packet.database()).response());
+                    } else if (!seat.hasLeft()) {
+                        follow(
+                                new Destination(seat.relay, config, packet.database(), user, route, false),
+                                secret,
+                                unproved);
+                    }
+                }));
+    }
+
+    private void follow(Destination found, Secret secret, boolean unproved) {
+        try {
+            if (!found.route().forcedUser()) {
+                if (unproved) {
+                    throw new ProtocolException(
+                            SqlState.CONFIG_FILE_ERROR,
+                            "bouncer config error: auth_type = any needs a database that sets its user");
+                }
+                seat.relay.logins.keyring.learn(found.login(), secret);
+            }
+            Destination destination = found.current();
+            seat.enter(destination);
+            Map<String, String> settings = startupSettings(destination.route());
+            if (packet.replication() == StartupPacket.Replication.NONE) {
+                new Greeting(seat, destination, settings, ended).start();
+            } else {
+                new Tunnel(seat, destination, packet.replication(), settings, ended).start();
+            }
+        } catch (RuntimeException e) {
+            seat.occupant().close(Relay.explain(e));
+        }
+    }
+
+    /** The client's own come on top of the configuration's. */
+    private Map<String, String> startupSettings(Route route) {
+        Map<String, String> configured = new LinkedHashMap<>(route.parameters());
+        configured.replaceAll((name, value) -> Frames.toRaw(value));
+        Map<String, String> settings = StartupPacket.settings(configured);
+        settings.putAll(packet.settings());
+        settings.compute(Greeting.APPLICATION_NAME, (name, asked) -> seat.applicationName(asked));
+        return settings;
+    }
+
+    @Override
+    public void close(@Nullable ErrorResponse reason) {
+        if (!seat.hasLeft()) {
+            ended.run();
+            seat.dismiss(reason);
+        }
+    }
+
+    /** What a client sends early waits for its session. */
+    @Override
+    public void read(ByteBuf in) {}
+
+    @Override
+    public void failed(Throwable cause) {
+        close(Relay.explain(cause));
+    }
+
+    @Override
+    public void closed() {
+        close(null);
+    }
+}

@@ -1,0 +1,189 @@
+package dev.headroom.proxy.relay;
+
+import dev.headroom.core.admission.CloseReason;
+import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.Refusal;
+import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.state.ReportedParameters;
+import dev.headroom.wire.BackendMessages;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.Frames;
+import dev.headroom.wire.ProtocolException;
+import dev.headroom.wire.StartupPacket.Replication;
+import io.netty.buffer.ByteBuf;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A replication connection. It has a backend to itself, which takes a place in the pool like any other, is opened with the
+ * client's parameters and is closed when the client leaves. Nothing that passes between the two is changed.
+ */
+final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable {
+    private final Seat seat;
+    private final Link link;
+    private final Destination destination;
+    private final Runnable ended;
+    private final int number;
+    private final long startedAt = System.nanoTime();
+    private @Nullable Claim claim;
+    private @Nullable Backend backend;
+
+    /** Runs {@code ended} once the login has succeeded or failed. */
+    Tunnel(Seat seat, Destination destination, Replication kind, Map<String, String> settings, Runnable ended) {
+        this.seat = seat;
+        this.ended = ended;
+        link = seat.link;
+        number = seat.relay.sessions.nextNumber();
+        Map<String, String> parameters = new LinkedHashMap<>(settings);
+        // A switch in options can have any name, also one that means something else in a startup packet.
+        parameters.keySet().removeIf(name -> name.isEmpty() || name.equals("options") || name.startsWith("_pq_."));
+        parameters.put(Login.REPLICATION, kind == Replication.LOGICAL ? "database" : "true");
+        this.destination = destination.withParameters(parameters);
+    }
+
+    void start() {
+        seat.occupy(this);
+        link.setReader(this);
+        claim = new Claim(destination, Lane.WRITE, link.loop(), destination.deadline(startedAt), this).start(null);
+    }
+
+    @Override
+    public void acquired(Backend server) {
+        claim = null;
+        backend = server;
+        ended.run();
+        server.link.setReader(new Replies(server));
+        seat.welcome();
+        server.reported().writeChanges(ReportedParameters.NONE, link.out());
+        Frames.write(
+                link.out(),
+                BackendMessages.BACKEND_KEY_DATA,
+                seat.relay.sessions.add(this, number, seat.protocolVersion()));
+        BackendMessages.readyForQuery(link.out(), BackendMessages.IDLE);
+        link.resume();
+    }
+
+    @Override
+    public void refused(Refusal.Kind kind, ErrorResponse error) {
+        claim = null;
+        close(
+                kind == Refusal.Kind.REJECTED
+                        ? ErrorResponse.fatal(error.code(), "server login failed: " + error.message())
+                        : error.asFatal());
+    }
+
+    /** Only whole messages go on, so that the pooler's own Terminate can never complete one. */
+    @Override
+    public void read(ByteBuf in) {
+        while (backend != null && backend.link.isWritable() && in.readableBytes() >= Frames.HEADER) {
+            int size = Frames.size(in, in.readerIndex());
+            if (size > destination.config().maxStatementBytes()) {
+                throw new ProtocolException("a message of " + size + " bytes is too long for a replication connection");
+            }
+            if (in.readableBytes() < size) {
+                link.expect(size);
+                return;
+            }
+            backend.link.forward(in, in.readerIndex(), size);
+            in.skipBytes(size);
+        }
+    }
+
+    @Override
+    public void writable() {
+        if (backend != null) {
+            backend.link.resume();
+        }
+    }
+
+    @Override
+    public Link link() {
+        return link;
+    }
+
+    @Override
+    public void cancel(Runnable done) {
+        if (backend == null) {
+            done.run();
+        } else {
+            backend.canceller.cancel(done);
+        }
+    }
+
+    @Override
+    public Presence presence(long now) {
+        Login login = destination.login();
+        Tenant.Badge badge = backend == null ? null : backend.tenant.badges().get(backend.slot);
+        return new Presence(
+                backend == null ? Presence.State.WAITING : Presence.State.ACTIVE,
+                startedAt,
+                backend == null ? now - startedAt : 0,
+                badge == null ? 0 : badge.id(),
+                Frames.fromRaw(login.parameters().getOrDefault(Greeting.APPLICATION_NAME, "")),
+                0,
+                0,
+                login.replication());
+    }
+
+    @Override
+    public void failed(Throwable cause) {
+        close(Relay.explain(cause));
+    }
+
+    @Override
+    public void closed() {
+        close(null);
+    }
+
+    /** Once replies flow, the client may be in the middle of one, and cannot be told why. */
+    @Override
+    public void close(@Nullable ErrorResponse reason) {
+        if (seat.hasLeft()) {
+            return;
+        }
+        ended.run();
+        seat.relay.sessions.remove(number);
+        seat.dismiss(reason, backend == null);
+        if (claim != null) {
+            claim.withdraw();
+        }
+        if (backend != null) {
+            backend.link.setReader(backend);
+            backend.discard(CloseReason.DIRTY);
+            backend = null;
+        }
+    }
+
+    private final class Replies implements Link.Reader {
+        private final Backend server;
+
+        Replies(Backend server) {
+            this.server = server;
+        }
+
+        @Override
+        public void read(ByteBuf in) {
+            if (in.isReadable() && (link.isWritable() || !server.link.isOpen())) {
+                link.forward(in, in.readerIndex(), in.readableBytes());
+                in.skipBytes(in.readableBytes());
+            }
+        }
+
+        @Override
+        public void writable() {
+            link.resume();
+        }
+
+        @Override
+        public void failed(Throwable cause) {
+            Tunnel.this.failed(cause);
+        }
+
+        @Override
+        public void closed() {
+            close(null);
+            server.closed();
+        }
+    }
+}

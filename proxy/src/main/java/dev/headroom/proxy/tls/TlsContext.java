@@ -1,0 +1,169 @@
+package dev.headroom.proxy.tls;
+
+import dev.headroom.proxy.tls.TlsMaterial.Check;
+import io.netty.internal.tcnative.SSL;
+import io.netty.internal.tcnative.SSLContext;
+import io.netty.util.NetUtil;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.util.List;
+import java.util.Map;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the connections under one set of options share. Its native parts are freed once nothing refers to it, so a
+ * reload can replace it while connections go on using it. Thread-safe.
+ */
+public final class TlsContext {
+    static final String ALPN = "postgresql";
+
+    private static final Cleaner CLEANER = Cleaner.create();
+    private static final int MAX_CHAIN = 10;
+    private static final String DEFAULT_CIPHERS = "ECDHE+AESGCM:ECDHE+CHACHA20";
+    private static final List<String> DEFAULT_CURVES = List.of("X25519", "P-256", "P-384", "P-521");
+
+    final TlsMaterial material;
+
+    /** Of this side's own certificate. */
+    final byte @Nullable [] endPoint;
+
+    private final long context;
+    private long chain;
+    private long key;
+
+    /** @throws SSLException naming the file or value that is at fault */
+    TlsContext(TlsMaterial material) throws SSLException {
+        BoringSsl.load();
+        this.material = material;
+        Pem certificate = material.certificate();
+        endPoint = certificate == null
+                ? null
+                : Certificates.endPoint(certificate.certificates().get(0));
+        context = attempt(
+                "BoringSSL cannot start",
+                () -> SSLContext.make(
+                        SSL.SSL_PROTOCOL_ALL, material.accepting() ? SSL.SSL_MODE_SERVER : SSL.SSL_MODE_CLIENT));
+        try {
+            chooseAlgorithms();
+            chooseCheck();
+            if (certificate != null) {
+                identify(certificate, material.key() != null ? material.key() : certificate);
+            }
+        } finally {
+            CLEANER.register(this, new Release(context, chain, key));
+        }
+    }
+
+    private void chooseAlgorithms() throws SSLException {
+        Map.of(
+                        "TLSv1", SSL.SSL_OP_NO_TLSv1,
+                        "TLSv1.1", SSL.SSL_OP_NO_TLSv1_1,
+                        "TLSv1.2", SSL.SSL_OP_NO_TLSv1_2,
+                        "TLSv1.3", SSL.SSL_OP_NO_TLSv1_3)
+                .forEach((protocol, off) -> {
+                    if (!material.protocols().contains(protocol)) {
+                        SSLContext.setOptions(context, off);
+                    }
+                });
+        // As in PostgreSQL no session is resumed, so every login meets today's certificates.
+        SSLContext.setOptions(context, SSL.SSL_OP_NO_TICKET | SSL.SSL_OP_CIPHER_SERVER_PREFERENCE);
+        SSLContext.setAlpnProtos(context, new String[] {ALPN}, SSL.SSL_SELECTOR_FAILURE_NO_ADVERTISE);
+        String ciphers = material.ciphers() != null ? material.ciphers() : DEFAULT_CIPHERS;
+        attempt(
+                "no cipher matches \"" + ciphers + "\"",
+                () -> SSLContext.setCipherSuite(context, ciphers, false) ? 1 : 0);
+        List<String> curves = material.curves().isEmpty() ? DEFAULT_CURVES : material.curves();
+        attempt(
+                "the curve " + String.join(":", curves) + " is not one of X25519, prime256v1, secp384r1 and secp521r1",
+                () -> SSLContext.setCurvesList(context, curves.toArray(String[]::new)) ? 1 : 0);
+    }
+
+    private void chooseCheck() throws SSLException {
+        Check check = material.check();
+        Pem authorities = material.authorities();
+        SSLContext.setCertVerifyCallback(
+                context,
+                new Verifier(
+                        check == Check.NOTHING ? null : Certificates.trusting(authorities),
+                        material.accepting(),
+                        check == Check.IF_SHOWN));
+        int level = switch (check) {
+            case NOTHING -> SSL.SSL_CVERIFY_NONE;
+            case IF_SHOWN -> SSL.SSL_CVERIFY_OPTIONAL;
+            case CHAIN, CHAIN_AND_NAME -> SSL.SSL_CVERIFY_REQUIRED;
+        };
+        SSLContext.setVerify(context, level, MAX_CHAIN);
+    }
+
+    private void identify(Pem certificate, Pem privateKey) throws SSLException {
+        String certificates = certificate.blocks("CERTIFICATE");
+        String keys = privateKey.blocks("PRIVATE KEY");
+        chain = attempt(certificate + " is damaged", () -> BoringSsl.parse(certificates, SSL::parseX509Chain));
+        key = attempt(
+                "the key in " + privateKey + " is damaged or needs a passphrase",
+                () -> BoringSsl.parse(keys, bio -> SSL.parsePrivateKey(bio, null)));
+        SSL.freeSSL(attempt("the key in " + privateKey + " does not belong to " + certificate, this::newConnection));
+    }
+
+    /** For a client that has connected. */
+    public TlsSession accept() throws SSLException {
+        return new TlsSession(this, attempt("BoringSSL is out of memory", this::newConnection), null);
+    }
+
+    /** For a connection to a host, named as the configuration names it. */
+    public TlsSession connect(String host) throws SSLException {
+        long ssl = attempt("BoringSSL is out of memory", this::newConnection);
+        if (NetUtil.createByteArrayFromIpAddressString(host) == null) {
+            SSL.setTlsExtHostName(ssl, host);
+        }
+        return new TlsSession(this, ssl, host);
+    }
+
+    private long newConnection() throws Exception {
+        long ssl = SSL.newSSL(context, material.accepting());
+        try {
+            if (chain != 0) {
+                SSL.setKeyMaterial(ssl, chain, key);
+            }
+            return ssl;
+        } catch (Exception e) {
+            SSL.freeSSL(ssl);
+            throw e;
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    private interface NativeCall {
+        /** Zero is a failure too. */
+        long run() throws Exception;
+    }
+
+    private static long attempt(String complaint, NativeCall call) throws SSLException {
+        Exception cause = null;
+        try {
+            long result = call.run();
+            if (result != 0) {
+                return result;
+            }
+        } catch (Exception e) {
+            cause = e;
+        }
+        SSL.clearError();
+        throw new SSLException(complaint, cause);
+    }
+
+    private record Release(long context, long chain, long key) implements Runnable {
+        @Override
+        public void run() {
+            SSLContext.free(context);
+            if (chain != 0) {
+                SSL.freeX509Chain(chain);
+            }
+            if (key != 0) {
+                SSL.freePrivateKey(key);
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.headroom.proxy.tls;
+
+import dev.headroom.proxy.config.SslMode;
+import dev.headroom.proxy.config.TlsOptions;
+import dev.headroom.proxy.tls.TlsMaterial.Check;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** TLS for both sides, from the files as they were at one reload. Thread-safe. */
+public final class TlsContexts {
+    private static final Set<String> TLS13_CIPHERS =
+            Set.of("TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256");
+
+    private final @Nullable TlsContext forClients;
+    private final Map<TlsOptions, TlsContext> forServers = new ConcurrentHashMap<>();
+
+    /**
+     * Reads and checks the files. With nothing to check, as by default, the library is left for the first server that
+     * turns out to speak TLS.
+     *
+     * @throws IllegalArgumentException naming what is wrong
+     */
+    public TlsContexts(TlsOptions clients, TlsOptions servers) {
+        String side = "client_tls";
+        try {
+            forClients = clients.mode() == SslMode.DISABLE ? null : new TlsContext(material(clients, true));
+            side = "server_tls";
+            if (servers.mode() != SslMode.DISABLE) {
+                TlsMaterial material = material(servers, false);
+                if (servers.mode().atLeast(SslMode.REQUIRE)
+                        || material.certificate() != null
+                        || material.ciphers() != null
+                        || !material.curves().isEmpty()) {
+                    forServers.put(servers, new TlsContext(material));
+                }
+            }
+        } catch (SSLException e) {
+            throw new IllegalArgumentException(side + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** Null if clients get no TLS. */
+    public @Nullable TlsContext forClients() {
+        return forClients;
+    }
+
+    /** May read files and load the library, so it does not belong on an event loop. */
+    public synchronized TlsContext forServer(TlsOptions options) throws SSLException {
+        TlsContext context = forServers.get(options);
+        if (context == null) {
+            context = new TlsContext(material(options, false));
+            forServers.put(options, context);
+        }
+        return context;
+    }
+
+    private static TlsMaterial material(TlsOptions options, boolean accepting) throws SSLException {
+        if (!options.tls13Ciphers().isEmpty()
+                && options.protocols().contains("TLSv1.3")
+                && !options.tls13Ciphers().containsAll(TLS13_CIPHERS)) {
+            throw new SSLException("failed to set the TLSv1.3 cipher suites: BoringSSL always allows AES-128-GCM,"
+                    + " AES-256-GCM and ChaCha20, so tls13_ciphers must name all three or be empty");
+        }
+        if (accepting && options.certFile() == null) {
+            throw new SSLException("sslmode needs a cert_file and a key_file");
+        }
+        Check check = check(options, accepting);
+        // Anybody can get a certificate from a public authority, if only for a name of their own.
+        if (check == Check.CHAIN && options.caFile() == null) {
+            throw new SSLException("this sslmode needs a ca_file");
+        }
+        return new TlsMaterial(
+                accepting,
+                check,
+                read(options.certFile()),
+                read(options.keyFile()),
+                check == Check.NOTHING ? null : read(options.caFile()),
+                Set.copyOf(options.protocols()),
+                options.ciphers(),
+                options.curve() == null ? List.of() : List.of(options.curve().split("[:,]", -1)));
+    }
+
+    private static Check check(TlsOptions options, boolean accepting) {
+        if (options.mode().atLeast(SslMode.VERIFY_CA)) {
+            return accepting || options.mode() == SslMode.VERIFY_CA ? Check.CHAIN : Check.CHAIN_AND_NAME;
+        }
+        return accepting && options.caFile() != null ? Check.IF_SHOWN : Check.NOTHING;
+    }
+
+    private static @Nullable Pem read(@Nullable Path file) throws SSLException {
+        return file == null ? null : Pem.read(file);
+    }
+}
