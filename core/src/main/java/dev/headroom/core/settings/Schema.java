@@ -21,7 +21,7 @@ public record Schema(List<Setting<?>> settings, Set<String> proxyTables) {
     }
 
     boolean belongsToProxy(String table) {
-        return proxyTables.contains(table.toLowerCase(Locale.ROOT));
+        return proxyTables.contains(table.toLowerCase(Locale.ROOT)) && !hasTable(List.of(table));
     }
 
     /** Whether the path is that of a named entry, such as users.alice. */

@@ -75,7 +75,7 @@ final class TomlFile {
             Optional<Slot<?>> slot = schema.find(path);
             if (slot.isPresent()) {
                 readValue(slot.get(), entry.getValue(), origin);
-            } else if (schema.belongsToProxy(path.get(0)) && !schema.hasTable(path)) {
+            } else if (schema.belongsToProxy(path.get(0))) {
                 layers.unknown(path, origin);
             } else if (entry.getValue() instanceof TomlTable inner && (!inner.isEmpty() || schema.hasTable(path))) {
                 if (schema.isEntry(path)) {

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.net.URLEncoder;
 import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -16,6 +17,8 @@ class DatabaseUrlTest {
     @CsvSource(delimiter = '|', textBlock = """
             postgres://u:p@h:1/d                            | h            | 1    | d   | u    | p
             POSTGRESQL://my_db/d?sslmode=prefer             | my_db        | 5432 | d   |      |
+            postgres://a:1,b:1/d                            | a,b          | 1    | d   |      |
+            postgres:///d?host=/run/pg                      | /run/pg      | 5432 | d   |      |
             postgres://u@h                                  | h            | 5432 | u   | u    |
             postgres://u:@h/d?                              | h            | 5432 | d   | u    |
             postgres://a%40b:%2F+%C3%A9@h/d%20e             | h            | 5432 | d e | a@b  | /+é
@@ -29,8 +32,23 @@ class DatabaseUrlTest {
             """)
     void readsEachPart(String url, String host, int port, String database, String user, String password) {
         assertThat(DatabaseUrl.TYPE.parse(url))
-                .isEqualTo(new DatabaseUrl(host, port, database, user, password, Map.of(), Map.of()));
-    }
+                .usingRecursiveComparison().ignoringFields("tls").isEqualTo(new DatabaseUrl(host, port, database, user, password, Map.of(), Map.of()));
+}
+
+@ParameterizedTest
+@CsvSource(delimiter = '|', textBlock = """
+            sslmode=Require&sslrootcert=%2Fca.pem | {sslmode=require, sslrootcert=/ca.pem}
+            ssl                                   | {sslmode=verify-full}
+            sslmode=require&ssl=true              | {sslmode=require}
+            ssl=false                             | {}
+            channelBinding=require                | {channel_binding=require}
+            """)
+void keepsWhatItSaysOfTls(String query, String tls) {
+DatabaseUrl url = DatabaseUrl.TYPE.parse("postgres://a,[::1],%2Frun/d?" + query);
+
+assertThat(new TreeMap<>(url.tls())).hasToString(tls);
+assertThat(DatabaseUrl.TYPE.parse(url.toString())).isEqualTo(url);
+}
 
     @Test
     void keepsStartupParameters() {
@@ -43,21 +61,18 @@ class DatabaseUrlTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             mysql://u:p@h/d                               | is not a PostgreSQL URL
-            postgres:///d                                 | Unix sockets
-            postgres://%2Ftmp/d                           | Unix sockets
+            postgres:///d                                 | names no host
             postgres://a:1,b:2/d                          | several hosts
-            postgres://a,b/d                              | several hosts
+            postgres://a,/d                               | names no host
             postgres://h:65536/d                          | port
             postgres://h                                  | names no database
             postgres://h/d?password=p                     | no user
             postgres://u:100%@h/d                         | two hexadecimal digits
             postgres://u%00options:p@h/d                  | NUL
             postgres://u:%FF@h/d                          | UTF-8
-            postgres://h/d?sslmode=require                | TLS is not supported yet
-            postgres://h/d?sslmode=verify-full            | TLS is not supported yet
-            jdbc:postgresql://h/d?ssl                     | TLS is not supported yet
+            postgres://h/d?sslmode=always                 | not one of disable, allow
             postgres://h/d?colour=red                     | would ignore (colour)
-            postgres://h/d?user=u&password=p&sslrootcert= | would ignore (sslrootcert)
+            postgres://h/d?user=u&password=p&sslpassword= | would ignore (sslpassword)
             postgres://h/d?user=u&password=p&q            | would ignore (number 3)
             """)
     void refusesWhatItCannotHonour(String url, String cause) {
