@@ -16,7 +16,8 @@ public record DriverUrl(String text, @Nullable DatabaseUrl parsed) {
     private static final String ALLOWED =
             "postgres://USER:PASSWORD@HOST:PORT/DATABASE, or any jdbc:postgresql: URL that the driver takes";
 
-    public static final ValueType<DriverUrl> TYPE = new ValueType<>(Form.SECRET, ALLOWED, DriverUrl::of, DriverUrl::toString);
+    public static final ValueType<DriverUrl> TYPE =
+            new ValueType<>(Form.SECRET, ALLOWED, DriverUrl::of, DriverUrl::toString);
 
     /** For a URL whose database is never used, and so may be left out. */
     public static final ValueType<DriverUrl> SERVER_TYPE = new ValueType<>(

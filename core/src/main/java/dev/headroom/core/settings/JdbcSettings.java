@@ -23,8 +23,11 @@ public final class JdbcSettings {
     }
 
     /** Takes the place of {@link PoolSettings#URL} in {@link #DRIVER_SCHEMA}. */
-    public static final Setting<DriverUrl> URL =
-            Setting.of(PoolSettings.URL.key(), DriverUrl.TYPE, null, "The PostgreSQL server. The URL's database is the default tenant.");
+    public static final Setting<DriverUrl> URL = Setting.of(
+            PoolSettings.URL.key(),
+            DriverUrl.TYPE,
+            null,
+            "The PostgreSQL server. The URL's database is the default tenant.");
 
     public static final Setting<Integer> PLATFORM_SIZE = Setting.of(
             "database.platform_max_connections",
@@ -67,8 +70,8 @@ public final class JdbcSettings {
     public static final Setting<Boolean> AUTO_COMMIT =
             Setting.of("jdbc.auto_commit", bool(), "true", "Whether a borrowed connection is in autocommit.");
 
-    public static final Setting<Boolean> READ_ONLY =
-            Setting.of("jdbc.read_only", bool(), "false", "Whether a borrowed connection is read-only, as by `setReadOnly`.");
+    public static final Setting<Boolean> READ_ONLY = Setting.of(
+            "jdbc.read_only", bool(), "false", "Whether a borrowed connection is read-only, as by `setReadOnly`.");
 
     public static final Setting<Isolation> ISOLATION = Setting.of(
             "jdbc.transaction_isolation",
@@ -125,24 +128,27 @@ public final class JdbcSettings {
             "10s",
             "How long closing the pools waits for borrowed connections, before it cancels their statements and closes them.");
 
-    public static final List<Setting<?>> OWN = Stream.concat(Stream.<Setting<?>>of(
-            PLATFORM_SIZE,
-            POOLER_URL,
-            POOLER_TENANT_SIZE,
-            DEFAULT_TENANT_MINIMUM,
-            NAMED_TENANT_MINIMUM,
-            PASSWORD_FILE,
-            AUTO_COMMIT,
-            READ_ONLY,
-            ISOLATION,
-            SCHEMA_NAME,
-            INIT_SQL,
-            TEST_QUERY,
-            VALIDATE_AFTER,
-            VALIDATION_TIMEOUT,
-            KEEPALIVE,
-            LEAK_THRESHOLD,
-            CLOSE_TIMEOUT), ScheduleSettings.ALL.stream()).toList();
+    public static final List<Setting<?>> OWN = Stream.concat(
+                    Stream.<Setting<?>>of(
+                            PLATFORM_SIZE,
+                            POOLER_URL,
+                            POOLER_TENANT_SIZE,
+                            DEFAULT_TENANT_MINIMUM,
+                            NAMED_TENANT_MINIMUM,
+                            PASSWORD_FILE,
+                            AUTO_COMMIT,
+                            READ_ONLY,
+                            ISOLATION,
+                            SCHEMA_NAME,
+                            INIT_SQL,
+                            TEST_QUERY,
+                            VALIDATE_AFTER,
+                            VALIDATION_TIMEOUT,
+                            KEEPALIVE,
+                            LEAK_THRESHOLD,
+                            CLOSE_TIMEOUT),
+                    ScheduleSettings.ALL.stream())
+            .toList();
 
     /** These keys and the shared ones. */
     public static final Schema SCHEMA = PoolSettings.SCHEMA.plus(OWN.toArray(Setting<?>[]::new));
@@ -164,8 +170,10 @@ public final class JdbcSettings {
         PoolSettings.validate(settings, findings);
         boolean pooled = settings.find(POOLER_URL).isPresent();
         requireWithin(settings, DEFAULT_TENANT_MINIMUM, PoolSettings.DEFAULT_TENANT_SIZE, findings);
-        requireWithin(settings, NAMED_TENANT_MINIMUM, pooled ? POOLER_TENANT_SIZE : PoolSettings.NAMED_TENANT_SIZE, findings);
-        Value<Integer> idle = settings.written(pooled ? PoolSettings.NAMED_TENANT_SIZE : POOLER_TENANT_SIZE).orElseThrow();
+        requireWithin(
+                settings, NAMED_TENANT_MINIMUM, pooled ? POOLER_TENANT_SIZE : PoolSettings.NAMED_TENANT_SIZE, findings);
+        Value<Integer> idle = settings.written(pooled ? PoolSettings.NAMED_TENANT_SIZE : POOLER_TENANT_SIZE)
+                .orElseThrow();
         if (!idle.isDefault()) {
             findings.notice(
                     idle.origin(),
@@ -176,7 +184,8 @@ public final class JdbcSettings {
         }
     }
 
-    private static void requireWithin(Settings settings, Setting<Integer> least, Setting<Integer> most, Findings findings) {
+    private static void requireWithin(
+            Settings settings, Setting<Integer> least, Setting<Integer> most, Findings findings) {
         Value<Integer> minimum = settings.written(least).orElseThrow();
         Value<Integer> size = settings.written(most).orElseThrow();
         if (minimum.value() > size.value()) {

@@ -14,9 +14,10 @@ public final class Placeholder {
 
     private Placeholder() {}
 
-    /** @param secret whether the text may be any characters at all, so that only the whole of it counts */
+    /** A secret may be any characters at all, so there only the whole text counts, unless it is a URL. */
     public static boolean isIn(String text, boolean secret) {
         Matcher marked = MARKED.matcher(text);
-        return ALONE.matcher(text).matches() || (secret && !text.contains("://") ? marked.matches() : marked.find());
+        boolean whole = secret && !text.contains("://");
+        return ALONE.matcher(text).matches() || (whole ? marked.matches() : marked.find());
     }
 }

@@ -156,10 +156,6 @@ public final class PoolSettings {
 
     /** Applies the rules that span settings. */
     public static void validate(Settings settings, Findings findings) {
-        settings.written(TENANT_SOURCE)
-                .filter(source -> source.value() == TenantSource.REGISTRY
-                        && settings.find(URL).isEmpty())
-                .ifPresent(source -> findings.problem(source.origin(), "a tenant registry needs database.url."));
         Value<Duration> acquire = settings.written(ACQUIRE_TIMEOUT).orElseThrow();
         settings.written(REQUEST_TIMEOUT)
                 .filter(request -> acquire.value().isZero() || request.value().compareTo(acquire.value()) <= 0)

@@ -37,7 +37,7 @@ public record ValueType<T>(Form form, String allowed, Function<String, T> parser
         return bare ? text : ValueTypes.quote(text);
     }
 
-    /** @throws InvalidValue for text that is not allowed */
+    /** Throws {@link InvalidValue} for text that is not allowed */
     public T parse(String text) {
         return parser.apply(form == Form.SECRET ? text : text.strip());
     }

@@ -32,23 +32,25 @@ class DatabaseUrlTest {
             """)
     void readsEachPart(String url, String host, int port, String database, String user, String password) {
         assertThat(DatabaseUrl.TYPE.parse(url))
-                .usingRecursiveComparison().ignoringFields("tls").isEqualTo(new DatabaseUrl(host, port, database, user, password, Map.of(), Map.of()));
-}
+                .usingRecursiveComparison()
+                .ignoringFields("tls")
+                .isEqualTo(new DatabaseUrl(host, port, database, user, password, Map.of(), Map.of()));
+    }
 
-@ParameterizedTest
-@CsvSource(delimiter = '|', textBlock = """
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
             sslmode=Require&sslrootcert=%2Fca.pem | {sslmode=require, sslrootcert=/ca.pem}
             ssl                                   | {sslmode=verify-full}
             sslmode=require&ssl=true              | {sslmode=require}
             ssl=false                             | {}
             channelBinding=require                | {channel_binding=require}
             """)
-void keepsWhatItSaysOfTls(String query, String tls) {
-DatabaseUrl url = DatabaseUrl.TYPE.parse("postgres://a,[::1],%2Frun/d?" + query);
+    void keepsWhatItSaysOfTls(String query, String tls) {
+        DatabaseUrl url = DatabaseUrl.TYPE.parse("postgres://a,[::1],%2Frun/d?" + query);
 
-assertThat(new TreeMap<>(url.tls())).hasToString(tls);
-assertThat(DatabaseUrl.TYPE.parse(url.toString())).isEqualTo(url);
-}
+        assertThat(new TreeMap<>(url.tls())).hasToString(tls);
+        assertThat(DatabaseUrl.TYPE.parse(url.toString())).isEqualTo(url);
+    }
 
     @Test
     void keepsStartupParameters() {

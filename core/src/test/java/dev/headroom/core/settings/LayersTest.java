@@ -110,7 +110,7 @@ class LayersTest {
     }
 
     @ParameterizedTest
-@CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(delimiter = '|', textBlock = """
             database.url=postgres://app:${DB_PASSWORD}@h/d
             database.url=postgres://app@{{ .Values.host }}/d
             database.max_waiters=$MAX_WAITERS
@@ -118,27 +118,29 @@ class LayersTest {
             users.bob.password=<your password>
             users.bob.password=<%= @password %>
             """)
-void aPlaceholderIsRefused(String override) {
-assertThatThrownBy(() -> load("", Map.of(), override)).hasMessageContaining("never filled in");
-}
+    void aPlaceholderIsRefused(String override) {
+        assertThatThrownBy(() -> load("", Map.of(), override)).hasMessageContaining("never filled in");
+    }
 
-@Test
-void aPasswordMayContainWhatLooksLikeAPlaceholder() throws IOException {
-assertThat(load("", Map.of(), "users.bob.password=a${b}c").find(PASSWORD, "bob")).contains("a${b}c");
-}
+    @Test
+    void aPasswordMayContainWhatLooksLikeAPlaceholder() throws IOException {
+        assertThat(load("", Map.of(), "users.bob.password=a${b}c").find(PASSWORD, "bob"))
+                .contains("a${b}c");
+    }
 
-@Test
-void theProxysKeysAreReportedElsewhere() throws IOException {
-Findings findings = new Findings();
-Layers layers = new Layers(PoolSettings.SCHEMA, findings);
-layers.toml(Files.writeString(directory.resolve("h.toml"), "[proxy]\nthreads = 1\nlisten = '1'"));
-layers.environment(Map.of("HEADROOM_USERS_BOB_LANE", "read"));
+    @Test
+    void theProxysKeysAreReportedElsewhere() throws IOException {
+        Findings findings = new Findings();
+        Layers layers = new Layers(PoolSettings.SCHEMA, findings);
+        layers.toml(Files.writeString(directory.resolve("h.toml"), "[proxy]\nthreads = 1\nlisten = '1'"));
+        layers.environment(Map.of("HEADROOM_USERS_BOB_LANE", "read"));
 
-findings.throwIfProblems();
-assertThat(findings.notices()).hasSize(2).allMatch(notice -> notice.contains("only the proxy reads it"));
-}
+        findings.throwIfProblems();
+        assertThat(findings.notices()).hasSize(2).allMatch(notice -> notice.contains("only the proxy reads it"));
+    }
 
-@Test void waitingForEverExceedsAnyRequestTimeout() {
+    @Test
+    void waitingForEverExceedsAnyRequestTimeout() {
         assertThatThrownBy(() -> load("", Map.of(), "request_limits.timeout=1h", "database.acquire_timeout=0"))
                 .hasMessageContaining("which waits for ever");
     }

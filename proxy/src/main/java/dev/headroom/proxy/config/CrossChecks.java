@@ -21,6 +21,9 @@ final class CrossChecks {
         settings.names(DatabaseSettings.TABLE).forEach((name, origin) -> database(settings, name, origin, findings));
         settings.written(PoolSettings.URL).ifPresent(url -> reserved(url.value().database(), url.origin(), findings));
         if (settings.find(PoolSettings.URL).isEmpty()) {
+            settings.written(PoolSettings.TENANT_SOURCE)
+                    .filter(source -> source.value() == PoolSettings.TenantSource.REGISTRY)
+                    .ifPresent(source -> findings.problem(source.origin(), "a tenant registry needs database.url."));
             noEffect(
                     settings, PoolSettings.DEFAULT_TENANT_SIZE, ": only database.url names a default tenant", findings);
         }

@@ -38,20 +38,39 @@ class ConfigurationTest {
         ProxyConfig config = fromUrl().proxy();
 
         assertThat(config.listen()).containsExactly(new InetSocketAddress(InetAddress.getLoopbackAddress(), 6432));
-assertThat(config).extracting("backlog", "transport", "authType", "maxClients", "maxPreparedStatements", "maxStatementBytes", "unixSocket")
-.containsExactly(4096, Transport.AUTO, AuthType.SCRAM_SHA_256, 10_000, 200, 64 << 20, null);
-assertThat(config.threads()).isEqualTo(Runtime.getRuntime().availableProcessors());
-assertThat(config.loginTimeout()).hasSeconds(60);
-assertThat(config.acquireTimeout()).hasSeconds(5);
-assertThat(config.admission()).extracting("maxConnections", "maxResident", "wokenLifetime").containsExactly(Integer.MAX_VALUE, 16, Duration.ofMinutes(1));
-assertThat(config.console().admins()).isEmpty();
+        assertThat(config)
+                .extracting(
+                        "backlog",
+                        "transport",
+                        "authType",
+                        "maxClients",
+                        "maxPreparedStatements",
+                        "maxStatementBytes",
+                        "unixSocket")
+                .containsExactly(4096, Transport.AUTO, AuthType.SCRAM_SHA_256, 10_000, 200, 64 << 20, null);
+        assertThat(config.threads()).isEqualTo(Runtime.getRuntime().availableProcessors());
+        assertThat(config.loginTimeout()).hasSeconds(60);
+        assertThat(config.acquireTimeout()).hasSeconds(5);
+        assertThat(config.admission())
+                .extracting("maxConnections", "maxResident", "wokenLifetime")
+                .containsExactly(Integer.MAX_VALUE, 16, Duration.ofMinutes(1));
+        assertThat(config.console().admins()).isEmpty();
         assertThat(config.directory().user("stranger")).isNull();
     }
 
     @Test
     void theUrlsDatabaseIsTheDefaultTenant() {
         assertThat(route(fromUrl().proxy(), "shop", "app"))
-                .extracting("tenant", "defaultTenant", "limits", "mode", "target.host", "target.port", "serverUser", "parameters").containsExactly(
+                .extracting(
+                        "tenant",
+                        "defaultTenant",
+                        "limits",
+                        "mode",
+                        "target.host",
+                        "target.port",
+                        "serverUser",
+                        "parameters")
+                .containsExactly(
                         new TenantId("shop", null),
                         true,
                         new PoolLimits(
@@ -63,7 +82,8 @@ assertThat(config.console().admins()).isEmpty();
                                 Duration.ofMinutes(10),
                                 Duration.ofHours(1)),
                         PoolMode.TRANSACTION,
-                        "db", 5433,
+                        "db",
+                        5433,
                         new User("app", "hunter2", null),
                         Map.of("application_name", "web"));
     }
@@ -75,12 +95,14 @@ assertThat(config.console().admins()).isEmpty();
         assertThat(route.tenant()).isEqualTo(new TenantId("acme", null));
         assertThat(route.defaultTenant()).isFalse();
         assertThat(route.limits().size()).isEqualTo(4);
-        assertThat(route.target()).extracting("host", "port", "database", "role").containsExactly("db", 5433, "acme", "bob");
+        assertThat(route.target())
+                .extracting("host", "port", "database", "role")
+                .containsExactly("db", 5433, "acme", "bob");
     }
 
     @Test
-void aTableRefinesTheUrlsServerOrNamesAnother() throws IOException {
-Path file = Files.writeString(directory.resolve("headroom.toml"), """
+    void aTableRefinesTheUrlsServerOrNamesAnother() throws IOException {
+        Path file = Files.writeString(directory.resolve("headroom.toml"), """
                 database.url = "%s"
                 proxy.peer_id = 1
                 databases.shop.pool_size = 7
@@ -88,47 +110,69 @@ Path file = Files.writeString(directory.resolve("headroom.toml"), """
                 peers.2.host = "other"
                 """.formatted(URL));
 
-ProxyConfig config = Configuration.load(file, Map.of("HEADROOM_DATABASES_SHOP_MIN_POOL_SIZE", "2"), List.of()).proxy();
+        ProxyConfig config = Configuration.load(file, Map.of("HEADROOM_DATABASES_SHOP_MIN_POOL_SIZE", "2"), List.of())
+                .proxy();
 
-assertThat(route(config, "shop", "app")).extracting("defaultTenant", "target.host", "target.port", "limits.size", "limits.minimum").containsExactly(true, "db", 5433, 7, 2);
-assertThat(route(config, "logs", "app")).extracting("target.hosts", "target.port", "serverUser.secret", "forcedUser").containsExactly(List.of("a", "/run/pg"), 5432, "s", true);
-assertThat(config.peering().peers().values()).containsExactly(new Peering.Peer(2, "other", 6432, 4));
-}
+        assertThat(route(config, "shop", "app"))
+                .extracting("defaultTenant", "target.host", "target.port", "limits.size", "limits.minimum")
+                .containsExactly(true, "db", 5433, 7, 2);
+        assertThat(route(config, "logs", "app"))
+                .extracting("target.hosts", "target.port", "serverUser.secret", "forcedUser")
+                .containsExactly(List.of("a", "/run/pg"), 5432, "s", true);
+        assertThat(config.peering().peers().values()).containsExactly(new Peering.Peer(2, "other", 6432, 4));
+    }
 
-@ParameterizedTest
-@CsvSource({"users.app.pool_size=2", "users.app.pool_mode=session", "proxy.max_user_connections=9", "proxy.pool_per_user=true"})
-void aRoleWithLimitsOfItsOwnHasItsOwnPool(String override) {
-assertThat(route(fromUrl(override).proxy(), "shop", "app").tenant()).isEqualTo(new TenantId("shop", "app"));
-}
+    @ParameterizedTest
+    @CsvSource({
+        "users.app.pool_size=2",
+        "users.app.pool_mode=session",
+        "proxy.max_user_connections=9",
+        "proxy.pool_per_user=true"
+    })
+    void aRoleWithLimitsOfItsOwnHasItsOwnPool(String override) {
+        assertThat(route(fromUrl(override).proxy(), "shop", "app").tenant()).isEqualTo(new TenantId("shop", "app"));
+    }
 
-@ParameterizedTest
-@CsvSource(delimiter = '|', textBlock = """
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
             sslmode=disable               | proxy.threads=1                      | DISABLE
             sslmode=disable               | proxy.server_tls_sslmode=verify-ca   | VERIFY_CA
             sslmode=verify-full           | proxy.server_tls_sslmode=require     | VERIFY_FULL
             sslmode=require&sslrootcert=a | proxy.threads=1                      | VERIFY_CA
             sslrootcert=system            | proxy.threads=1                      | VERIFY_FULL
             """)
-void theStricterOfTwoSslModesHolds(String query, String override, SslMode mode) {
-assertThat(route(fromUrl("database.url=" + URL + "&" + query, override).proxy(), "acme", "app").target().tls().mode()).isEqualTo(mode);
-}
+    void theStricterOfTwoSslModesHolds(String query, String override, SslMode mode) {
+        assertThat(route(fromUrl("database.url=" + URL + "&" + query, override).proxy(), "acme", "app")
+                        .target()
+                        .tls()
+                        .mode())
+                .isEqualTo(mode);
+    }
 
-@Test
-void aKeyOfTheJdbcPoolIsReported() {
-assertThat(fromUrl("database.platform_max_connections=3").notices()).singleElement().asString().contains("only the JDBC pool reads it");
-}
+    @Test
+    void aKeyOfTheJdbcPoolIsReported() {
+        assertThat(fromUrl("database.platform_max_connections=3").notices())
+                .singleElement()
+                .asString()
+                .contains("only the JDBC pool reads it");
+    }
 
-@Test
-void aPresetTakesPgBouncersUnitsAndLiesUnderTheEnvironment() {
-List<Preset> presets = List.of(new Preset("database.url", URL, "A"), new Preset("query_wait_timeout", "7", "B"), new Preset("max_client_conn", "1", "C"));
+    @Test
+    void aPresetTakesPgBouncersUnitsAndLiesUnderTheEnvironment() {
+        List<Preset> presets = List.of(
+                new Preset("database.url", URL, "A"),
+                new Preset("query_wait_timeout", "7", "B"),
+                new Preset("max_client_conn", "1", "C"));
 
-ProxyConfig config = Configuration.load(null, presets, Map.of("HEADROOM_PROXY_MAX_CLIENTS", "2"), List.of()).proxy();
+        ProxyConfig config = Configuration.load(null, presets, Map.of("HEADROOM_PROXY_MAX_CLIENTS", "2"), List.of())
+                .proxy();
 
-assertThat(config.acquireTimeout()).hasSeconds(7);
-assertThat(config.maxClients()).isEqualTo(2);
-}
+        assertThat(config.acquireTimeout()).hasSeconds(7);
+        assertThat(config.maxClients()).isEqualTo(2);
+    }
 
-@Test void sessionModeHasNoWriteReserve() {
+    @Test
+    void sessionModeHasNoWriteReserve() {
         Route route = route(fromUrl("proxy.pool_mode=session").proxy(), "shop", "app");
 
         assertThat(route.limits().writeReservePercent()).isZero();
@@ -197,7 +241,7 @@ assertThat(config.maxClients()).isEqualTo(2);
     }
 
     @ParameterizedTest
-    @CsvSource({ "127.0.0.1", "127.0.0.1:65536", "::1:6432", "':6432'"})
+    @CsvSource({"127.0.0.1", "127.0.0.1:65536", "::1:6432", "':6432'"})
     void refusesAnAddressThatIsNotHostAndPort(String written) {
         assertThatThrownBy(() -> fromUrl("proxy.listen=" + written))
                 .hasMessageContainingAll("--set: proxy.listen = \"" + written + "\"", "HOST:PORT");

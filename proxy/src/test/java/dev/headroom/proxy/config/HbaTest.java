@@ -29,7 +29,8 @@ class HbaTest {
             host      shop         @team 0.0.0.0/0            trust
             """;
 
-    @TempDir Path directory;
+    @TempDir
+    Path directory;
 
     private AuthPolicy load(String hba) throws IOException {
         Files.writeString(directory.resolve("hba"), hba);
@@ -62,8 +63,15 @@ class HbaTest {
             12.0.0.1 | true  | shop        | cat  | false | TRUST
             12.0.0.1 | true  | shop        | dan  | false | REJECT
             """)
-    void theFirstLineThatMatchesDecides(String address, boolean tls, String database, String user, boolean replication, AuthType method) throws IOException {
-        Arrival arrival = new Arrival(address == null ? null : NetUtil.createInetAddressFromIpAddressString(address), tls, database, user, replication);
+    void theFirstLineThatMatchesDecides(
+            String address, boolean tls, String database, String user, boolean replication, AuthType method)
+            throws IOException {
+        Arrival arrival = new Arrival(
+                address == null ? null : NetUtil.createInetAddressFromIpAddressString(address),
+                tls,
+                database,
+                user,
+                replication);
 
         assertThat(load(RULES).ruleFor(arrival).method()).isEqualTo(method);
     }
@@ -82,10 +90,45 @@ class HbaTest {
                 local all all ldap ldapserver=a ldapport=1 ldapbasedn=dc=x ldapsearchfilter="(|(a=$username)(b=1))"
                 """);
 
-        assertThat(policy.hba()).map(line -> line.rule().ldap()).containsExactly(
-                new LdapOptions(List.of("a", "b"), 389, false, true, "cn=", ", dc=x", null, null, null, "(uid=$username)", Scope.SUB),
-                new LdapOptions(List.of("::1"), 636, true, false, "", "", "dc=a b,dc=x", "cn=me", "p #", "(mail=$username)", Scope.ONE),
-                new LdapOptions(List.of("a"), 1, false, false, "", "", "dc=x", null, null, "(|(a=$username)(b=1))", Scope.SUB));
+        assertThat(policy.hba())
+                .map(line -> line.rule().ldap())
+                .containsExactly(
+                        new LdapOptions(
+                                List.of("a", "b"),
+                                389,
+                                false,
+                                true,
+                                "cn=",
+                                ", dc=x",
+                                null,
+                                null,
+                                null,
+                                "(uid=$username)",
+                                Scope.SUB),
+                        new LdapOptions(
+                                List.of("::1"),
+                                636,
+                                true,
+                                false,
+                                "",
+                                "",
+                                "dc=a b,dc=x",
+                                "cn=me",
+                                "p #",
+                                "(mail=$username)",
+                                Scope.ONE),
+                        new LdapOptions(
+                                List.of("a"),
+                                1,
+                                false,
+                                false,
+                                "",
+                                "",
+                                "dc=x",
+                                null,
+                                null,
+                                "(|(a=$username)(b=1))",
+                                Scope.SUB));
     }
 
     @ParameterizedTest
@@ -111,6 +154,9 @@ class HbaTest {
             local all all ldap ldapurl=ldap://u:XQZ@h/dc=x    | ldapurl is not of the form
             """)
     void aLineThatCannotBeHonouredIsRefusedAndNeverSkipped(String line, String error) {
-        assertThatThrownBy(() -> load("# first\n" + line)).isInstanceOf(SettingsException.class).hasMessageContainingAll("hba:2: ", error).hasMessageNotContaining("XQZ");
+        assertThatThrownBy(() -> load("# first\n" + line))
+                .isInstanceOf(SettingsException.class)
+                .hasMessageContainingAll("hba:2: ", error)
+                .hasMessageNotContaining("XQZ");
     }
 }

@@ -42,14 +42,23 @@ class PgBouncerIniTest {
         ProxyConfig config = load("").proxy();
 
         assertThat(config.listen()).isEmpty();
-assertThat(config.unixSocket()).isEqualTo(new UnixSocket("/tmp", 6432, 0777, null));
+        assertThat(config.unixSocket()).isEqualTo(new UnixSocket("/tmp", 6432, 0777, null));
         assertThat(config.backlog()).isEqualTo(128);
         assertThat(config.authType()).isEqualTo(AuthType.MD5);
         assertThat(config.maxClients()).isEqualTo(100);
         assertThat(config.acquireTimeout()).hasSeconds(120);
         assertThat(config.admission().maxResident()).isEqualTo(Integer.MAX_VALUE);
         assertThat(route(config, "shop", "ann"))
-                .extracting("tenant", "defaultTenant", "limits", "mode", "target.host", "target.port", "serverUser", "parameters").containsExactly(
+                .extracting(
+                        "tenant",
+                        "defaultTenant",
+                        "limits",
+                        "mode",
+                        "target.host",
+                        "target.port",
+                        "serverUser",
+                        "parameters")
+                .containsExactly(
                         new TenantId("shop", "ann"),
                         false,
                         new PoolLimits(
@@ -61,7 +70,8 @@ assertThat(config.unixSocket()).isEqualTo(new UnixSocket("/tmp", 6432, 0777, nul
                                 Duration.ofMinutes(10),
                                 Duration.ofHours(1)),
                         PoolMode.SESSION,
-                        "db", 5432,
+                        "db",
+                        5432,
                         new User("ann", "a", null),
                         Map.of());
         assertThat(route(config, "other", "ann")).isNull();
@@ -114,7 +124,9 @@ assertThat(config.unixSocket()).isEqualTo(new UnixSocket("/tmp", 6432, 0777, nul
                 """).proxy(), "my \"db\"", "ann");
 
         assertThat(route.tenant()).isEqualTo(new TenantId("my \"db\"", "svc"));
-        assertThat(route.target()).extracting("host", "port", "database", "role").containsExactly("::1", 1, "real", "svc");
+        assertThat(route.target())
+                .extracting("host", "port", "database", "role")
+                .containsExactly("::1", 1, "real", "svc");
         assertThat(route.serverUser().secret()).isEqualTo("it's #1");
         assertThat(route.mode()).isEqualTo(PoolMode.TRANSACTION);
         assertThat(route.limits())
@@ -129,7 +141,9 @@ assertThat(config.unixSocket()).isEqualTo(new UnixSocket("/tmp", 6432, 0777, nul
         ProxyConfig config = load("[databases]\n* = host=rest user=bob").proxy();
 
         assertThat(route(config, "shop", "ann").target().host()).isEqualTo("db");
-        assertThat(route(config, "acme", "ann").target()).extracting("host", "database", "role").containsExactly("rest", "acme", "bob");
+        assertThat(route(config, "acme", "ann").target())
+                .extracting("host", "database", "role")
+                .containsExactly("rest", "acme", "bob");
         assertThat(route(config, "acme", "ann").serverUser().secret()).isEqualTo("b");
     }
 
@@ -177,21 +191,26 @@ assertThat(config.unixSocket()).isEqualTo(new UnixSocket("/tmp", 6432, 0777, nul
 
     @Test
     void aNeedlessKeyIsReportedOnce() throws IOException {
-        assertThat(load("pkt_buf = 1\npkt_buf = 2\nserver_reset_query = discard all;\nauth_hba_file = hba").notices())
-.satisfiesExactly(notice -> assertThat(notice).contains(":6: pkt_buf has no effect"),
-notice -> assertThat(notice).contains(":8: auth_hba_file has no effect unless auth_type is hba"));
-}
+        assertThat(load("pkt_buf = 1\npkt_buf = 2\nserver_reset_query = discard all;\nauth_hba_file = hba")
+                        .notices())
+                .satisfiesExactly(
+                        notice -> assertThat(notice).contains(":6: pkt_buf has no effect"),
+                        notice ->
+                                assertThat(notice).contains(":8: auth_hba_file has no effect unless auth_type is hba"));
+    }
 
-@Test
-void aLaterLineReplacesADatabaseAsAWholeAndNoHostMeansTheSocket() throws IOException {
-Target target = route(load("unix_socket_dir = /run/pg\n[databases]\nshop =").proxy(), "shop", "ann").target();
+    @Test
+    void aLaterLineReplacesADatabaseAsAWholeAndNoHostMeansTheSocket() throws IOException {
+        Target target = route(
+                        load("unix_socket_dir = /run/pg\n[databases]\nshop =").proxy(), "shop", "ann")
+                .target();
 
-assertThat(target.hosts()).containsExactly("/run/pg");
-}
+        assertThat(target.hosts()).containsExactly("/run/pg");
+    }
 
-@Test
-void aUsersKeysWinOverADatabases() throws IOException {
-ProxyConfig config = load("""
+    @Test
+    void aUsersKeysWinOverADatabases() throws IOException {
+        ProxyConfig config = load("""
                 query_timeout = 9
                 max_db_client_connections = 5
                 [databases]
@@ -200,69 +219,103 @@ ProxyConfig config = load("""
                 ann = pool_size=2 reserve_pool_size=1 pool_mode=transaction query_timeout=1.5 max_user_client_connections=6
                 """).proxy();
 
-String[] fields = {"limits.size", "limits.overflow", "limits.minimum", "mode", "timeouts.query", "maxUserClients", "maxDatabaseClients"};
-assertThat(route(config, "shop", "ann")).extracting(fields).containsExactly(2, new Overflow(1, Duration.ofSeconds(5)), 2, PoolMode.TRANSACTION, Duration.ofMillis(1500), 6, 5);
-assertThat(route(config, "shop", "bob")).extracting(fields).containsExactly(8, new Overflow(3, Duration.ofSeconds(5)), 4, PoolMode.STATEMENT, Duration.ofSeconds(9), 0, 5);
-}
+        String[] fields = {
+            "limits.size",
+            "limits.overflow",
+            "limits.minimum",
+            "mode",
+            "timeouts.query",
+            "maxUserClients",
+            "maxDatabaseClients"
+        };
+        assertThat(route(config, "shop", "ann"))
+                .extracting(fields)
+                .containsExactly(
+                        2,
+                        new Overflow(1, Duration.ofSeconds(5)),
+                        2,
+                        PoolMode.TRANSACTION,
+                        Duration.ofMillis(1500),
+                        6,
+                        5);
+        assertThat(route(config, "shop", "bob"))
+                .extracting(fields)
+                .containsExactly(
+                        8, new Overflow(3, Duration.ofSeconds(5)), 4, PoolMode.STATEMENT, Duration.ofSeconds(9), 0, 5);
+    }
 
-@Test
-void secretsAreLookedUpAsTheAuthUserWhateverRoleTheDatabaseForces() throws IOException {
-Directory listed = load("[databases]\nshop = host=db auth_user=bob auth_dbname=keys\nkeys = host=vault user=svc").proxy().directory();
+    @Test
+    void secretsAreLookedUpAsTheAuthUserWhateverRoleTheDatabaseForces() throws IOException {
+        Directory listed =
+                load("[databases]\nshop = host=db auth_user=bob auth_dbname=keys\nkeys = host=vault user=svc")
+                        .proxy()
+                        .directory();
 
-assertThat(listed.authQuery("shop").route()).extracting("target.host", "serverUser").containsExactly("vault", new User("bob", "b", null));
-assertThat(listed.authQuery("keys")).isNull();
-}
+        assertThat(listed.authQuery("shop").route())
+                .extracting("target.host", "serverUser")
+                .containsExactly("vault", new User("bob", "b", null));
+        assertThat(listed.authQuery("keys")).isNull();
+    }
 
-@Test
-void aSectionCarriesIntoAnIncludedFileAndOutOfIt() throws IOException {
-Path inner = Files.writeString(directory.resolve("inner"), "max_client_conn = 7\n[databases]");
+    @Test
+    void aSectionCarriesIntoAnIncludedFileAndOutOfIt() throws IOException {
+        Path inner = Files.writeString(directory.resolve("inner"), "max_client_conn = 7\n[databases]");
 
-ProxyConfig config = load("%include " + inner + "\nlate = host=h").proxy();
+        ProxyConfig config = load("%include " + inner + "\nlate = host=h").proxy();
 
-assertThat(config.maxClients()).isEqualTo(7);
-assertThat(config.directory().databases()).map(DatabaseRow::name).containsExactly("late", "shop");
-}
+        assertThat(config.maxClients()).isEqualTo(7);
+        assertThat(config.directory().databases()).map(DatabaseRow::name).containsExactly("late", "shop");
+    }
 
-@Test
-void aFileThatIncludesItselfIsRefused() {
-String include = "%include " + directory.resolve("pgbouncer.ini") + "\n";
+    @Test
+    void aFileThatIncludesItselfIsRefused() {
+        String include = "%include " + directory.resolve("pgbouncer.ini") + "\n";
 
-assertThatThrownBy(() -> load(include.repeat(50))).hasMessageContaining("more than 10 deep");
-}
+        assertThatThrownBy(() -> load(include.repeat(50))).hasMessageContaining("more than 10 deep");
+    }
 
-@Test
-void anUnchangedReloadIsEqualAndAChangedSecretIsNot() throws IOException {
-Configuration first = load("[users]\nann = pool_size=2");
-load("; moved down a line\n[users]\nann = pool_size=2");
+    @Test
+    void anUnchangedReloadIsEqualAndAChangedSecretIsNot() throws IOException {
+        Configuration first = load("[users]\nann = pool_size=2");
+        load("; moved down a line\n[users]\nann = pool_size=2");
 
-assertThat(first.reload().proxy()).isEqualTo(first.proxy());
+        assertThat(first.reload().proxy()).isEqualTo(first.proxy());
 
-Files.writeString(directory.resolve("userlist.txt"), userlist + "\"ann\" \"new\"");
-assertThat(first.reload().proxy()).isNotEqualTo(first.proxy());
-}
+        Files.writeString(directory.resolve("userlist.txt"), userlist + "\"ann\" \"new\"");
+        assertThat(first.reload().proxy()).isNotEqualTo(first.proxy());
+    }
 
-@Test
-void aReloadKeepsWhatNeedsARestartAndForgetsASet() throws IOException {
-Configuration running = load("listen_backlog = 1").set("default_pool_size", "3");
-load("listen_backlog = 2\nmax_client_conn = 4");
+    @Test
+    void aReloadKeepsWhatNeedsARestartAndForgetsASet() throws IOException {
+        Configuration running = load("listen_backlog = 1").set("default_pool_size", "3");
+        load("listen_backlog = 2\nmax_client_conn = 4");
 
-Configuration next = running.reload();
+        Configuration next = running.reload();
 
-assertThat(running.rows()).contains(new ConfigRow("default_pool_size", "3", "20", true));
-assertThat(next.rows()).contains(new ConfigRow("default_pool_size", "20", "20", true), new ConfigRow("listen_backlog", "1", "128", false), new ConfigRow("max_client_conn", "4", "100", true));
-assertThat(next.notices()).singleElement().asString().contains(":5: listen_backlog cannot change without a restart");
-assertThatThrownBy(() -> next.set("listen_port", "1")).hasMessageContaining("without a restart");
-}
+        assertThat(running.rows()).contains(new ConfigRow("default_pool_size", "3", "20", true));
+        assertThat(next.rows())
+                .contains(
+                        new ConfigRow("default_pool_size", "20", "20", true),
+                        new ConfigRow("listen_backlog", "1", "128", false),
+                        new ConfigRow("max_client_conn", "4", "100", true));
+        assertThat(next.notices())
+                .singleElement()
+                .asString()
+                .contains(":5: listen_backlog cannot change without a restart");
+        assertThatThrownBy(() -> next.set("listen_port", "1")).hasMessageContaining("without a restart");
+    }
 
-@Test
-void everyValueThatIsShownCanBeSetAgain() throws IOException {
-Configuration configuration = load("tcp_user_timeout = 1500\nquery_timeout = 0.25\nunix_socket_mode = 0750");
+    @Test
+    void everyValueThatIsShownCanBeSetAgain() throws IOException {
+        Configuration configuration = load("tcp_user_timeout = 1500\nquery_timeout = 0.25\nunix_socket_mode = 0750");
 
-for (ConfigRow row : configuration.rows()) {
-assertThat(configuration.set(row.key(), row.value())).as(row.key()).isEqualTo(configuration);
-}
-assertThat(configuration.rows()).map(row -> row.key() + "=" + row.value()).contains("tcp_user_timeout=1500", "query_timeout=0.25", "unix_socket_mode=0750", "log_stats=1");
-}
+        for (ConfigRow row : configuration.rows()) {
+            assertThat(configuration.set(row.key(), row.value())).as(row.key()).isEqualTo(configuration);
+        }
+        assertThat(configuration.rows())
+                .map(row -> row.key() + "=" + row.value())
+                .contains("tcp_user_timeout=1500", "query_timeout=0.25", "unix_socket_mode=0750", "log_stats=1");
+    }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
@@ -306,8 +359,10 @@ assertThat(configuration.rows()).map(row -> row.key() + "=" + row.value()).conta
     }
 
     @Test
-void aKeyIsDeclaredOnce() {
-assertThat(ProxySettings.SCHEMA.keys()).doesNotHaveDuplicates();
-assertThat(ProxySettings.SCHEMA.iniKeys()).doesNotHaveDuplicates().doesNotContainAnyElementsOf(IniOnlySettings.SCHEMA.iniKeys());
-}
+    void aKeyIsDeclaredOnce() {
+        assertThat(ProxySettings.SCHEMA.keys()).doesNotHaveDuplicates();
+        assertThat(ProxySettings.SCHEMA.iniKeys())
+                .doesNotHaveDuplicates()
+                .doesNotContainAnyElementsOf(IniOnlySettings.SCHEMA.iniKeys());
+    }
 }

@@ -24,20 +24,33 @@ class SettingsPageTest {
 
     @Test
     void theReferenceMatchesTheDeclarations() throws IOException {
-        List<Setting<?>> shared = ProxySettings.SCHEMA.settings().stream().filter(setting -> !JdbcSettings.OWN.contains(setting)).toList();
+        List<Setting<?>> shared = ProxySettings.SCHEMA.settings().stream()
+                .filter(setting -> !JdbcSettings.OWN.contains(setting))
+                .toList();
 
-        assertGenerated(SETTINGS, "\n## Reference\n\n" + ReferencePage.of(new Schema(shared)) + "## Only for the JDBC pool\n\n" + ReferencePage.of(new Schema(JdbcSettings.OWN)));
+        assertGenerated(
+                SETTINGS,
+                "\n## Reference\n\n" + ReferencePage.of(new Schema(shared)) + "## Only for the JDBC pool\n\n"
+                        + ReferencePage.of(new Schema(JdbcSettings.OWN)));
     }
 
     @Test
     void theMigrationTableMatchesTheDeclarations() throws IOException {
         Stream<String> general = Stream.concat(
-                ProxySettings.SCHEMA.settings().stream().filter(setting -> !setting.isPerName()).flatMap(SettingsPageTest::row),
-                IniOnlySettings.SCHEMA.settings().stream().map(setting -> row(setting, "",
-                        IniOnlySettings.MEANINGLESS.contains(setting) ? "No effect, and reported: " + setting.help() + "." : setting.help())));
+                ProxySettings.SCHEMA.settings().stream()
+                        .filter(setting -> !setting.isPerName())
+                        .flatMap(SettingsPageTest::row),
+                IniOnlySettings.SCHEMA.settings().stream()
+                        .map(setting -> row(
+                                setting,
+                                "",
+                                IniOnlySettings.MEANINGLESS.contains(setting)
+                                        ? "No effect, and reported: " + setting.help() + "."
+                                        : setting.help())));
         StringBuilder tables = new StringBuilder(table("pgbouncer", general));
         for (String table : List.of("databases", "users", "peers")) {
-            tables.append(table(table, ProxySettings.SCHEMA.perName(table).stream().flatMap(SettingsPageTest::row)));
+            tables.append(
+                    table(table, ProxySettings.SCHEMA.perName(table).stream().flatMap(SettingsPageTest::row)));
         }
 
         assertGenerated(MIGRATION, tables.toString());
@@ -58,20 +71,27 @@ class SettingsPageTest {
             Files.writeString(file, current);
             return;
         }
-        assertThat(page).withFailMessage(file + " is stale. Regenerate it with: mvn -pl proxy -am test -Dregenerate"
-                        + " -Dtest=SettingsPageTest -Dsurefire.failIfNoSpecifiedTests=false").isEqualTo(current);
+        assertThat(page)
+                .withFailMessage(file + " is stale. Regenerate it with: mvn -pl proxy -am test -Dregenerate"
+                        + " -Dtest=SettingsPageTest -Dsurefire.failIfNoSpecifiedTests=false")
+                .isEqualTo(current);
     }
 
     private static String table(String section, Stream<String> rows) {
-        return "\n### [" + section + "]\n\n| Key | In TOML | In Headroom |\n|---|---|---|\n" + rows.sorted().collect(Collectors.joining());
+        return "\n### [" + section + "]\n\n| Key | In TOML | In Headroom |\n|---|---|---|\n"
+                + rows.sorted().collect(Collectors.joining());
     }
 
     private static Stream<String> row(Setting<?> setting) {
-        String link = "[`" + setting.key() + "`](settings.md#" + setting.key().replace(".", "").toLowerCase(Locale.ROOT) + ")";
-        return setting.ini() == null || setting.ini().key() == null ? Stream.of() : Stream.of(row(setting, link, setting.help()));
+        String link = "[`" + setting.key() + "`](settings.md#"
+                + setting.key().replace(".", "").toLowerCase(Locale.ROOT) + ")";
+        return setting.ini() == null || setting.ini().key() == null
+                ? Stream.of()
+                : Stream.of(row(setting, link, setting.help()));
     }
 
     private static String row(Setting<?> setting, String toml, String meaning) {
-        return "| `" + setting.ini().key() + "` | " + toml + " | " + meaning + (setting.needsRestart() ? " Read only at start-up." : "") + " |\n";
+        return "| `" + setting.ini().key() + "` | " + toml + " | " + meaning
+                + (setting.needsRestart() ? " Read only at start-up." : "") + " |\n";
     }
 }
