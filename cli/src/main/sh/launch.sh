@@ -48,12 +48,13 @@ launch() {
             ;;
     esac
     restore="env --default-signal=$signals"
-    $restore true 2>/dev/null || restore=
+    $restore >/dev/null 2>&1 || restore=
+
+    # The package has its native libraries unpacked, and so needs no directory to write them to.
+    set -- -cp "$classpath" dev.headroom.cli.Main "$@"
+    [ -z "$natives" ] || set -- "-Djava.library.path=$natives" "-Djna.boot.library.path=$natives" -Djna.nounpack=true "$@"
 
     set -f
-    # The package has its native libraries unpacked, and so needs no directory to write them to.
     # shellcheck disable=SC2086
-    exec $restore "$java" $flags ${HEADROOM_JAVA_OPTS:-} \
-        "-Djava.library.path=$natives" "-Djna.boot.library.path=$natives" \
-        -cp "$classpath" dev.headroom.cli.Main "$@"
+    exec $restore "$java" $flags ${HEADROOM_JAVA_OPTS:-} "$@"
 }

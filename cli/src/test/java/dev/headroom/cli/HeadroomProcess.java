@@ -37,7 +37,7 @@ final class HeadroomProcess implements AutoCloseable {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 Integer.toString(Runtime.version().feature()),
                 System.getProperty("java.class.path"),
-                directory.toString()));
+                ""));
         command.addAll(List.of(args));
         output = Files.createTempFile(directory, "output", ".log");
         ProcessBuilder builder =

@@ -18,6 +18,8 @@ interface Libc extends Library {
     static Libc load() throws IOException {
         // Otherwise JNA runs ldconfig to find libraries, and this one is in the process already.
         System.setProperty("jna.platform.library.path", "");
+        // Where Netty unpacks its library too. JNA's own choice is the home directory, which a service may not have.
+        System.getProperties().putIfAbsent("jna.tmpdir", System.getProperty("java.io.tmpdir"));
         try {
             return Native.load(Libc.class);
         } catch (LinkageError e) {
