@@ -2,7 +2,6 @@ package dev.headroom.jdbc;
 
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.JdbcSettings;
-import dev.headroom.core.settings.Layers;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.jdbc.internal.pool.Directory;
@@ -159,22 +158,14 @@ public final class Headroom implements AutoCloseable {
                 throw new IllegalStateException("complete settings cannot be combined with a file or single keys");
             }
             Findings findings = new Findings();
-            Settings complete = settings != null ? settings : read(findings);
-            JdbcSettings.validate(complete, findings);
-            findings.throwIfProblems();
+            Settings complete = settings;
+            if (complete == null) {
+                complete = JdbcSettings.load(file, environment, overrides, findings);
+            } else {
+                JdbcSettings.validate(complete, findings);
+            }
             findings.notices().forEach(LoggerFactory.getLogger(Headroom.class)::warn);
             return new Headroom(complete, this);
-        }
-
-        private Settings read(Findings findings) {
-            Layers layers = new Layers(JdbcSettings.DRIVER_SCHEMA, findings);
-            if (file != null) {
-                layers.toml(file);
-            }
-            layers.environment(environment);
-            layers.overrides(overrides);
-            findings.throwIfProblems();
-            return layers.settings();
         }
     }
 }

@@ -6,9 +6,12 @@ import static dev.headroom.core.settings.ValueTypes.text;
 import static java.time.Duration.ZERO;
 
 import dev.headroom.core.settings.Settings.Value;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The settings that only the JDBC pool acts on. The proxy accepts them, and says that they have no effect there. */
 public final class JdbcSettings {
@@ -162,6 +165,24 @@ public final class JdbcSettings {
 
     private JdbcSettings() {}
 
+    /**
+     * Reads a TOML file, under the environment, under overrides that each read {@code key=value}.
+     *
+     * @throws SettingsException with everything that is wrong
+     */
+    public static Settings load(@Nullable Path file, Map<String, String> environment, List<String> overrides, Findings findings) {
+        Layers layers = new Layers(DRIVER_SCHEMA, findings);
+        if (file != null) {
+            layers.toml(file);
+        }
+        layers.environment(environment);
+        layers.overrides(overrides);
+        findings.throwIfProblems();
+        Settings settings = layers.settings();
+        validate(settings, findings);
+        return settings;
+    }
+
     /** Applies the rules that span settings, for settings read against {@link #DRIVER_SCHEMA}. */
     public static void validate(Settings settings, Findings findings) {
         if (settings.find(URL).isEmpty()) {
@@ -182,6 +203,7 @@ public final class JdbcSettings {
                                     ? " applies only to tenants with a URL of their own, since database.pooler.url is set."
                                     : " has no effect: database.pooler.url is not set."));
         }
+        findings.throwIfProblems();
     }
 
     private static void requireWithin(
