@@ -6,6 +6,9 @@ import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.jdbc.internal.pool.Directory;
 import dev.headroom.jdbc.internal.pool.Pools;
+import dev.headroom.jdbc.internal.pool.Wakes;
+import dev.headroom.jdbc.registry.TenantRegistry;
+import dev.headroom.jdbc.schedule.Schedule;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -22,10 +25,21 @@ import org.slf4j.LoggerFactory;
 public final class Headroom implements AutoCloseable {
     final Pools pools;
     private final Settings settings;
+    private final TenantRegistry registry;
+    private final Schedule schedule;
 
     private Headroom(Settings settings, Builder builder) {
         this.settings = settings;
-        pools = new Pools(settings, new Directory(settings, builder.driverProperties, builder.credentials, builder.resolver));
+        pools = new Pools(
+                settings,
+                platform -> new Directory(
+                        settings,
+                        builder.driverProperties,
+                        builder.credentials,
+                        builder.resolver,
+                        new TenantRegistry(platform)));
+        registry = new TenantRegistry(platform());
+        schedule = new Schedule(platform(), new Wakes(pools), settings);
     }
 
     /**
@@ -56,6 +70,16 @@ public final class Headroom implements AutoCloseable {
         return pools.platform().writes();
     }
 
+    /** Tenants come from it if {@code tenancy.source} is {@code registry}. A change applies from a tenant's next load. */
+    public TenantRegistry registry() {
+        return registry;
+    }
+
+    /** The durable schedule of due work. It does nothing until it is given a handler. */
+    public Schedule schedule() {
+        return schedule;
+    }
+
     /** The tenants that are loaded now. */
     public List<Tenant> loadedTenants() {
         return pools.loadedTenants();
@@ -81,12 +105,16 @@ public final class Headroom implements AutoCloseable {
     }
 
     /**
-     * Refuses waiting and later borrowers, gives those who hold a connection {@code jdbc.close_timeout} to return it,
+     * Stops the schedule. Refuses waiting and later borrowers, gives those who hold a connection {@code jdbc.close_timeout} to return it,
      * and then cuts them off. Returns once the server has let every connection go.
      */
     @Override
     public void close() {
-        pools.close();
+        try {
+            schedule.close(settings.get(JdbcSettings.CLOSE_TIMEOUT));
+        } finally {
+            pools.close();
+        }
     }
 
     /** From weakest to strongest, a setting comes from its default, the file, the environment and this builder. */
@@ -152,7 +180,7 @@ public final class Headroom implements AutoCloseable {
             return this;
         }
 
-        /** @throws SettingsException with everything that is wrong */
+        /** Throws {@link SettingsException} with everything that is wrong. */
         public Headroom build() {
             if (settings != null && (file != null || !overrides.isEmpty())) {
                 throw new IllegalStateException("complete settings cannot be combined with a file or single keys");

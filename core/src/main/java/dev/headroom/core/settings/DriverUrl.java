@@ -26,7 +26,7 @@ public record DriverUrl(String text, @Nullable DatabaseUrl parsed) {
             text -> of(text.strip().replaceFirst("^([\\w:]+//[^/?]*)/?(?=\\?|$)", "$1/postgres")),
             DriverUrl::toString);
 
-    /** @throws InvalidValue if it is no PostgreSQL URL */
+    /** Throws {@link InvalidValue} if it is no PostgreSQL URL. */
     public static DriverUrl of(String text) {
         String url = text.strip();
         return new DriverUrl(url, DRIVER_FORM.matcher(url).matches() ? null : new UrlParser(url).parse());

@@ -170,7 +170,8 @@ public final class JdbcSettings {
      *
      * @throws SettingsException with everything that is wrong
      */
-    public static Settings load(@Nullable Path file, Map<String, String> environment, List<String> overrides, Findings findings) {
+    public static Settings load(
+            @Nullable Path file, Map<String, String> environment, List<String> overrides, Findings findings) {
         Layers layers = new Layers(DRIVER_SCHEMA, findings);
         if (file != null) {
             layers.toml(file);

@@ -2,7 +2,7 @@ package dev.headroom.proxy.state;
 
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
-import dev.headroom.sql.catalog.CatalogCache;
+import dev.headroom.sql.catalog.Ledger;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -12,46 +12,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a client may have done to its backend since the backend was last examined. */
-public final class Footprint {
-    private static final int SHORT_LIST = 16;
-    private static final int MAX_SHAPES = 50_000;
-
-    private final ArrayList<Shape> shapes = new ArrayList<>();
-    private final Set<Long> laterShapes = new HashSet<>();
+public final class Footprint extends Ledger {
     private final Set<String> resets = new HashSet<>();
     private boolean resetAll;
-    private Effects effects = Effects.NONE;
-    private boolean covered = true;
-    private boolean erred;
-
-    public void add(Shape shape) {
-        effects = effects.with(shape.effects());
-        covered &= shape.isCovered();
-        if (shape.analysis().names().length == 0 || isListed(shape)) {
-            return;
-        }
-        if (shapes.size() < MAX_SHAPES) {
-            shapes.add(shape);
-        } else if (!shape.isCovered()) {
-            add(Effects.of(Effect.UNKNOWN));
-        }
-    }
-
-    private boolean isListed(Shape shape) {
-        int listed = shapes.size();
-        for (int i = 0; i < Math.min(listed, SHORT_LIST); i++) {
-            if (shapes.get(i) == shape) {
-                return true;
-            }
-        }
-        return listed >= SHORT_LIST
-                && listed < MAX_SHAPES
-                && !laterShapes.add(shape.analysis().shape());
-    }
-
-    public void add(Effects more) {
-        effects = effects.with(more);
-    }
 
     /** A RESET was sent. A null name stands for all. */
     public void reset(@Nullable String name) {
@@ -65,14 +28,6 @@ public final class Footprint {
         }
     }
 
-    public void erred() {
-        erred = true;
-    }
-
-    public Effects effects() {
-        return effects;
-    }
-
     private boolean hasResets() {
         return resetAll || !resets.isEmpty();
     }
@@ -81,41 +36,11 @@ public final class Footprint {
         return resets.contains(name) || (resetAll && SessionSettings.isResetBy(null, name));
     }
 
-    /** If not, some of what was sent may have been undone, or never run. */
-    private boolean allTookEffect() {
-        return !erred && !effects.has(Effect.ROLLS_BACK);
-    }
-
-    /** Whether the catalog matters at all. */
-    public boolean usesNames() {
-        return !shapes.isEmpty();
-    }
-
-    /** Whether the catalog has to be checked before the effects can be trusted. */
-    public boolean outrunsCatalog() {
-        return !covered || effects.has(Effect.DEFINES);
-    }
-
-    /** Takes in what a catalog that has just been checked says. */
-    public void reconsider(CatalogCache cache) {
-        if (!covered && effects.has(Effect.DROPS)) {
-            // What a name stood for when it was used may be gone.
-            add(Effects.of(Effect.DYNAMIC));
-        }
-        for (Shape shape : shapes) {
-            if (!erred) {
-                cache.cover(shape.analysis());
-            }
-            shape.update(cache);
-            add(shape.effects());
-        }
-    }
-
     /** The settings whose values have to be read back. */
     public List<String> settingsToRead(SessionSettings before, SessionSettings startup) {
-        boolean unseen = effects.has(Effect.RESETS_UNSEEN);
+        boolean unseen = effects().has(Effect.RESETS_UNSEEN);
         if (!unseen && (!hasResets() || allTookEffect())) {
-            return List.copyOf(effects.settings());
+            return List.copyOf(effects().settings());
         }
         List<String> names = new ArrayList<>();
         for (SessionSettings known : List.of(before, startup)) {
@@ -123,12 +48,12 @@ public final class Footprint {
                     .filter(name -> unseen || resets(name))
                     .forEach(names::add);
         }
-        names.addAll(effects.settings());
+        names.addAll(effects().settings());
         return names.stream().distinct().toList();
     }
 
     public boolean changesSettings() {
-        return hasResets() || !effects.settings().isEmpty() || effects.has(Effect.RESETS_UNSEEN);
+        return hasResets() || !effects().settings().isEmpty() || effects().has(Effect.RESETS_UNSEEN);
     }
 
     /** A client's settings after the RESETs that are known to have held. */
@@ -145,19 +70,12 @@ public final class Footprint {
         return values;
     }
 
+    @Override
     public void clear() {
-        if (shapes.size() > SHORT_LIST) {
-            laterShapes.clear();
-            shapes.clear();
-            shapes.trimToSize();
-        }
-        shapes.clear();
+        super.clear();
         if (hasResets()) {
             resets.clear();
             resetAll = false;
         }
-        effects = Effects.NONE;
-        covered = true;
-        erred = false;
     }
 }

@@ -59,12 +59,21 @@ public class Ledger {
         return !erred && !effects.has(Effect.ROLLS_BACK);
     }
 
-    /** Whether the catalog has to be checked before the effects can be trusted, or the caller is to check it anyway. */
+    /** Whether the catalog matters at all. */
+    public final boolean usesNames() {
+        return !statements.isEmpty();
+    }
+
+    /** Whether the catalog has to be checked before the effects can be trusted. */
+    public final boolean outrunsCatalog() {
+        return !covered || effects.has(Effect.DEFINES);
+    }
+
+    /** Whether the caller is to check the catalog now, because it must or because a check is due. */
     public final boolean claimCatalogCheck(CatalogCache cache) {
-        return !statements.isEmpty()
+        return usesNames()
                 && (cache.catalog() == Catalog.UNREAD
-                        || !covered
-                        || effects.has(Effect.DEFINES)
+                        || outrunsCatalog()
                         || cache.claimCheckAfter(effects, System.nanoTime()));
     }
 

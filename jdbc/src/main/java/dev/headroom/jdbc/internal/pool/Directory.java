@@ -10,17 +10,21 @@ import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.PoolSettings;
+import dev.headroom.core.settings.PoolSettings.TenantSource;
 import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.core.tenancy.SecretReference;
+import dev.headroom.core.tenancy.TenantEntry;
 import dev.headroom.jdbc.Credentials;
 import dev.headroom.jdbc.TenantDatabase;
 import dev.headroom.jdbc.TenantResolver;
 import dev.headroom.jdbc.UnknownTenantException;
 import dev.headroom.jdbc.internal.pool.PoolName.Kind;
 import dev.headroom.jdbc.internal.session.Address;
+import dev.headroom.jdbc.registry.TenantRegistry;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
@@ -42,22 +46,45 @@ public final class Directory {
     private final Address home;
     private final @Nullable Address pooler;
 
-    /** @param resolver null for the naming convention */
+    /** A null resolver stands for the one that {@code tenancy.source} names. */
     public Directory(
             Settings settings,
             Map<String, String> driverProperties,
             Credentials.@Nullable Source credentials,
-            @Nullable TenantResolver resolver) {
+            @Nullable TenantResolver resolver,
+            TenantRegistry registry) {
         this.settings = settings;
         this.driverProperties = Map.copyOf(driverProperties);
         this.credentials = credentials != null ? credentials : passwordFile(settings);
-        this.resolver = resolver;
+        Value<TenantSource> source =
+                settings.written(PoolSettings.TENANT_SOURCE).orElseThrow();
+        boolean registered = source.value() == TenantSource.REGISTRY;
+        if (registered && resolver != null) {
+            throw new SettingsException(source.origin() + ": " + source.spelling()
+                    + " = \"registry\" cannot be combined with the application's own resolver.");
+        }
+        this.resolver = registered ? tenant -> registry.find(tenant).map(this::locate) : resolver;
         home = address(JdbcSettings.URL).orElseThrow();
         pooler = address(JdbcSettings.POOLER_URL)
                 // A pooler need not carry prepared statements from one server connection to another.
                 .map(address -> address.withDefault(PREPARE_THRESHOLD, "0"))
                 .orElse(null);
         defaultName = new PoolName(Kind.DEFAULT, Objects.requireNonNullElse(home.get(PG_DBNAME), "default"));
+    }
+
+    private TenantDatabase locate(TenantEntry entry) {
+        String url = entry.url();
+        SecretReference secret = entry.password();
+        Credentials.Source login = () -> new Credentials(
+                entry.user() != null ? entry.user() : homeUser(), secret == null ? null : secret.read());
+        boolean asHome = url == null && entry.user() == null && secret == null;
+        return new TenantDatabase(
+                url == null ? null : DriverUrl.of(url), entry.database(), asHome ? null : login, null, entry::over);
+    }
+
+    private @Nullable String homeUser() throws IOException, SQLException {
+        String user = credentials == null ? null : credentials.current().user();
+        return user != null ? user : home.get(USER);
     }
 
     private static Credentials.@Nullable Source passwordFile(Settings settings) {
@@ -69,9 +96,12 @@ public final class Directory {
 
     private Optional<Address> address(Setting<DriverUrl> setting) {
         return settings.written(setting)
-                .map(url -> Address.of(url.value(), driverProperties)
-                        .orElseThrow(() -> new SettingsException(url.origin() + ": " + url.spelling()
-                                + " is not a URL that the driver can read. It needs a TCP host, a port in range and whole % escapes.")));
+                .map(
+                        url -> Address.of(url.value(), driverProperties)
+                                .orElseThrow(
+                                        () -> new SettingsException(
+                                                url.origin() + ": " + url.spelling()
+                                                        + " is not a URL that the driver can read. It needs a TCP host, a port in range and whole % escapes.")));
     }
 
     /** Under the naming convention the default tenant's database is the default tenant, and gets no second pool. */
@@ -82,14 +112,26 @@ public final class Directory {
     /** May block on the resolver. */
     Plan plan(PoolName pool) throws SQLException {
         return switch (pool.kind()) {
-            case PLATFORM -> Plan.of(home, credentials, size(settings, JdbcSettings.PLATFORM_SIZE), 0, settings);
+            case PLATFORM -> Plan.of(home, credentials, size(settings, JdbcSettings.PLATFORM_SIZE), 0, writable());
             case DEFAULT -> defaultPlan();
             case NAMED -> named(pool.name());
         };
     }
 
+    /** The registry and the schedule write, whatever the tenants may do. */
+    private Settings writable() {
+        return settings.with(
+                JdbcSettings.READ_ONLY,
+                new Value<>(false, JdbcSettings.READ_ONLY.key(), Origin.named("the platform pool"), true));
+    }
+
     Plan defaultPlan() {
-        return atHome(home.get(PG_DBNAME), null, size(settings, PoolSettings.DEFAULT_TENANT_SIZE), settings.get(JdbcSettings.DEFAULT_TENANT_MINIMUM), settings);
+        return atHome(
+                home.get(PG_DBNAME),
+                null,
+                size(settings, PoolSettings.DEFAULT_TENANT_SIZE),
+                settings.get(JdbcSettings.DEFAULT_TENANT_MINIMUM),
+                settings);
     }
 
     private Plan named(String tenant) throws SQLException {
@@ -102,9 +144,7 @@ public final class Directory {
         }
         Settings own = found.overrides().apply(settings);
         DriverUrl url = found.url();
-        Value<Integer> size = found.maxConnections() != null
-                ? new Value<>(found.maxConnections(), "the size that the resolver gives", Origin.named("resolver"), false)
-                : size(own, pooler != null && url == null ? JdbcSettings.POOLER_TENANT_SIZE : PoolSettings.NAMED_TENANT_SIZE);
+        Value<Integer> size = sizeOf(found, own);
         int minimum = own.get(JdbcSettings.NAMED_TENANT_MINIMUM);
         if (url == null) {
             return atHome(database, found.credentials(), size, minimum, own);
@@ -113,6 +153,18 @@ public final class Directory {
                 .orElseThrow(() -> new SQLNonTransientConnectionException(
                         "tenant \"" + tenant + "\" has a URL that the driver cannot read", "08001"));
         return Plan.of(address.with(PG_DBNAME, database), found.credentials(), size, minimum, own);
+    }
+
+    private Value<Integer> sizeOf(TenantDatabase tenant, Settings own) {
+        if (tenant.maxConnections() != null) {
+            return new Value<>(
+                    tenant.maxConnections(), "the size that the resolver gives", Origin.named("resolver"), false);
+        }
+        Value<Integer> direct = size(own, PoolSettings.NAMED_TENANT_SIZE);
+        boolean overridden = !direct.equals(size(settings, PoolSettings.NAMED_TENANT_SIZE));
+        return pooler == null || tenant.url() != null || overridden
+                ? direct
+                : size(own, JdbcSettings.POOLER_TENANT_SIZE);
     }
 
     private static boolean isDatabaseName(String name) {
@@ -124,12 +176,18 @@ public final class Directory {
     }
 
     /** A database on the default tenant's server. A pooler whose URL has no user takes that tenant's login. */
-    private Plan atHome(@Nullable String database, Credentials.@Nullable Source own, Value<Integer> size, int minimum, Settings of) {
+    private Plan atHome(
+            @Nullable String database,
+            Credentials.@Nullable Source own,
+            Value<Integer> size,
+            int minimum,
+            Settings of) {
         boolean poolerLogin = pooler != null && pooler.get(USER) != null;
         Address server = pooler == null
                 ? home
                 : poolerLogin ? pooler : pooler.with(USER, home.get(USER)).withDefault(PASSWORD, home.get(PASSWORD));
-        return Plan.of(server.with(PG_DBNAME, database), own != null || poolerLogin ? own : credentials, size, minimum, of);
+        return Plan.of(
+                server.with(PG_DBNAME, database), own != null || poolerLogin ? own : credentials, size, minimum, of);
     }
 
     private static Value<Integer> size(Settings settings, Setting<Integer> setting) {

@@ -71,18 +71,23 @@ public final class Meters {
         for (Lane lane : Lane.values()) {
             Tags inLane = tags.and("lane", lowerCase(lane));
             boolean read = lane == Lane.READ;
-            meters.add(gauge("waiting", "Borrowers that are waiting", pool, inLane, read ? PoolStats::waitingReads : PoolStats::waitingWrites));
-            meters.add(FunctionCounter.builder(
-                            "headroom.pool.refusals",
-                            pool,
-                            each -> (double) (read ? each.stats().refusedReads() : each.stats().refusedWrites()))
+            meters.add(gauge(
+                    "waiting",
+                    "Borrowers that are waiting",
+                    pool,
+                    inLane,
+                    read ? PoolStats::waitingReads : PoolStats::waitingWrites));
+            meters.add(FunctionCounter.builder("headroom.pool.refusals", pool, each -> (double)
+                            (read ? each.stats().refusedReads() : each.stats().refusedWrites()))
                     .description("Borrowers that got no connection")
                     .tags(inLane)
                     .register(registry));
             meters.add(FunctionTimer.builder(
                             "headroom.pool.wait",
                             pool,
-                            each -> read ? each.stats().grantedReads() : each.stats().grantedWrites(),
+                            each -> read
+                                    ? each.stats().grantedReads()
+                                    : each.stats().grantedWrites(),
                             each -> total(each.waitTimes(lane)),
                             TimeUnit.MICROSECONDS)
                     .description("Borrows, and the time that they waited")

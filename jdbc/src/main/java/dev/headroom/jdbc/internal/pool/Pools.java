@@ -17,11 +17,15 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /** Loads tenants into admission, and owns the threads that all pools share. */
@@ -41,17 +45,20 @@ public final class Pools {
     private final Map<PoolName, CompletableFuture<Pool<Backend>>> loading = new ConcurrentHashMap<>();
 
     private final Set<CompletableFuture<Tenant>> wakes = ConcurrentHashMap.newKeySet();
+    private final List<Consumer<PoolName>> watchers = new CopyOnWriteArrayList<>();
     private final AtomicBoolean closed = new AtomicBoolean();
     private long lastUpkeep = System.nanoTime();
 
-    public Pools(Settings settings, Directory directory) {
+    /** The function makes the directory, given the platform pool. */
+    public Pools(Settings settings, Function<DataSource, Directory> directoryOver) {
         this.settings = settings;
-        this.directory = directory;
+        platform = new TenantLanes(this, new PoolName(Kind.PLATFORM, "platform"));
+        directory = directoryOver.apply(platform.writes());
         admission = new Admission<>(
-                PoolSettings.admissionLimits(settings), ThreadLocalRandom.current().nextLong());
+                PoolSettings.admissionLimits(settings),
+                ThreadLocalRandom.current().nextLong());
         leaks = new Leaks(settings.get(JdbcSettings.LEAK_THRESHOLD));
         defaultTenant = new TenantLanes(this, directory.defaultName);
-        platform = new TenantLanes(this, new PoolName(Kind.PLATFORM, "platform"));
         if (settings.get(JdbcSettings.DEFAULT_TENANT_MINIMUM) > 0) {
             admit(directory.defaultName, directory.defaultPlan());
         }
@@ -123,7 +130,8 @@ public final class Pools {
     }
 
     private Pool<Backend> admit(PoolName name, Plan plan) {
-        Pool<Backend> pool = admission.pool(name, name.isExempt(), plan.limits(), () -> connector(name, plan), System.nanoTime());
+        Pool<Backend> pool =
+                admission.pool(name, name.isExempt(), plan.limits(), () -> connector(name, plan), System.nanoTime());
         TenantPool.of(pool).follow(pool, plan);
         return pool;
     }
@@ -144,7 +152,8 @@ public final class Pools {
     }
 
     private TenantPool connector(PoolName name, Plan plan) {
-        return new TenantPool(name, plan, links, clock, leaks, tenant(name)::retireConnections);
+        return new TenantPool(
+                name, plan, new Shared(links, clock, leaks, this::tellWatchers), tenant(name)::retireConnections);
     }
 
     public CompletionStage<Tenant> wake(String tenant) throws SQLException {
@@ -173,6 +182,20 @@ public final class Pools {
 
     public int overdueWakes() {
         return admission.overdueWakes();
+    }
+
+    int residents() {
+        return admission.residents();
+    }
+
+    /** The watcher is told the name of each pool that is loaded now, and of each that is loaded or dropped later. */
+    void watch(Consumer<PoolName> watcher) {
+        watchers.add(watcher);
+        admission.pools().forEach(pool -> watcher.accept(TenantPool.of(pool).name));
+    }
+
+    private void tellWatchers(PoolName name) {
+        watchers.forEach(watcher -> watcher.accept(name));
     }
 
     private void checkOpen() throws SQLException {

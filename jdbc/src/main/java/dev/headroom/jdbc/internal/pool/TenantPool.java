@@ -11,6 +11,7 @@ import dev.headroom.jdbc.internal.session.Knowledge;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,6 +28,7 @@ final class TenantPool implements Connector<Backend>, Lender {
     private final Links links;
     private final Clock clock;
     private final Leaks leaks;
+    private final Consumer<PoolName> watchers;
     private final Runnable retireAll;
 
     /** A tenant that is loaded again before its last connection is gone keeps this object, under a new plan. */
@@ -37,12 +39,13 @@ final class TenantPool implements Connector<Backend>, Lender {
     /** When a connection was last found broken. The others may have gone with it, so each is checked once. */
     private volatile long brokenAt;
 
-    TenantPool(PoolName name, Plan plan, Links links, Clock clock, Leaks leaks, Runnable retireAll) {
+    TenantPool(PoolName name, Plan plan, Shared shared, Runnable retireAll) {
         this.name = name;
         this.plan = plan;
-        this.links = links;
-        this.clock = clock;
-        this.leaks = leaks;
+        links = shared.links();
+        clock = shared.clock();
+        leaks = shared.leaks();
+        watchers = shared.watchers();
         this.retireAll = retireAll;
         knowledge = new Knowledge(retireAll);
         brokenAt = clock.recent() - 1;
@@ -67,6 +70,12 @@ final class TenantPool implements Connector<Backend>, Lender {
         if (newPlan.limits().minimum() > 0) {
             pool.keepOpenAs(KEY, 0, System.nanoTime());
         }
+        watchers.accept(name);
+    }
+
+    @Override
+    public void unloaded() {
+        watchers.accept(name);
     }
 
     /** Has the connections that have been quiet for too long checked. */

@@ -16,7 +16,7 @@ public final class Knowledge {
 
     private final Runnable onMisjudged;
 
-    /** @param onMisjudged statements that were taken for plain may have left state on any of the connections */
+    /** The callback runs when statements that were taken for plain may have left state on any of the connections. */
     public Knowledge(Runnable onMisjudged) {
         this.onMisjudged = onMisjudged;
     }
