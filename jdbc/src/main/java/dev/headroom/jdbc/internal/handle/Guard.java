@@ -77,8 +77,8 @@ final class Guard implements InvocationHandler {
     }
 
     /** What a borrower gets in place of a value that the driver returned. */
-    static @Nullable Object shield(@Nullable Object value, BorrowedConnection borrow, @Nullable Statement owner) {
-        if (value == null || value instanceof String || value instanceof Number) {
+    static Object shield(Object value, BorrowedConnection borrow, @Nullable Statement owner) {
+        if (value instanceof String || value instanceof Number) {
             return value;
         } else if (value instanceof ResultSet rows) {
             return new BorrowedResultSet(borrow, rows, owner);
@@ -139,7 +139,10 @@ final class Guard implements InvocationHandler {
         foresee(method, arguments);
         Object result;
         try {
-            result = call(target, method, Arrays.stream(arguments).map(Handle::toDriver).toArray());
+            result = call(
+                    target,
+                    method,
+                    Arrays.stream(arguments).map(Handle::toDriver).toArray());
         } catch (SQLException e) {
             borrow.erred();
             throw e;
@@ -147,7 +150,7 @@ final class Guard implements InvocationHandler {
         if (result instanceof CopyOperation copy) {
             borrow.leftovers().copying(copy);
         }
-        return shield(result, borrow, null);
+        return result == null ? null : shield(result, borrow, null);
     }
 
     /** These are classes, but reach the connection only through the interface that they are built on. */

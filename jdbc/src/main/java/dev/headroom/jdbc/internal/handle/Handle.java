@@ -44,7 +44,7 @@ abstract class Handle<D> implements Wrapper {
 
     @SuppressWarnings("unchecked") // Only a caller that asked for one of the driver's own classes can be let down.
     final <T extends @Nullable Object> T fromDriver(T value) throws SQLException {
-        return (T) Guard.shield(value, borrow, statement());
+        return value == null ? value : (T) Guard.shield(value, borrow, statement());
     }
 
     @SuppressWarnings("unchecked") // The driver's array is an Array too.

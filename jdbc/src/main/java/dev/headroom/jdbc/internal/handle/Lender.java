@@ -5,7 +5,7 @@ import dev.headroom.jdbc.internal.session.Backend;
 
 /** Where a borrow ends. Exactly one of these is called, once. */
 public interface Lender {
-    /** @param used false if the borrower never touched the connection */
+    /** A connection that was not used needs no cleaning. */
     void takeBack(Slot<Backend> slot, boolean used);
 
     /** The connection may be in the middle of something, and has to be closed. */

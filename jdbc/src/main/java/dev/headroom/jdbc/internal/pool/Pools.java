@@ -13,7 +13,6 @@ import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
@@ -44,7 +43,7 @@ public final class Pools {
     /** However many borrowers find a tenant unloaded, the resolver is asked once. */
     private final Map<PoolName, CompletableFuture<Pool<Backend>>> loading = new ConcurrentHashMap<>();
 
-    private final Set<CompletableFuture<Tenant>> wakes = ConcurrentHashMap.newKeySet();
+    private final Map<Object, CompletableFuture<Tenant>> wakes = new ConcurrentHashMap<>();
     private final List<Consumer<PoolName>> watchers = new CopyOnWriteArrayList<>();
     private final AtomicBoolean closed = new AtomicBoolean();
     private long lastUpkeep = System.nanoTime();
@@ -161,7 +160,8 @@ public final class Pools {
         Pool<Backend> loaded = loaded(name);
         Plan plan = loaded != null ? TenantPool.of(loaded).plan() : directory.plan(name);
         CompletableFuture<Tenant> woken = new CompletableFuture<>();
-        wakes.add(woken);
+        Object ticket = new Object();
+        wakes.put(ticket, woken);
         checkOpen();
         admission.wake(
                 name,
@@ -169,11 +169,11 @@ public final class Pools {
                 plan.limits(),
                 () -> connector(name, plan),
                 pool -> {
-                    // If a borrower loaded it meanwhile, that plan is the later one.
-                    if (pool.limits() == plan.limits()) {
+                    // Other limits mean that a borrower loaded it meanwhile, under a later plan.
+                    if (pool.limits().equals(plan.limits())) {
                         TenantPool.of(pool).follow(pool, plan);
                     }
-                    wakes.remove(woken);
+                    wakes.remove(ticket);
                     woken.complete(tenant(name));
                 },
                 System.nanoTime());
@@ -213,7 +213,7 @@ public final class Pools {
             return;
         }
         admission.close(System.nanoTime());
-        wakes.forEach(wake -> wake.completeExceptionally(closedError()));
+        wakes.values().forEach(wake -> wake.completeExceptionally(closedError()));
         links.drain(settings.get(JdbcSettings.CLOSE_TIMEOUT), settings.get(PoolSettings.CONNECT_TIMEOUT));
         clock.stop();
     }

@@ -26,7 +26,8 @@ public final class Knowledge {
         long startedAt = System.nanoTime();
         Catalog known = catalog.catalog();
         if (known != Catalog.UNREAD
-                && known.fingerprint().equals(session.ask(CatalogSql.fingerprint()).get(0).get(0))) {
+                && known.fingerprint()
+                        .equals(session.ask(CatalogSql.fingerprint()).get(0).get(0))) {
             catalog.unchanged(startedAt, System.nanoTime());
             return;
         }
