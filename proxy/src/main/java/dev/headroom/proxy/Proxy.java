@@ -56,6 +56,7 @@ public final class Proxy implements AutoCloseable {
             throws IOException {
         Proxy proxy = new Proxy(config, tuning, lifecycle, routes);
         try {
+            lifecycle.beforeListening();
             for (InetSocketAddress address : config.listen()) {
                 proxy.addresses.add(proxy.loops.listen(address, config.backlog(), proxy.relay::accept));
             }
@@ -64,7 +65,7 @@ public final class Proxy implements AutoCloseable {
                 int port = socket.port() != 0
                         ? socket.port()
                         : proxy.addresses.get(0).getPort();
-                proxy.loops.listen(socket, port, config.backlog(), false, proxy.relay::accept);
+                proxy.loops.listen(socket, port, config.backlog(), lifecycle.replacesAnother(), proxy.relay::accept);
             }
         } catch (IOException e) {
             proxy.close();
