@@ -79,6 +79,12 @@ final class AuthPolicies {
                                         origin, "this line matches nobody while client_tls_sslmode is disable.");
                             }
                         })));
+        if (rules.isEmpty()) {
+            findings.throwIfProblems();
+            findings.problem(
+                    settings.written(HBA_FILE).orElseThrow().origin(),
+                    "the hba file has no rule, so nobody could log in.");
+        }
         return List.copyOf(rules);
     }
 

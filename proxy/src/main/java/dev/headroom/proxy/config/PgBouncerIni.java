@@ -15,10 +15,13 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Turns a pgbouncer.ini into settings. As in PgBouncer, the last of two equal keys wins. */
 final class PgBouncerIni {
+    private static final Pattern COMMENT = Pattern.compile("\\s[;#]");
+
     private PgBouncerIni() {}
 
     static void read(Path file, Layers layers, Layers iniOnly, Findings findings) {
@@ -34,6 +37,11 @@ final class PgBouncerIni {
     }
 
     private static void general(Entry entry, Layers layers, Layers iniOnly, Findings findings) {
+        if (!entry.key().matches("(?i).*_(query|options)")
+                && COMMENT.matcher(entry.value()).find()) {
+            findings.notice(
+                    entry.origin(), "what follows ; or # is part of the value. A comment needs a line of its own.");
+        }
         if (!set(entry.key(), entry.value(), entry.origin(), layers, iniOnly)) {
             findings.problem(
                     entry.origin(),

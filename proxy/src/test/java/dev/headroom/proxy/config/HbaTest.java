@@ -83,6 +83,11 @@ class HbaTest {
     }
 
     @Test
+    void aFileWithNoRuleIsRefused() {
+        assertThatThrownBy(() -> load("# nothing")).hasMessageContaining("has no rule");
+    }
+
+    @Test
     void ldapIsASimpleBindOrASearch() throws IOException {
         AuthPolicy policy = load("""
                 local all all ldap ldapserver="a b" ldaptls=1 ldapprefix="cn=" ldapsuffix=", dc=x"

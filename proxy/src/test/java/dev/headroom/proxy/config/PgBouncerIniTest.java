@@ -200,6 +200,14 @@ class PgBouncerIniTest {
     }
 
     @Test
+    void whatLooksLikeACommentAfterAValueIsPointedOut() throws IOException {
+        assertThat(load("admin_users = ann ; for now, bob").notices())
+                .singleElement()
+                .asString()
+                .contains(":5: what follows ; or #");
+    }
+
+    @Test
     void aLaterLineReplacesADatabaseAsAWholeAndNoHostMeansTheSocket() throws IOException {
         Target target = route(
                         load("unix_socket_dir = /run/pg\n[databases]\nshop =").proxy(), "shop", "ann")
