@@ -23,6 +23,7 @@
     <module>proxy</module>
     <module>jdbc</module>
     <module>spring</module>
+    <module>planner</module>
     <module>cli</module>
     <module>bench</module>
   </modules>
@@ -81,6 +82,11 @@
       <dependency>
         <groupId>dev.headroom</groupId>
         <artifactId>headroom-proxy</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.headroom</groupId>
+        <artifactId>headroom-planner</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

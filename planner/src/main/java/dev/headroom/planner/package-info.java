@@ -1,0 +1,5 @@
+/** Answers whether a fleet fits its server. */
+@NullMarked
+package dev.headroom.planner;
+
+import org.jspecify.annotations.NullMarked;
