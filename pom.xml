@@ -25,7 +25,9 @@
     <module>spring</module>
     <module>planner</module>
     <module>cli</module>
+    <module>contract</module>
     <module>bench</module>
+    <module>bench-jdbc</module>
   </modules>
 
   <properties>
