@@ -17,6 +17,14 @@
     </dependency>
     <dependency>
       <groupId>dev.headroom</groupId>
+      <artifactId>headroom-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.headroom</groupId>
+      <artifactId>headroom-planner</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.headroom</groupId>
       <artifactId>headroom-embedded</artifactId>
     </dependency>
     <dependency>

@@ -1,19 +1,45 @@
 package dev.headroom.cli;
 
+import dev.headroom.core.settings.Findings;
+import dev.headroom.core.settings.JdbcSettings;
+import dev.headroom.core.settings.Layers;
+import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Effective;
+import dev.headroom.core.settings.SettingsException;
 import dev.headroom.core.settings.ValueTypes;
 import dev.headroom.proxy.config.Configuration;
+import dev.headroom.proxy.tls.TlsContexts;
 import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 @Command(name = "check", description = "Validates a configuration and prints the effective values, secrets hidden.")
 final class Check implements Runnable {
+    enum FrontEnd {
+        PROXY,
+        JDBC
+    }
+
+    private record Report(List<Effective> settings, List<String> users, List<String> notices) {}
+
     private final Map<String, String> environment;
+
+    @Option(
+            names = "--for",
+            paramLabel = "proxy|jdbc",
+            description = "Who is to read it. Default: whoever its keys are for, or either if they are all shared.")
+    @Nullable
+    FrontEnd frontEnd;
 
     @Mixin
     ConfigurationOptions options = new ConfigurationOptions();
@@ -27,17 +53,83 @@ final class Check implements Runnable {
 
     @Override
     public void run() {
+        Path file = options.file;
+        if (frontEnd == FrontEnd.JDBC) {
+            print(forJdbc());
+        } else if (frontEnd == FrontEnd.PROXY
+                || file == null
+                || !file.toString().toLowerCase(Locale.ROOT).endsWith(".toml")) {
+            print(forProxy());
+        } else {
+            print(forWhicheverItIsWritten(file));
+        }
+    }
+
+    private Report forWhicheverItIsWritten(Path file) {
+        Layers layers = new Layers(JdbcSettings.DRIVER_SCHEMA, new Findings());
+        layers.toml(file);
+        layers.environment(environment);
+        layers.overrides(options.overrides.pairs);
+        Settings written = layers.settings();
+        boolean jdbcKeys = JdbcSettings.OWN.stream()
+                .anyMatch(key ->
+                        written.written(key).filter(value -> !value.isDefault()).isPresent());
+        if (layers.sawProxyKeys()) {
+            Report proxy = forProxy();
+            if (jdbcKeys) {
+                forJdbc();
+            }
+            return proxy;
+        }
+        if (jdbcKeys) {
+            return forJdbc();
+        }
+        try {
+            return forProxy();
+        } catch (SettingsException refused) {
+            Report jdbc;
+            try {
+                jdbc = forJdbc();
+            } catch (SettingsException too) {
+                throw too.problems().size() < refused.problems().size() ? too : refused;
+            }
+            List<String> notices = new ArrayList<>(jdbc.notices());
+            notices.add("This is valid for the JDBC pool alone. The proxy would refuse it:");
+            refused.problems().forEach(problem -> notices.add("  " + problem));
+            return new Report(jdbc.settings(), jdbc.users(), notices);
+        }
+    }
+
+    private Report forProxy() {
         Configuration configuration = options.load(environment);
+        try {
+            new TlsContexts(
+                            configuration.proxy().clientTls(),
+                            configuration.proxy().serverTls())
+                    .forClients();
+        } catch (IllegalArgumentException e) {
+            throw new SettingsException(String.valueOf(e.getMessage()));
+        }
+        return new Report(configuration.effective(), configuration.users(), configuration.notices());
+    }
+
+    private Report forJdbc() {
+        Findings findings = new Findings();
+        Settings settings = JdbcSettings.load(options.file, environment, options.overrides.pairs, findings);
+        findings.throwIfProblems();
+        return new Report(settings.effective(), List.of(), findings.notices());
+    }
+
+    private void print(Report report) {
         PrintWriter out = spec.commandLine().getOut();
-        for (Effective setting : configuration.effective()) {
+        for (Effective setting : report.settings()) {
             out.printf("%-50s # %s%n", setting.key() + " = " + setting.value(), setting.source());
         }
-        if (!configuration.users().isEmpty()) {
-            out.println(configuration.users().stream()
-                    .map(ValueTypes::quote)
-                    .collect(Collectors.joining(", ", "# Users: ", "")));
+        if (!report.users().isEmpty()) {
+            out.println(
+                    report.users().stream().map(ValueTypes::quote).collect(Collectors.joining(", ", "# Users: ", "")));
         }
         out.flush();
-        configuration.notices().forEach(spec.commandLine().getErr()::println);
+        report.notices().forEach(spec.commandLine().getErr()::println);
     }
 }

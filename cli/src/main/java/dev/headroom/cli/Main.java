@@ -56,6 +56,7 @@ public final class Main {
                 .addSubcommand(new CommandLine(new Exec(environment)).setStopAtPositional(true))
                 .addSubcommand(new Check(environment))
                 .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((e, args) -> badUsage(e))
                 .setExecutionExceptionHandler(Main::failed);
         // Not in the annotation, which the commands inherit from.

@@ -82,11 +82,10 @@ final class Serve implements Callable<Integer> {
         if (quiet || daemon) {
             Log.quiet();
         }
-        Service service = new Service(environment);
         ProxyConfig config = options.load(environment).proxy();
         requireWhatTheFlagsNeed(config);
         try {
-            service.run(config, replace);
+            new Service(config, replace, environment).run();
         } catch (IOException e) {
             Log.lastWords(String.valueOf(e.getMessage()));
             throw e;

@@ -21,12 +21,14 @@ import dev.headroom.proxy.relay.Lifecycle;
 import dev.headroom.proxy.relay.Shutdown;
 import io.netty.util.NetUtil;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,47 +40,70 @@ final class Service implements Lifecycle {
     private final BlockingQueue<Optional<Signal>> events = new LinkedBlockingQueue<>();
 
     private final Systemd systemd;
+    private final ProxyConfig first;
+    private final boolean replace;
+    private final @Nullable PidFile pidFile;
+    private Optional<ProcessHandle> predecessor = Optional.empty();
     private volatile boolean drainsByDeadline;
 
-    /** Signals that arrive from now on wait for the proxy to start. */
-    Service(Map<String, String> environment) {
+    /** @param replace whether a process that holds the pidfile is told to drain, once this one listens */
+    Service(ProxyConfig first, boolean replace, Map<String, String> environment) {
+        this.first = first;
+        this.replace = replace;
+        Path path = first.process().pidFile();
+        pidFile = path == null ? null : new PidFile(path);
         systemd = new Systemd(environment);
-        Signals.receive(signal -> events.add(Optional.of(signal)), HUP, INT, TERM, USR1, USR2, QUIT);
     }
 
-    /** @param replace whether a process that holds the pidfile is told to drain, once this one listens */
-    void run(ProxyConfig config, boolean replace) throws IOException, InterruptedException {
-        String user = config.process().user();
-        if (user != null) {
-            UnixUser.become(user);
-        }
-        adopt(config);
-        config.source().notices().forEach(LOG::warn);
-
-        Optional<PidFile> pidFile =
-                Optional.ofNullable(config.process().pidFile()).map(PidFile::new);
-        Optional<ProcessHandle> predecessor =
-                pidFile.isPresent() ? pidFile.get().holder() : Optional.empty();
-        if (predecessor.isPresent() && !replace) {
-            throw new IOException("the pidfile %s names process %d, which is running"
-                    .formatted(pidFile.get().path(), predecessor.get().pid()));
-        }
-        try (Proxy proxy = Proxy.start(config, this)) {
-            if (pidFile.isPresent()) {
-                pidFile.get().write();
+    void run() throws IOException, InterruptedException {
+        Signals.receive(signal -> events.add(Optional.of(signal)), HUP, INT, TERM, USR1, USR2, QUIT);
+        try (Proxy proxy = Proxy.start(first, this)) {
+            if (pidFile != null) {
+                pidFile.write();
             }
             if (predecessor.isPresent()) {
                 LOG.info("replacing process {}", predecessor.get().pid());
                 INT.sendTo(predecessor.get());
             }
-            announce(proxy, config);
+            announce(proxy, first);
             obeySignals(proxy);
         } finally {
-            if (pidFile.isPresent()) {
-                pidFile.get().remove();
+            if (pidFile != null) {
+                pidFile.remove();
             }
         }
         LOG.info("stopped");
+    }
+
+    @Override
+    public void beforeListening() throws IOException {
+        String user = first.process().user();
+        if (user != null) {
+            UnixUser.become(user);
+        }
+        adopt(first);
+        first.source().notices().forEach(LOG::warn);
+        if (pidFile != null) {
+            predecessor = pidFile.holder();
+            if (predecessor.isPresent()) {
+                requireReplaceable(predecessor.get(), pidFile);
+            }
+        }
+    }
+
+    private void requireReplaceable(ProcessHandle holder, PidFile file) throws IOException {
+        String problem = "the pidfile " + file.path() + " names process " + holder.pid() + ", which ";
+        if (!replace) {
+            throw new IOException(problem + "is running");
+        }
+        if (!file.wasWrittenBy(holder)) {
+            throw new IOException(problem + "started after it was written. Remove the file if that is not a pooler.");
+        }
+    }
+
+    @Override
+    public boolean replacesAnother() {
+        return predecessor.isPresent();
     }
 
     private void announce(Proxy proxy, ProxyConfig config) throws IOException {
@@ -126,7 +151,7 @@ final class Service implements Lifecycle {
         if (signal == QUIT || proxy.isShuttingDown()) {
             LOG.info("stopping on SIG{}, at once", signal);
             proxy.shutdown(Shutdown.IMMEDIATE);
-        } else if (drainsByDeadline) {
+        } else if (drainsByDeadline || isReplaced()) {
             LOG.info("stopping on SIG{}, closing clients between transactions", signal);
             proxy.shutdown(Shutdown.DRAIN);
         } else if (signal == INT) {
@@ -135,6 +160,15 @@ final class Service implements Lifecycle {
         } else {
             LOG.info("stopping on SIGTERM, once all clients have left");
             proxy.shutdown(Shutdown.WAIT_FOR_CLIENTS);
+        }
+    }
+
+    /** PgBouncer's forms could wait for ever, or fail the requests that are queued. A restart should do neither. */
+    private boolean isReplaced() {
+        try {
+            return pidFile != null && pidFile.holder().isPresent();
+        } catch (IOException e) {
+            return false;
         }
     }
 

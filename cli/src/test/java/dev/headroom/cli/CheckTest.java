@@ -67,6 +67,41 @@ class CheckTest {
         assertThat(out.toString()).isEmpty();
     }
 
+    private String toml(String text) throws IOException {
+        return Files.writeString(directory.resolve("headroom.toml"), text).toString();
+    }
+
+    @Test
+    void aJdbcPoolsFileIsCheckedAsThatPoolReadsIt() throws IOException {
+        String file = toml("database.url = 'jdbc:postgresql://db/shop?prepareThreshold=1&password=hunter2'\n"
+                + "jdbc.auto_commit = false\n");
+
+        assertThat(run(Map.of(), "check", file)).isZero();
+        assertThat(out.toString()).contains("jdbc.auto_commit = false").doesNotContain("proxy.", "hunter2");
+        assertThat(err.toString()).isEmpty();
+        assertThat(run(Map.of(), "check", file, "--set", "tenancy.databases.min_connections=5"))
+                .isEqualTo(2);
+    }
+
+    @Test
+    void aFileOfSharedKeysMayBeForEither() throws IOException {
+        String file = toml("database.url = 'jdbc:postgresql://db/shop?prepareThreshold=1'\n");
+
+        assertThat(run(Map.of(), "check", file)).isZero();
+        assertThat(err.toString()).contains("for the JDBC pool alone", "prepareThreshold");
+        assertThat(run(Map.of(), "check", "--for", "proxy", file)).isEqualTo(2);
+        assertThat(run(Map.of(), "check", file, "--set", "proxy.listen=1")).isEqualTo(2);
+    }
+
+    @Test
+    void tlsFilesAreRead() throws IOException {
+        String file = toml("database.url = '" + URL + "'\n[proxy]\nclient_tls_sslmode = 'require'\n"
+                + "client_tls_cert_file = 'absent.crt'\nclient_tls_key_file = 'absent.key'\n");
+
+        assertThat(run(Map.of(), "check", file)).isEqualTo(2);
+        assertThat(err.toString()).contains("absent.crt");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {
@@ -78,6 +113,7 @@ class CheckTest {
                 "check a.toml users.app.password=hunter2",
                 "check a.toml --password hunter2",
                 "check --set",
+                "exec",
                 "-R pgbouncer.ini",
                 "demo --seconds 0"
             })

@@ -6,43 +6,58 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.Architectures.LayeredArchitecture;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ModuleDependencyTest {
+    /** What each module may use. */
+    private static final Map<String, List<String>> MODULES = Map.of(
+            "core", List.of(),
+            "sql", List.of(),
+            "embedded", List.of(),
+            "wire", List.of("sql"),
+            "planner", List.of("core"),
+            "proxy", List.of("core", "sql", "wire"),
+            "jdbc", List.of("core", "sql"),
+            "spring", List.of("core", "jdbc"),
+            "cli", List.of("core", "sql", "wire", "embedded", "planner", "proxy", "jdbc"));
+
+    /** Read from the reactor, which builds them all before this one. As a dependency, Spring would slow the launcher. */
     private static final JavaClasses PRODUCT = new ClassFileImporter()
-            .withImportOption(new ImportOption.DoNotIncludeTests())
-            .importPackages("dev.headroom");
+            .importPaths(MODULES.keySet().stream()
+                    .map(module -> Path.of("..", module, "target", "classes"))
+                    .toList());
 
     @Test
     void dependenciesPointTowardsCoreAndWire() {
-        layeredArchitecture()
+        LayeredArchitecture architecture = layeredArchitecture()
                 .consideringOnlyDependenciesInLayers()
-                .ensureAllClassesAreContainedInArchitecture()
-                .layer("core")
-                .definedBy("dev.headroom.core..")
-                .layer("sql")
-                .definedBy("dev.headroom.sql..")
-                .layer("wire")
-                .definedBy("dev.headroom.wire..")
-                .layer("embedded")
-                .definedBy("dev.headroom.embedded..")
-                .layer("proxy")
-                .definedBy("dev.headroom.proxy..")
-                .layer("cli")
-                .definedBy("dev.headroom.cli..")
-                .whereLayer("core")
-                .mayNotAccessAnyLayer()
-                .whereLayer("sql")
-                .mayNotAccessAnyLayer()
-                .whereLayer("wire")
-                .mayOnlyAccessLayers("sql")
-                .whereLayer("embedded")
-                .mayNotAccessAnyLayer()
-                .whereLayer("proxy")
-                .mayOnlyAccessLayers("core", "sql", "wire")
-                .whereLayer("cli")
-                .mayNotBeAccessedByAnyLayer()
+                .ensureAllClassesAreContainedInArchitecture();
+        for (String module : MODULES.keySet()) {
+            // A build with -pl cli -am leaves the starter out.
+            var layer = module.equals("spring") ? architecture.optionalLayer(module) : architecture.layer(module);
+            architecture = layer.definedBy("dev.headroom." + module + "..");
+        }
+        for (var module : MODULES.entrySet()) {
+            var layer = architecture.whereLayer(module.getKey());
+            architecture = module.getValue().isEmpty()
+                    ? layer.mayNotAccessAnyLayer()
+                    : layer.mayOnlyAccessLayers(module.getValue().toArray(String[]::new));
+        }
+        architecture.check(PRODUCT);
+    }
+
+    @Test
+    void theLibrariesHaveNoNetty() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("dev.headroom.sql..", "dev.headroom.jdbc..", "dev.headroom.spring..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.netty..")
                 .check(PRODUCT);
     }
 

@@ -12,6 +12,7 @@ import dev.headroom.embedded.EmbeddedServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -198,6 +199,37 @@ class ServiceTest {
             assertThat(pidFile).doesNotExist();
         } finally {
             daemon.destroyForcibly();
+        }
+    }
+
+    @Tag("external")
+    @Test
+    void aReplacedProcessDrainsEvenASessionThatPgBouncerWouldWaitFor() throws Exception {
+        String ini = ini("so_reuseport = 1", "pool_mode = session");
+        try (var old = start(ini)) {
+            old.address();
+            try (Connection idle = connect()) {
+                value(idle, "select 1");
+                try (var next = start("--replace", ini)) {
+                    assertThat(old.exitCode()).isZero();
+                    assertThat(pidFile).hasContent(Long.toString(next.pid()));
+                    connect().close();
+                }
+            }
+        }
+    }
+
+    @Tag("external")
+    @Test
+    void replacingLeavesAloneAProgramThatHasInheritedThePid() throws Exception {
+        Process bystander = new ProcessBuilder("sleep", "600").start();
+        Files.setLastModifiedTime(Files.writeString(pidFile, bystander.pid() + "\n"), FileTime.fromMillis(0));
+        try (var next = start("--replace", ini("so_reuseport = 1"))) {
+            assertThat(next.exitCode()).isEqualTo(1);
+            assertThat(next.output()).contains("started after it was written");
+            assertThat(bystander.isAlive()).isTrue();
+        } finally {
+            bystander.destroyForcibly();
         }
     }
 

@@ -8,10 +8,13 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 
 /** A file that names the running process. */
 public record PidFile(Path path) {
+    private static final Duration CLOCK_SLACK = Duration.ofSeconds(5);
     private static final String OWN_PID = Long.toString(ProcessHandle.current().pid());
 
     /** The other process that the file names, if it still runs. A restarted container finds its own pid there. */
@@ -21,6 +24,12 @@ public record PidFile(Path path) {
             throw new IOException("the pidfile " + path + " holds no process id. Remove it if nothing is running.");
         }
         return pid.map(Long::parseLong).flatMap(ProcessHandle::of);
+    }
+
+    /** False if the pid has gone to another program since, as it may after a crash or a reboot. */
+    public boolean wasWrittenBy(ProcessHandle holder) throws IOException {
+        Instant written = Files.getLastModifiedTime(path).toInstant().plus(CLOCK_SLACK);
+        return holder.info().startInstant().filter(written::isAfter).isPresent();
     }
 
     /** Replaces what is there, without following a link. */

@@ -28,6 +28,7 @@ public final class Layers {
     private final Map<Slot<?>, Value<?>> values = new LinkedHashMap<>();
 
     private final Map<String, Map<String, Origin>> entries = new HashMap<>();
+    private boolean sawProxyKeys;
 
     public Layers(Schema schema, Findings findings) {
         this(schema, findings, Map.of(), Map.of());
@@ -98,7 +99,13 @@ public final class Layers {
         }
     }
 
+    /** Whether a key was left aside because only the proxy reads it. */
+    public boolean sawProxyKeys() {
+        return sawProxyKeys;
+    }
+
     void onlyForProxy(String key, Origin origin) {
+        sawProxyKeys = true;
         findings.notice(origin, Excerpt.ofKey(key) + " has no effect here: only the proxy reads it.");
     }
 
