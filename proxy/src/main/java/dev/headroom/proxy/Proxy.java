@@ -5,6 +5,7 @@ import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Routes;
 import dev.headroom.proxy.config.Transport;
 import dev.headroom.proxy.config.UnixSocket;
+import dev.headroom.proxy.console.Console;
 import dev.headroom.proxy.io.Loops;
 import dev.headroom.proxy.relay.Lifecycle;
 import dev.headroom.proxy.relay.Relay;
@@ -28,7 +29,7 @@ public final class Proxy implements AutoCloseable {
     private Proxy(ProxyConfig config, Tuning tuning, Lifecycle lifecycle, Routes routes) throws IOException {
         loops = new Loops(config.transport(), config.threads());
         try {
-            relay = new Relay(config, tuning, loops, lifecycle, routes, (unused, seat, ownUser) -> seat.dismiss(null));
+            relay = new Relay(config, tuning, loops, lifecycle, routes, new Console());
         } catch (IllegalArgumentException e) {
             loops.close();
             throw new IOException(e.getMessage(), e);

@@ -10,6 +10,7 @@ import java.util.Set;
  * @param statsUsers may run SHOW
  * @param statsPeriod how often averages are worked out, and logged
  * @param autodbIdleTimeout when the statistics of an unused database that is not listed are forgotten; zero for never
+ * @param maxClients the clients at which it takes only admins; zero for no limit
  */
 public record ConsoleOptions(
-        Set<String> admins, Set<String> statsUsers, Duration statsPeriod, Duration autodbIdleTimeout) {}
+        Set<String> admins, Set<String> statsUsers, Duration statsPeriod, Duration autodbIdleTimeout, int maxClients) {}

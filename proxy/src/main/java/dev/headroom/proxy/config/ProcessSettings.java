@@ -69,7 +69,8 @@ final class ProcessSettings {
                 Set.copyOf(settings.get(AuthSettings.ADMINS)),
                 Set.copyOf(settings.get(AuthSettings.STATS_USERS)),
                 settings.get(STATS_PERIOD),
-                settings.get(AUTODB_IDLE_TIMEOUT));
+                settings.get(AUTODB_IDLE_TIMEOUT),
+                settings.get(ClientSettings.DATABASE_CAP));
     }
 
     private static String facility(String text) {

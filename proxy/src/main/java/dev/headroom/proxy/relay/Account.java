@@ -1,6 +1,5 @@
 package dev.headroom.proxy.relay;
 
-import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.stats.Traffic;
 import java.util.Map;
@@ -11,8 +10,8 @@ final class Account {
     final String database;
     final Traffic traffic;
 
-    /** The roles that have served it, each with the mode of its latest login. */
-    final Map<String, PoolMode> roles = new ConcurrentHashMap<>();
+    /** The latest login's route, for each role that has served it. */
+    final Map<String, Route> routes = new ConcurrentHashMap<>();
 
     // Guarded by the lock of Accounts.
     int clients;
@@ -24,6 +23,6 @@ final class Account {
     }
 
     void served(Route route) {
-        roles.put(route.target().role(), route.mode());
+        routes.put(route.target().role(), route);
     }
 }

@@ -36,7 +36,7 @@ final class Accounts {
     /** A name that never led to a login, as with a database that does not exist, leaves nothing behind. */
     synchronized void leave(Account account) {
         account.leftAt = System.nanoTime();
-        if (--account.clients == 0 && account.roles.isEmpty() && !account.database.equals(Directory.CONSOLE)) {
+        if (--account.clients == 0 && account.routes.isEmpty() && !account.database.equals(Directory.CONSOLE)) {
             byName.remove(account.database);
         }
     }
@@ -59,7 +59,7 @@ final class Accounts {
         if (now - thisPeriodBegan >= config.console().statsPeriod().toNanos()) {
             startPeriod(config.log().stats(), now);
         }
-        long patience = java.time.Duration.ofHours(1).toNanos();
+        long patience = config.console().autodbIdleTimeout().toNanos();
         if (patience > 0 && now - forgotAt >= patience / 16) {
             forgotAt = now;
             forgetUnlisted(config.directory(), now - patience);

@@ -34,7 +34,7 @@ final class Activity {
     Activity(Link link, Traffic traffic) {
         this.link = link;
         this.traffic = traffic;
-        received = 0;
+        received = link.bytesReceived() - link.input().readableBytes();
         heardAt = link.loop().now();
         since = heardAt;
     }
@@ -45,7 +45,7 @@ final class Activity {
     }
 
     void heard() {
-        long total = received + link.input().readableBytes();
+        long total = link.bytesReceived();
         if (total != received) {
             add(Counter.BYTES_RECEIVED, total - received);
             received = total;

@@ -68,6 +68,9 @@ final class Backend implements Link.Reader {
     @Nullable
     Object sequenceOwner;
 
+    /** The id of the replication client that has it, or 0. */
+    long tunnelTo;
+
     private ReportedParameters reported;
     private byte status = IDLE;
     private @Nullable Holder holder;

@@ -33,6 +33,8 @@ public final class Controls {
 
     /** Returns false if this scope was not paused. */
     public synchronized boolean resume(Scope scope) {
+        // The server has probably been restarted, so earlier failures say nothing.
+        pools(scope).forEach(pool -> Tenant.of(pool).dialer.forgetFailures());
         return setPaused(scope, false);
     }
 
@@ -70,7 +72,7 @@ public final class Controls {
     }
 
     /** The databases that are paused or disabled by name. */
-    Set<String> singledOut() {
+    public Set<String> singledOut() {
         Set<String> names = new HashSet<>(disabled);
         for (Scope scope : paused) {
             if (scope.database() != null) {

@@ -24,7 +24,7 @@ final class Patience {
     private static final ErrorResponse IDLE_IN_TRANSACTION = ErrorResponse.fatal("25P03", "idle transaction timeout");
     private static final ErrorResponse IDLE = ErrorResponse.fatal("57P05", "client_idle_timeout");
     private static final ErrorResponse QUEUED =
-            ErrorResponse.error("00000", "No server connection available in postgres backend, client being queued");
+            ErrorResponse.notice("00000", "No server connection available in postgres backend, client being queued");
 
     private final Session session;
     private final Phase phase;
@@ -68,7 +68,7 @@ final class Patience {
                 && !session.isClosed()
                 && hasRunOut(after, true, session.activity.waitingSince())) {
             session.toldOfWait = true;
-            session.destination().tenant().refused(QUEUED);
+            QUEUED.write(session.link.out());
         }
     }
 

@@ -9,8 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads what a client or a backend is doing from its state. Called on its loop. */
 final class Presences {
-    private static final String APPLICATION_NAME = "application_name";
-
     private Presences() {}
 
     static Presence of(Session client, @Nullable Backend linked, long now) {
@@ -28,6 +26,10 @@ final class Presences {
     }
 
     static Presence of(Backend backend) {
+        String replication = ((Login) backend.slot.key()).replication();
+        if (!replication.equals(NO_REPLICATION)) {
+            return new Presence(State.ACTIVE, backend.usedAt(), 0, backend.tunnelTo, "", 0, 0, replication);
+        }
         Holder holder = backend.currentHolder();
         Session client = holder == null ? null : holder.client();
         boolean linked = client != null && !client.isClosed();
@@ -53,6 +55,6 @@ final class Presences {
     }
 
     private static String applicationName(Session client) {
-        return Frames.fromRaw(client.reported().get(APPLICATION_NAME));
+        return Frames.fromRaw(client.reported().get(Greeting.APPLICATION_NAME));
     }
 }

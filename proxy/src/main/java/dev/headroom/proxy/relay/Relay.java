@@ -145,6 +145,7 @@ public final class Relay {
         for (Pool<Backend> pool : admission.pools()) {
             Routing routing = Tenant.of(pool).routing;
             routing.follow(pool, routing.route());
+            Tenant.backends(pool).forEach(Backend::recall);
         }
         Visits<Seat> visits = new Visits<>();
         seats.all().forEach(seat -> visits.tell(seat.link, seat::reconfigured));
@@ -189,9 +190,13 @@ public final class Relay {
         console.open(this, seat, ownUser);
     }
 
-    /** Clients and backends are numbered together. */
+    /** Clients and backends are numbered together, and the console shows the number as an int4. */
     long nextSocketId() {
-        return socketIds.incrementAndGet();
+        long id;
+        do {
+            id = socketIds.getAndIncrement() % Integer.MAX_VALUE + 1;
+        } while (seats.has(id));
+        return id;
     }
 
     /** A name that no client uses, for the pooler's own statements and channel. */
@@ -244,7 +249,7 @@ public final class Relay {
     }
 
     /** What to tell a client whose input could not be dealt with. */
-    static ErrorResponse explain(Throwable cause) {
+    public static ErrorResponse explain(Throwable cause) {
         if (cause instanceof ProtocolException violation) {
             return violation.response();
         }
@@ -253,7 +258,7 @@ public final class Relay {
     }
 
     /** Keeps text from a client on one line of the log. */
-    static String printable(String text) {
+    public static String printable(String text) {
         return text.replaceAll("\\p{Cntrl}", "?");
     }
 }

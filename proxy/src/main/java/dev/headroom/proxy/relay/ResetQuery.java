@@ -44,7 +44,7 @@ final class ResetQuery {
     private void keepTracked(Session client, SessionSettings earlier) {
         Map<String, String> values = new HashMap<>(client.settings.values());
         earlier.values().forEach((name, value) -> {
-            if (name.equals("client_encoding")) {
+            if (rules().trackedParameters().contains(name)) {
                 values.put(name, value);
             }
         });

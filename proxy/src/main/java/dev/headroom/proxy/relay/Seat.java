@@ -7,7 +7,9 @@ import dev.headroom.proxy.config.LogOptions;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.relay.Presence.State;
 import dev.headroom.proxy.stats.Traffic;
+import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.Frames;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.StartupPacket;
 import java.util.Set;
@@ -34,9 +36,11 @@ public final class Seat {
 
     private final long connectedAt = System.nanoTime();
     private final int protocolVersion;
+    private final String askedApplicationName;
     private Occupant occupant = this::dismiss;
     private @Nullable Account account;
     private @Nullable String role;
+    private int keyNumber;
     private boolean left;
 
     // Read by the sweep.
@@ -50,6 +54,7 @@ public final class Seat {
         database = packet.database();
         user = packet.user();
         protocolVersion = packet.version();
+        askedApplicationName = packet.settings().getOrDefault(Greeting.APPLICATION_NAME, "");
         console = relay.isConsole(database);
     }
 
@@ -99,10 +104,28 @@ public final class Seat {
             entered.served(to.route());
         }
         if (relay.config().log().connections()) {
-            LOG.info("{} logged in", this);
+            LOG.info("{} logged in: tls={}", this, tls(link));
         }
         lookAgainWithin(0);
         return entered.traffic;
+    }
+
+    static String tls(Link link) {
+        return link.tlsInfo().isEmpty() ? "no" : link.tlsInfo();
+    }
+
+    /** Sends the key by which the client's cancel requests reach {@code target} until it leaves. */
+    void issueKey(Cancellable target, int number) {
+        keyNumber = number;
+        Frames.write(link.out(), BackendMessages.BACKEND_KEY_DATA, relay.sessions.add(target, number, protocolVersion));
+    }
+
+    public void issueKey(Cancellable target) {
+        issueKey(target, relay.sessions.nextNumber());
+    }
+
+    public String askedApplicationName() {
+        return Frames.fromRaw(askedApplicationName);
     }
 
     /** The name that a client starts with, which is the one it asked for unless its address is to be added. */
@@ -157,11 +180,20 @@ public final class Seat {
         if (presence == null) {
             presence = account == null
                     ? Presence.alone(State.LOGIN, connectedAt, 0, "")
-                    : Presence.alone(State.WAITING, connectedAt, now - connectedAt, "");
+                    : Presence.alone(State.WAITING, connectedAt, now - connectedAt, askedApplicationName());
         }
         String name = console ? Directory.CONSOLE : database;
         return new SocketView(
-                false, id, name, user, role, connectedAt, false, Set.of(), presence, SocketView.Wire.of(link, 0));
+                false,
+                id,
+                name,
+                user,
+                role,
+                connectedAt,
+                false,
+                Set.of(),
+                presence,
+                SocketView.Wire.of(link, link.peerPid()));
     }
 
     /** Closes the connection, telling the client why if there is a reason. */
@@ -183,7 +215,7 @@ public final class Seat {
 
     private void log(@Nullable ErrorResponse reason) {
         LogOptions options = relay.config().log();
-        boolean own = reason != null && true;
+        boolean own = reason != null && !reason.isRelayed();
         if (own && options.poolerErrors()) {
             LOG.warn("{} closing because: {}", this, explain(reason));
         } else if (options.disconnections()) {
@@ -196,7 +228,7 @@ public final class Seat {
         if (reason == null) {
             return "the client left";
         }
-        return occupant instanceof Session
+        return reason.isRelayed() && occupant instanceof Session
                 ? "the server said SQLSTATE " + reason.code()
                 : Relay.printable(reason.message());
     }
@@ -205,6 +237,7 @@ public final class Seat {
     void leave() {
         if (!left) {
             left = true;
+            relay.sessions.remove(keyNumber);
             relay.seats.leave(this, account);
         }
     }

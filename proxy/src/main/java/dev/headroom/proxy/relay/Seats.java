@@ -70,6 +70,10 @@ final class Seats {
         }
     }
 
+    boolean has(long id) {
+        return byId.containsKey(id);
+    }
+
     synchronized int countOutsideConsole() {
         return byId.size() - consoles;
     }

@@ -19,7 +19,6 @@ import dev.headroom.proxy.stats.Counter;
 import dev.headroom.sql.Analysis;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
-import dev.headroom.wire.Frames;
 import dev.headroom.wire.FrontendMessages;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
@@ -76,6 +75,7 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellabl
     private Intent intent = Intent.WRITE;
     private long deadline;
     private boolean waiting;
+    private boolean sharesBatch;
     private boolean onlyParses;
     private boolean closed;
 
@@ -101,7 +101,7 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellabl
         link.setReader(this);
         seat.occupy(this);
         report(startupReported);
-        Frames.write(link.out(), BackendMessages.BACKEND_KEY_DATA, relay.sessions.add(this, number, protocolVersion));
+        seat.issueKey(this, number);
         BackendMessages.readyForQuery(link.out(), IDLE);
         activity.loggedIn();
         closeIfDraining();
@@ -215,6 +215,7 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellabl
             beginWait();
         } else {
             activity.served();
+            sharesBatch = backend.currentHolder() instanceof Batch batch && batch.client() != null;
         }
     }
 
@@ -243,6 +244,7 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellabl
         reads.consume();
         activity.taken();
         activity.add(Counter.BATCHED_READS, 1);
+        activity.add(Counter.SHARED_READS, sharesBatch ? 1 : 0);
         report(current);
         ready(IDLE);
         rested(false);
@@ -432,7 +434,6 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellabl
             return;
         }
         closed = true;
-        relay.sessions.remove(number);
         activity.countSent();
         seat.dismiss(error, !reads.isInMessage() && !(lease != null && lease.backend.isInMessage()));
         stopWaiting();

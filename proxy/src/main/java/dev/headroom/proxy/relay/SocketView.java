@@ -39,7 +39,13 @@ public record SocketView(
             long unsent) {
         /** Called on the link's loop. */
         static Wire of(Link link, int pid) {
-            return new Wire(link.remoteAddress(), null, pid, "", link.input().readableBytes(), 0);
+            return new Wire(
+                    link.remoteAddress(),
+                    link.localAddress(),
+                    pid,
+                    link.tlsInfo(),
+                    link.input().readableBytes(),
+                    link.unsent());
         }
     }
 }

@@ -142,9 +142,10 @@ final class Tenant implements Connector<Backend> {
     void opened(Slot<Backend> slot, Backend backend) {
         if (relay.config().log().connections()) {
             LOG.info(
-                    "{} new connection to server (from {})",
+                    "{} new connection to server (from {}) tls={}",
                     name(backend),
-                    Addresses.withPort(backend.link.remoteAddress()));
+                    Addresses.withPort(backend.link.localAddress()),
+                    Seat.tls(backend.link));
         }
         roundTrip = Math.min(roundTrip, backend.link.connectNanos());
         slot.opened(backend, System.nanoTime());

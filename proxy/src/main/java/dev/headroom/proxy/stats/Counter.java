@@ -16,7 +16,9 @@ public enum Counter {
     CLIENT_PARSES,
     SERVER_PARSES,
     BINDS,
-    BATCHED_READS;
+    BATCHED_READS,
+    /** Batched reads that went out while another client's was on the same backend. */
+    SHARED_READS;
 
     static final int COUNT = values().length;
 }

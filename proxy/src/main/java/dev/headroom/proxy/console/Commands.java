@@ -1,0 +1,206 @@
+package dev.headroom.proxy.console;
+
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.proxy.relay.Controls;
+import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.Scope;
+import dev.headroom.proxy.relay.Shutdown;
+import dev.headroom.proxy.relay.Survey;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.SqlState;
+import java.util.Locale;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Carries out one user's commands. Errors have PgBouncer's texts where it has them, since scripts look for those. */
+final class Commands {
+    private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
+    private static final String CONFIG_FILE_ERROR = "F0000";
+
+    private final Relay relay;
+    private final Controls controls;
+    private final String user;
+    private final boolean ownUser;
+
+    Commands(Relay relay, String user, boolean ownUser) {
+        this.relay = relay;
+        this.user = user;
+        this.ownUser = ownUser;
+        controls = relay.controls();
+    }
+
+    Outcome run(String text) {
+        if (access() == Access.NONE) {
+            throw new CommandError(Console.notAllowed(user));
+        }
+        Request request = Request.parse(text);
+        return switch (request.verb()) {
+            case "" -> Outcome.EMPTY;
+            case "SHOW", "SELECT" -> new Shows(relay).show(request);
+            case "SET" -> set(request);
+            case "RELOAD" -> asAdmin(request, () -> reload(request));
+            case "PAUSE" -> asAdmin(request, () -> pause(scope(request)));
+            case "RESUME" -> asAdmin(request, () -> resume(scope(request)));
+            case "DISABLE", "ENABLE" -> asAdmin(request, () -> disable(request));
+            case "RECONNECT" -> asAdmin(request, () -> reconnect(scope(request)));
+            case "WAIT_CLOSE" -> asAdmin(request, () -> waitClose(scope(request)));
+            case "KILL" -> asAdmin(request, () -> kill(scope(request)));
+            case "KILL_CLIENT" -> asAdmin(request, () -> killClient(request));
+            case "SHUTDOWN" -> asAdmin(request, () -> shutdown(request));
+            case "SUSPEND" -> throw noOnlineRestart("SUSPEND");
+            default -> throw request.invalid();
+        };
+    }
+
+    static CommandError noOnlineRestart(String command) {
+        return new CommandError(
+                ErrorResponse.error(
+                        SqlState.FEATURE_NOT_SUPPORTED,
+                        command
+                                + " is not supported: to restart without downtime, use so_reuseport and SHUTDOWN WAIT_FOR_CLIENTS"));
+    }
+
+    private Access access() {
+        return Access.of(relay.config(), user, ownUser);
+    }
+
+    /** A SET's value stays out of the log, as it can be a secret. */
+    private Outcome asAdmin(Request request, Supplier<Outcome> command) {
+        if (access() != Access.ADMIN) {
+            throw new CommandError("admin access needed");
+        }
+        String argument = request.argument() == null ? "" : " '" + request.argument() + "'";
+        LOG.info("{}", Relay.printable(request.verb() + argument + " command issued by " + user));
+        return command.get();
+    }
+
+    private Scope scope(Request request) {
+        String name = request.argument();
+        if (name == null) {
+            return Scope.ALL;
+        }
+        if (relay.config().directory().servesConsole(name)) {
+            throw new CommandError(
+                    "cannot %s admin db: %s".formatted(request.verb().toLowerCase(Locale.ROOT), name));
+        }
+        if (relay.config().directory().database(name) == null
+                && !controls.singledOut().contains(name)
+                && new Survey(relay)
+                        .databases().stream().noneMatch(known -> known.name().equals(name))) {
+            throw new CommandError("no such database: " + name);
+        }
+        return new Scope(name);
+    }
+
+    private Outcome set(Request request) {
+        String key = request.argument();
+        String value = request.value();
+        if (key == null || value == null) {
+            throw request.invalid();
+        }
+        if (DriverSettings.isOne(key)) {
+            return Outcome.done("SET").withNotice(ErrorResponse.notice("00000", "SET ignored"));
+        }
+        return asAdmin(request, () -> {
+            try {
+                relay.reloader().set(key, value);
+            } catch (SettingsException | IllegalArgumentException e) {
+                throw new CommandError("SET failed: " + e.getMessage());
+            }
+            return Outcome.done("SET");
+        });
+    }
+
+    private Outcome reload(Request request) {
+        if (request.argument() != null) {
+            throw request.invalid();
+        }
+        if (!relay.reloader().reload()) {
+            throw new CommandError(
+                    ErrorResponse.error(CONFIG_FILE_ERROR, "RELOAD failed, see logs for additional details"));
+        }
+        return Outcome.done("RELOAD");
+    }
+
+    private Outcome pause(Scope scope) {
+        requireNotAllPaused();
+        boolean changed = controls.pause(scope);
+        return Outcome.done("PAUSE").once(() -> hasTakenHold(scope), () -> {
+            if (changed && !relay.exit().hasBegun()) {
+                controls.resume(scope);
+            }
+        });
+    }
+
+    private boolean hasTakenHold(Scope scope) {
+        if (!controls.isPaused(scope)) {
+            throw new CommandError("resumed before the pause was complete");
+        }
+        return controls.hasNoBackends(scope);
+    }
+
+    private void requireNotAllPaused() {
+        if (controls.isPaused(Scope.ALL)) {
+            throw new CommandError("already suspended/paused");
+        }
+    }
+
+    private Outcome resume(Scope scope) {
+        if (scope.database() == null && relay.exit().hasBegun()) {
+            throw new CommandError("pooler is shutting down");
+        }
+        if (!controls.resume(scope)) {
+            throw new CommandError(
+                    scope.database() == null
+                            ? "pooler is not paused/suspended"
+                            : "database " + scope.database() + " is not paused");
+        }
+        return Outcome.done("RESUME");
+    }
+
+    private Outcome disable(Request request) {
+        String database = scope(request).database();
+        if (database == null) {
+            throw new CommandError("a database is required");
+        }
+        controls.setDisabled(database, request.verb().equals("DISABLE"));
+        return Outcome.done(request.verb());
+    }
+
+    private Outcome reconnect(Scope scope) {
+        controls.reconnect(scope);
+        return Outcome.done("RECONNECT");
+    }
+
+    private Outcome waitClose(Scope scope) {
+        return Outcome.done("WAIT_CLOSE").once(() -> controls.hasNoOutdatedBackends(scope), () -> {});
+    }
+
+    private Outcome kill(Scope scope) {
+        controls.kill(scope);
+        return Outcome.done("KILL");
+    }
+
+    private Outcome killClient(Request request) {
+        if (!request.keyword().matches("\\d{1,18}")) {
+            throw new CommandError("invalid client pointer supplied: give an id from SHOW CLIENTS");
+        }
+        if (!controls.killClient(Long.parseLong(request.keyword()))) {
+            throw new CommandError("client not found");
+        }
+        return Outcome.done("KILL_CLIENT");
+    }
+
+    /** The immediate form has no reply: the connection's end tells a script that the proxy has let go. */
+    private Outcome shutdown(Request request) {
+        Shutdown form = switch (request.keyword()) {
+            case "" -> Shutdown.IMMEDIATE;
+            case "WAIT_FOR_SERVERS" -> Shutdown.WAIT_FOR_SERVERS;
+            case "WAIT_FOR_CLIENTS" -> Shutdown.WAIT_FOR_CLIENTS;
+            default -> throw request.invalid();
+        };
+        relay.exit().begin(form);
+        return Outcome.done("SHUTDOWN").once(() -> form != Shutdown.IMMEDIATE, () -> {});
+    }
+}

@@ -1,0 +1,99 @@
+package dev.headroom.proxy.console;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.headroom.proxy.config.ConfigRow;
+import dev.headroom.proxy.config.Peering.Peer;
+import dev.headroom.proxy.io.Resolver.Known;
+import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.Scope;
+import dev.headroom.proxy.relay.Survey;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.ByteBufAllocatorMetricProvider;
+import io.netty.util.NetUtil;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** The SHOWs about the process as a whole. */
+final class ProcessTables {
+    private static final int KILOBYTE = 1024;
+
+    private record Memory(String name, long used, long total) {}
+
+    private ProcessTables() {}
+
+    static Table<?> config(Relay relay) {
+        return new Table<>(relay.config().source().rows())
+                .text("key", ConfigRow::key)
+                .text("value", ConfigRow::value)
+                .text("default", ConfigRow::fallback)
+                .text("changeable", row -> yesOrNo(row.changeable()));
+    }
+
+    static Table<?> state(Relay relay) {
+        boolean paused = relay.controls().isPaused(Scope.ALL);
+        return new Table<>(List.of(
+                        Map.entry("active", !paused), Map.entry("paused", paused), Map.entry("suspended", false)))
+                .text("key", Map.Entry::getKey)
+                .text("value", row -> yesOrNo(row.getValue()));
+    }
+
+    private static String yesOrNo(boolean value) {
+        return value ? "yes" : "no";
+    }
+
+    static Table<?> memory() {
+        Runtime runtime = Runtime.getRuntime();
+        long heap = runtime.totalMemory();
+        List<Memory> rows = new ArrayList<>(List.of(new Memory("heap", heap - runtime.freeMemory(), heap)));
+        if (ByteBufAllocator.DEFAULT instanceof ByteBufAllocatorMetricProvider buffers) {
+            long direct = buffers.metric().usedDirectMemory();
+            rows.add(new Memory("socket_buffers", direct, direct));
+        }
+        return new Table<>(rows)
+                .text("name", Memory::name)
+                .int4("size", row -> KILOBYTE)
+                .int4("used", row -> row.used / KILOBYTE)
+                .int4("free", row -> (row.total - row.used) / KILOBYTE)
+                .int4("memtotal", Memory::total);
+    }
+
+    static Table<?> peers(Relay relay) {
+        return new Table<>(relay.config().peering().peers().values())
+                .int4("peer_id", Peer::id)
+                .text("host", Peer::host)
+                .int4("port", Peer::port)
+                .int4("pool_size", Peer::poolSize);
+    }
+
+    /** A cancel request is written as its connection opens, so none is ever logging in. */
+    static Table<?> peerPools(Relay relay) {
+        Survey survey = new Survey(relay);
+        return new Table<>(relay.config().peering().peers().keySet())
+                .int4("peer_id", id -> id)
+                .int4("cl_active_cancel_req", survey::cancelsOnTheirWayTo)
+                .int4("cl_waiting_cancel_req", survey::cancelsWaitingFor)
+                .int4("sv_active_cancel", survey::cancelsOnTheirWayTo)
+                .int4("sv_login", id -> 0);
+    }
+
+    static Table<?> dnsHosts(Relay relay) {
+        return new Table<>(new Survey(relay).names())
+                .text("hostname", Known::name)
+                .int8("ttl", known -> known.ttl().toSeconds())
+                .text(
+                        "addrs",
+                        known -> known.addresses().stream()
+                                .map(NetUtil::toAddressString)
+                                .collect(joining(",")));
+    }
+
+    /** No zone is ever watched. */
+    static Table<?> dnsZones() {
+        return new Table<>(List.of())
+                .text("zonename", zone -> zone)
+                .int8("serial", zone -> 0)
+                .int4("count", zone -> 0);
+    }
+}

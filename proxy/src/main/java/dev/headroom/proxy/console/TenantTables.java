@@ -1,0 +1,84 @@
+package dev.headroom.proxy.console;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.headroom.proxy.config.Directory;
+import dev.headroom.proxy.relay.SocketView;
+import dev.headroom.proxy.relay.Survey;
+import dev.headroom.proxy.relay.Survey.DatabaseView;
+import dev.headroom.proxy.relay.Survey.TenantView;
+import dev.headroom.proxy.stats.Counter;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import org.HdrHistogram.Histogram;
+
+/** What PgBouncer has no columns for: SHOW TENANTS, PINS and BATCHING. */
+final class TenantTables {
+    private TenantTables() {}
+
+    static Table<?> tenants(Survey survey) {
+        Table<TenantView> table = new Table<>(survey.tenants())
+                .text("database", tenant -> tenant.route().tenant().database())
+                .text("user", tenant -> tenant.route().tenant().role())
+                .text("pool_mode", tenant -> PoolTables.name(tenant.route().mode()))
+                .int4("pool_size", tenant -> tenant.route().limits().size())
+                .int4("allowance", tenant -> tenant.pool().allowance())
+                .int4("read_share", tenant -> tenant.pool().readShare())
+                .int4("opening", tenant -> tenant.pool().opening())
+                .int4("idle", tenant -> tenant.pool().idle())
+                .int4("reading", tenant -> tenant.pool().leasedReads())
+                .int4("writing", tenant -> tenant.pool().leasedWrites())
+                .int4("closing", tenant -> tenant.pool().closing())
+                .int4("waiting_reads", tenant -> tenant.pool().waitingReads())
+                .int4("waiting_writes", tenant -> tenant.pool().waitingWrites())
+                .int8("granted_reads", tenant -> tenant.pool().grantedReads())
+                .int8("granted_writes", tenant -> tenant.pool().grantedWrites())
+                .int8("refused_reads", tenant -> tenant.pool().refusedReads())
+                .int8("refused_writes", tenant -> tenant.pool().refusedWrites());
+        addWaits(table, "read", TenantView::readWaits);
+        addWaits(table, "write", TenantView::writeWaits);
+        return table.int4("loops", TenantView::loops);
+    }
+
+    private static void addWaits(Table<TenantView> table, String lane, Function<TenantView, Histogram> waits) {
+        table.int8(lane + "_wait_p50_us", tenant -> waits.apply(tenant).getValueAtPercentile(50))
+                .int8(lane + "_wait_p99_us", tenant -> waits.apply(tenant).getValueAtPercentile(99))
+                .int8(lane + "_wait_max_us", tenant -> waits.apply(tenant).getMaxValue());
+    }
+
+    static Table<?> pins(Survey survey) {
+        List<SocketView> pinned = survey.backends().stream()
+                .filter(backend -> !backend.pins().isEmpty())
+                .toList();
+        return new Table<>(pinned)
+                .text("database", SocketView::database)
+                .text("user", SocketView::user)
+                .text("reasons", TenantTables::reasons)
+                .int4("client_id", backend -> backend.presence().linkedTo())
+                .text("application_name", backend -> backend.presence().applicationName())
+                .int4("server_id", SocketView::id)
+                .int4("remote_pid", backend -> backend.wire().pid());
+    }
+
+    private static String reasons(SocketView backend) {
+        return backend.pins().stream()
+                .sorted()
+                .map(pin -> pin.name().toLowerCase(Locale.ROOT))
+                .collect(joining(","));
+    }
+
+    static Table<?> batching(Survey survey) {
+        List<DatabaseView> databases = survey.databases().stream()
+                .filter(database -> !database.name().equals(Directory.CONSOLE))
+                .toList();
+        return new Table<>(databases)
+                .text("database", DatabaseView::name)
+                .int8("total_query_count", database -> database.traffic().total(Counter.QUERIES))
+                .int8("total_batched_reads", database -> database.traffic().total(Counter.BATCHED_READS))
+                .int8("total_shared_reads", database -> database.traffic().total(Counter.SHARED_READS))
+                .int8("avg_query_count", database -> database.traffic().average(Counter.QUERIES))
+                .int8("avg_batched_reads", database -> database.traffic().average(Counter.BATCHED_READS))
+                .int8("avg_shared_reads", database -> database.traffic().average(Counter.SHARED_READS));
+    }
+}
