@@ -40,6 +40,7 @@ final class HeadroomLaunch {
 
     HeadroomLaunch serverPort(int port) {
         serverPort = port;
+        set("proxy.server_tls_sslmode", "disable");
         return this;
     }
 

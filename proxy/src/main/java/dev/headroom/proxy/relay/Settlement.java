@@ -8,7 +8,6 @@ import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.proxy.state.SettingsSql;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
-import dev.headroom.sql.catalog.Catalog;
 import dev.headroom.sql.catalog.CatalogCache;
 import dev.headroom.wire.ErrorResponse;
 import java.util.ArrayList;
@@ -70,14 +69,10 @@ final class Settlement {
 
     void start() {
         CatalogCache cache = backend.tenant.catalog();
-        boolean unread = cache.catalog() == Catalog.UNREAD;
         if (lease.pipeline.settle()) {
             pins.add(Pin.UNEXAMINED);
             conclude();
-        } else if (footprint.usesNames()
-                && (unread
-                        || footprint.outrunsCatalog()
-                        || cache.claimCheckAfter(footprint.effects(), System.nanoTime()))) {
+        } else if (footprint.claimCatalogCheck(cache)) {
             CatalogCheck.run(
                     backend,
                     cache,

@@ -60,12 +60,12 @@ public class Ledger {
     }
 
     /** Whether the catalog matters at all. */
-    public final boolean usesNames() {
+    private boolean usesNames() {
         return !statements.isEmpty();
     }
 
     /** Whether the catalog has to be checked before the effects can be trusted. */
-    public final boolean outrunsCatalog() {
+    private boolean outrunsCatalog() {
         return !covered || effects.has(Effect.DEFINES);
     }
 
