@@ -73,8 +73,10 @@ class CheckTest {
 
     @Test
     void aJdbcPoolsFileIsCheckedAsThatPoolReadsIt() throws IOException {
-        String file = toml("database.url = 'jdbc:postgresql://db/shop?prepareThreshold=1&password=hunter2'\n"
-                + "jdbc.auto_commit = false\n");
+        String file = toml("""
+                database.url = 'jdbc:postgresql://db/shop?prepareThreshold=1&password=hunter2'
+                jdbc.auto_commit = false
+                """);
 
         assertThat(run(Map.of(), "check", file)).isZero();
         assertThat(out.toString()).contains("jdbc.auto_commit = false").doesNotContain("proxy.", "hunter2");
