@@ -85,7 +85,7 @@ public record Address(Map<String, String> properties) {
         return properties.get(property.getName());
     }
 
-    String serverUrl() {
+    public String serverUrl() {
         String[] hosts = String.valueOf(get(PG_HOST)).split(",", -1);
         String[] ports = String.valueOf(get(PG_PORT)).split(",", -1);
         StringJoiner url = new StringJoiner(",", "jdbc:postgresql://", "/");
