@@ -1,28 +1,16 @@
 package dev.headroom.proxy.relay;
 
-import static dev.headroom.wire.BackendMessages.COPY_DATA;
-import static dev.headroom.wire.BackendMessages.COPY_IN_RESPONSE;
-import static dev.headroom.wire.BackendMessages.DATA_ROW;
-import static dev.headroom.wire.BackendMessages.ERROR_RESPONSE;
-import static dev.headroom.wire.BackendMessages.FUNCTION_CALL_RESPONSE;
 import static dev.headroom.wire.BackendMessages.IDLE;
-import static dev.headroom.wire.BackendMessages.NOTICE_RESPONSE;
-import static dev.headroom.wire.BackendMessages.NOTIFICATION_RESPONSE;
-import static dev.headroom.wire.BackendMessages.PARAMETER_STATUS;
-import static dev.headroom.wire.BackendMessages.READY_FOR_QUERY;
 
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.Slot;
 import dev.headroom.proxy.io.Link;
-import dev.headroom.proxy.relay.ReplyQueue.Owed;
 import dev.headroom.proxy.state.ReportedParameters;
 import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.wire.ErrorResponse;
-import dev.headroom.wire.Frames;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +18,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A connection to PostgreSQL: the state that it carries from one holder to the next, and the routing of its replies.
+ * A connection to PostgreSQL: the state that it carries from one holder to the next.
  *
  * <p>It is idle (no holder), held, or closed. It is released only when it is outside a transaction, owes nothing and has
  * no cancel on its way. Anything unexpected closes it.
@@ -41,8 +29,6 @@ final class Backend implements Link.Reader {
     static final ErrorResponse PAUSED = ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "the database is being paused");
 
     private static final Logger LOG = LoggerFactory.getLogger(Backend.class);
-
-    private static final int ERROR_PREFIX = 16 * 1024;
 
     final Tenant tenant;
     final Slot<Backend> slot;
@@ -71,14 +57,9 @@ final class Backend implements Link.Reader {
     /** The id of the replication client that has it, or 0. */
     long tunnelTo;
 
-    private ReportedParameters reported;
-    private byte status = IDLE;
+    private final ReplyRouter router;
     private @Nullable Holder holder;
     private @Nullable ErrorResponse fatal;
-    private @Nullable ErrorResponse largeError;
-    private int maxPacketBytes;
-    private int bodyLeft;
-    private boolean bodyIsClients;
     private boolean closed;
     private long usedAt = System.nanoTime();
     private boolean everReleased;
@@ -96,7 +77,7 @@ final class Backend implements Link.Reader {
         link = connection.link();
         this.baseline = baseline;
         settings = baseline;
-        this.reported = reported;
+        router = new ReplyRouter(this, reported);
         defaults = reported;
         pid = cancelKey.length < Integer.BYTES ? 0 : ByteBuffer.wrap(cancelKey).getInt();
         requests = new Requests(link, replies, tenant.relay.privateName());
@@ -106,12 +87,12 @@ final class Backend implements Link.Reader {
     }
 
     ReportedParameters reported() {
-        return reported;
+        return router.reported();
     }
 
     /** As of the last ReadyForQuery. */
     byte status() {
-        return status;
+        return router.status();
     }
 
     boolean isUsable() {
@@ -120,7 +101,7 @@ final class Backend implements Link.Reader {
 
     /** Whether the client has had only part of a message, so that nothing else can be sent to it. */
     boolean isInMessage() {
-        return bodyLeft > 0 && bodyIsClients;
+        return router.isInMessageToClient();
     }
 
     void hold(Holder next) {
@@ -176,7 +157,7 @@ final class Backend implements Link.Reader {
 
     void release() {
         holder = null;
-        if (status == IDLE && replies.isEmpty() && !replies.isSkipping() && canceller.isQuiet() && isUsable()) {
+        if (status() == IDLE && replies.isEmpty() && !replies.isSkipping() && canceller.isQuiet() && isUsable()) {
             usedAt = link.loop().now();
             everReleased = true;
             slot.release(settings, System.nanoTime());
@@ -204,14 +185,7 @@ final class Backend implements Link.Reader {
 
     @Override
     public void read(ByteBuf in) {
-        maxPacketBytes = tenant.relay.config().clients().maxPacketBytes();
-        while (!closed && in.isReadable() && (holder == null || holder.takesReplies() || !link.isOpen())) {
-            if (bodyLeft > 0) {
-                stream(in, bodyLeft, bodyIsClients);
-            } else if (in.readableBytes() < Frames.HEADER || !readMessage(in)) {
-                break;
-            }
-        }
+        router.read(in);
         if (closed) {
             in.skipBytes(in.readableBytes());
         } else {
@@ -219,149 +193,9 @@ final class Backend implements Link.Reader {
         }
     }
 
-    private boolean readMessage(ByteBuf in) {
-        int at = in.readerIndex();
-        byte type = in.getByte(at);
-        int size = sizeAt(in, at);
-        Owed head = replies.head();
-        boolean clients = head != null && head.audience() == Audience.CLIENT;
-        if (type == NOTICE_RESPONSE) {
-            stream(in, size, clients || head == null);
-        } else if (clients && (type == DATA_ROW || type == COPY_DATA || type == FUNCTION_CALL_RESPONSE)) {
-            stream(in, runLength(in, type, size), true);
-        } else if (type == ERROR_RESPONSE && size > ERROR_PREFIX) {
-            return startLargeError(in, size, head);
-        } else if (in.readableBytes() < size) {
-            link.expect(size);
-            return false;
-        } else {
-            in.skipBytes(size);
-            route(in, at, size, type, head);
-        }
-        return true;
-    }
-
-    private int sizeAt(ByteBuf in, int at) {
-        int size = Frames.size(in, at);
-        if (size > maxPacketBytes && tellsClient(replies.head())) {
-            throw Message.overPacketSize(size, maxPacketBytes);
-        }
-        return size;
-    }
-
-    /** The length of the messages of one type in a row, of which the last may not be here in full. */
-    private int runLength(ByteBuf in, byte type, int firstSize) {
-        int start = in.readerIndex();
-        int lastHeader = in.readableBytes() - Frames.HEADER;
-        int length = firstSize;
-        while (length <= lastHeader && in.getByte(start + length) == type) {
-            length = Math.addExact(length, sizeAt(in, start + length));
-        }
-        return length;
-    }
-
-    private void stream(ByteBuf in, int length, boolean toClient) {
-        int here = Math.min(length, in.readableBytes());
-        bodyLeft = length - here;
-        bodyIsClients = toClient && holder != null;
-        if (toClient && holder != null) {
-            holder.forward(in, in.readerIndex(), here);
-        }
-        in.skipBytes(here);
-        if (bodyLeft == 0 && largeError != null) {
-            ErrorResponse error = largeError;
-            largeError = null;
-            replies.fail(error);
-        }
-    }
-
-    /** An error can quote a value of any size. Its severity and code come first, and the rest streams as a row does. */
-    private boolean startLargeError(ByteBuf in, int size, @Nullable Owed head) {
-        if (in.readableBytes() < ERROR_PREFIX) {
-            return false;
-        }
-        byte[] fields = new byte[ERROR_PREFIX - Frames.HEADER + 2];
-        in.getBytes(in.readerIndex() + Frames.HEADER, fields, 0, ERROR_PREFIX - Frames.HEADER);
-        ErrorResponse error = ErrorResponse.read(Unpooled.wrappedBuffer(fields));
-        if (survives(error, head)) {
-            largeError = error;
-            stream(in, size, tellsClient(head));
-        }
-        return true;
-    }
-
-    private void route(ByteBuf in, int at, int size, byte type, @Nullable Owed head) {
-        if (type == PARAMETER_STATUS) {
-            ByteBuf body = body(in, at, size);
-            reported = reported.with(Frames.readString(body), Frames.readString(body));
-        } else if (type == ERROR_RESPONSE) {
-            error(in, at, size, head);
-        } else if (type == NOTIFICATION_RESPONSE) {
-            holder().notified(in.slice(at, size));
-        } else if (head == null || (type == READY_FOR_QUERY && !head.endsWith(type))) {
-            throw new ProtocolException("the server sent message type " + type + " out of turn");
-        } else if (type == READY_FOR_QUERY) {
-            status = in.getByte(at + Frames.HEADER);
-            ready(head.audience() == Audience.CLIENT);
-        } else {
-            reply(in, at, size, type, head);
-        }
-    }
-
-    private void reply(ByteBuf in, int at, int size, byte type, Owed head) {
-        Observer observer = head.observer();
-        if ((observer == null || observer.reply(type, body(in, at, size))) && head.audience() == Audience.CLIENT) {
-            holder().forward(in, at, size);
-        }
-        if (type == COPY_IN_RESPONSE) {
-            holder().copyStarted();
-        } else if (head.endsWith(type)) {
-            replies.complete();
-        }
-    }
-
-    private void ready(boolean clients) {
-        replies.complete();
-        if (clients && holder != null) {
-            holder.ready();
-        }
-    }
-
-    private void error(ByteBuf in, int at, int size, @Nullable Owed head) {
-        ErrorResponse error = ErrorResponse.read(body(in, at, size));
-        if (survives(error, head)) {
-            if (tellsClient(head)) {
-                holder().forward(in, at, size);
-            }
-            replies.fail(error);
-        }
-    }
-
-    private boolean survives(ErrorResponse error, @Nullable Owed head) {
-        if (error.isFatal() || head == null) {
-            fatal = error.asFatal();
-            lose();
-            return false;
-        }
-        if (tellsClient(head)) {
-            holder().erred();
-        }
-        return true;
-    }
-
-    private static boolean tellsClient(@Nullable Owed failed) {
-        return failed != null && failed.audience() != Audience.POOLER;
-    }
-
-    private static ByteBuf body(ByteBuf in, int at, int size) {
-        return size == Frames.HEADER ? Unpooled.EMPTY_BUFFER : in.slice(at + Frames.HEADER, size - Frames.HEADER);
-    }
-
-    private Holder holder() {
-        if (holder == null) {
-            throw new ProtocolException("the server sent a message while idle");
-        }
-        return holder;
+    /** What a server said before it hung up is read whether or not the client keeps up. */
+    boolean takesReplies() {
+        return !closed && (holder == null || holder.takesReplies() || !link.isOpen());
     }
 
     @Override

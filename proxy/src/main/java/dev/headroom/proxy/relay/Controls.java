@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** What an operator can do to databases and clients. Any thread but an event loop may call it. */
 public final class Controls {
@@ -20,13 +21,16 @@ public final class Controls {
     /** A database's own pause outlasts one of all databases. Replaced whole, under the lock. */
     private volatile Set<Scope> paused = Set.of();
 
+    /** The databases that a kill of all has paused. They can be resumed one by one, or together. */
+    private final Set<Scope> killedTogether = new HashSet<>();
+
     Controls(Relay relay) {
         this.relay = relay;
     }
 
     /** Requests wait, and backends close as they are released. Returns false if this scope was paused already. */
     public synchronized boolean pause(Scope scope) {
-        boolean changed = setPaused(scope, true);
+        boolean changed = setPaused(Set.of(scope), true);
         pools(scope).forEach(pool -> Tenant.backends(pool).forEach(Backend::recall));
         return changed;
     }
@@ -35,12 +39,15 @@ public final class Controls {
     public synchronized boolean resume(Scope scope) {
         // The server has probably been restarted, so earlier failures say nothing.
         pools(scope).forEach(pool -> Tenant.of(pool).dialer.forgetFailures());
-        return setPaused(scope, false);
+        Set<Scope> resumed = new HashSet<>(scope.database() == null ? killedTogether : Set.of());
+        resumed.add(scope);
+        killedTogether.removeAll(resumed);
+        return setPaused(resumed, false);
     }
 
-    private boolean setPaused(Scope scope, boolean on) {
+    private boolean setPaused(Set<Scope> scopes, boolean on) {
         Set<Scope> next = new HashSet<>(paused);
-        if (!(on ? next.add(scope) : next.remove(scope))) {
+        if (!(on ? next.addAll(scopes) : next.removeAll(scopes))) {
             return false;
         }
         paused = next;
@@ -96,13 +103,28 @@ public final class Controls {
 
     /** Pauses, and closes every client and backend without waiting for their transactions. */
     public void kill(Scope scope) {
-        pause(scope);
+        if (scope.database() == null) {
+            pauseThoseInUse();
+        } else {
+            pause(scope);
+        }
         closeClients(seat -> !seat.console && scope.covers(seat.database));
         Visits<Seat> visits = new Visits<>();
         pools(scope)
                 .forEach(pool -> Tenant.backends(pool)
                         .forEach(backend -> visits.tell(backend.link, () -> backend.kill(KILLED))));
         visits.await();
+    }
+
+    private synchronized void pauseThoseInUse() {
+        Stream.concat(
+                        relay.accounts.all().stream().map(account -> account.database),
+                        pools(Scope.ALL).stream().map(pool -> Tenant.of(pool).id.database()))
+                .filter(database -> !relay.isConsole(database))
+                .map(Scope::new)
+                .filter(scope -> !isPaused(scope))
+                .forEach(killedTogether::add);
+        setPaused(killedTogether, true);
     }
 
     /** Returns false if there is no such client. */

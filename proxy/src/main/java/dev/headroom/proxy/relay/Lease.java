@@ -314,6 +314,11 @@ final class Lease implements Holder {
         return session != null && session.isClosed();
     }
 
+    /** Whether all that the backend is doing is the pooler's own, after the client has had its reply. */
+    boolean isSettlingUnseen() {
+        return state == State.SETTLING && !readyWithheld;
+    }
+
     Set<Pin> pins() {
         return settlement.pins();
     }

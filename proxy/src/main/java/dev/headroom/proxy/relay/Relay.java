@@ -41,7 +41,11 @@ public final class Relay {
 
     /** Takes over a client that has asked for the console and proved who it is. */
     public interface ConsoleDoor {
-        /** @param ownUser it is the user pgbouncer, from a process of the proxy's own user on this machine */
+        /**
+         * The seat is the console's to leave.
+         *
+         * @param ownUser it is the user pgbouncer, from a process of the proxy's own user on this machine
+         */
         void open(Relay relay, Seat seat, boolean ownUser);
     }
 

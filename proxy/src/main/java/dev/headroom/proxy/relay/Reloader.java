@@ -56,7 +56,11 @@ public final class Reloader {
         next.notices().stream().filter(known::add).forEach(LOG::warn);
     }
 
-    /** @throws IllegalArgumentException if a setting differs that needs a restart; nothing has changed then */
+    /**
+     * Returns once every client knows of the new configuration.
+     *
+     * @throws IllegalArgumentException if it cannot be used, or needs a restart; nothing has changed then
+     */
     public synchronized void switchTo(ProxyConfig next) {
         ProxyConfig running = relay.config();
         requireSame("proxy.listen", running.listen(), next.listen());

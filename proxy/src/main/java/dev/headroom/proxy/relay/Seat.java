@@ -11,6 +11,7 @@ import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
 import dev.headroom.wire.ProtocolException;
+import dev.headroom.wire.SqlState;
 import dev.headroom.wire.StartupPacket;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -215,8 +216,8 @@ public final class Seat {
 
     private void log(@Nullable ErrorResponse reason) {
         LogOptions options = relay.config().log();
-        boolean own = reason != null && !reason.isRelayed();
-        if (own && options.poolerErrors()) {
+        boolean fault = reason != null && !reason.isRelayed() && !reason.code().equals(SqlState.ADMIN_SHUTDOWN);
+        if (fault && options.poolerErrors()) {
             LOG.warn("{} closing because: {}", this, explain(reason));
         } else if (options.disconnections()) {
             LOG.info("{} closing because: {}", this, explain(reason));

@@ -364,7 +364,10 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellabl
         if (claim != null || (reads.isBatched() && batchedOn == null)) {
             return Phase.WAITING;
         }
-        if (reads.isBatched() || (lease != null && !lease.backend.replies.isEmpty())) {
+        if (lease != null && lease.isSettlingUnseen() && !link.hasInput()) {
+            return Phase.IDLE;
+        }
+        if (reads.isBatched() || (lease != null && (lease.isAnswering() || !lease.backend.replies.isEmpty()))) {
             return Phase.RUNNING;
         }
         return isAtRest() ? Phase.IDLE : Phase.IDLE_IN_TRANSACTION;

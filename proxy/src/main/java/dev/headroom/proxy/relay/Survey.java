@@ -24,7 +24,7 @@ import org.HdrHistogram.Histogram;
 
 /** What the proxy is doing, as values. Any thread but an event loop may ask. */
 public final class Survey {
-    /** @param routes the latest login's, for each role that has served it */
+    /** A database, with the latest login's route for each role that has served it. */
     public record DatabaseView(String name, int clients, List<Route> routes, Reading traffic) {}
 
     /** A loaded tenant. Its wait times are in microseconds. */

@@ -1,14 +1,17 @@
 package dev.headroom.proxy.relay;
 
 import dev.headroom.core.admission.Pool;
+import dev.headroom.proxy.config.Directory;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.TenantId;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The periodic look at clients' timeouts, pools' minimum sizes and the statistics. It runs on the clock's thread. */
 final class Sweep {
@@ -17,6 +20,8 @@ final class Sweep {
     private record Demand(Route route, Login login) {}
 
     private final Relay relay;
+    private @Nullable Directory seen;
+    private List<Demand> standing = List.of();
     private Set<Pool<Backend>> filled = Set.of();
 
     Sweep(Relay relay) {
@@ -25,31 +30,54 @@ final class Sweep {
 
     void run(long now) {
         ProxyConfig config = relay.config();
-        Map<TenantId, Demand> minimums = new HashMap<>();
+        Map<TenantId, Login> minimums = new HashMap<>();
+        for (Demand demand : standing(config.directory())) {
+            load(demand.route, config);
+            minimums.put(demand.route.tenant(), demand.login);
+        }
         for (Seat seat : relay.seats.all()) {
             if (seat.isDue(now)) {
                 Seats.visit(seat, Seat::enforceTimeouts);
             }
             Destination to = seat.destination();
             if (to != null && to.route().limits().minimum() > 0) {
-                minimums.put(to.route().tenant(), new Demand(to.route(), to.login()));
+                minimums.put(to.route().tenant(), to.login());
             }
         }
-        config.directory()
-                .standingRoutes()
-                .forEach(route -> minimums.putIfAbsent(route.tenant(), new Demand(route, Login.of(route))));
         fill(minimums);
         relay.accounts.review(config, now);
     }
 
-    /** A pool is kept at its minimum while it has a client, or a forced user to log in as. */
-    private void fill(Map<TenantId, Demand> minimums) {
-        Set<Pool<Backend>> wanted = new HashSet<>();
-        for (Demand demand : minimums.values()) {
-            Pool<Backend> pool = relay.load(demand.route);
-            wanted.add(pool);
-            Tenant.of(pool).routing.keepOpenAs(pool, demand.login);
+    @SuppressWarnings("ReferenceEquality") // Each reload brings a new object.
+    private List<Demand> standing(Directory directory) {
+        if (directory != seen) {
+            seen = directory;
+            standing = directory.standingRoutes().stream()
+                    .map(route -> new Demand(route, Login.of(route)))
+                    .toList();
         }
+        return standing;
+    }
+
+    /** A minimum never pushes another tenant out, or those over the limit would do so to each other without end. */
+    private void load(Route route, ProxyConfig config) {
+        if (relay.admission.loaded(route.tenant()) == null
+                && (route.defaultTenant()
+                        || relay.admission.residents() < config.admission().maxResident())) {
+            relay.load(route);
+        }
+    }
+
+    /** A loaded pool is kept at its minimum while it has a client, or a forced user to log in as. */
+    private void fill(Map<TenantId, Login> minimums) {
+        Set<Pool<Backend>> wanted = new HashSet<>();
+        minimums.forEach((tenant, login) -> {
+            Pool<Backend> pool = relay.admission.loaded(tenant);
+            if (pool != null) {
+                wanted.add(pool);
+                Tenant.of(pool).routing.keepOpenAs(pool, login);
+            }
+        });
         filled.stream()
                 .filter(pool -> !wanted.contains(pool))
                 .forEach(pool -> Tenant.of(pool).routing.keepOpenAs(pool, null));

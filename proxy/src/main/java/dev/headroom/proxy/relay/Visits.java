@@ -10,14 +10,21 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 
-/** Work on sockets from outside the event loops: each piece runs on the loop that owns its socket. */
+/** Work on sockets from outside the event loops: each piece runs on the loop that owns its socket. Any call may wait. */
 final class Visits<T> {
     private static final long PATIENCE_SECONDS = 30;
 
+    /** A loop gets this many at a time and serves its clients in between, so that a SHOW causes no stall. */
+    private static final int AT_A_TIME = 128;
+
+    private final List<T> answers = new ArrayList<>();
     private final List<CompletableFuture<Optional<T>>> pending = new ArrayList<>();
 
     void ask(Link link, Supplier<Optional<T>> question) {
         pending.add(CompletableFuture.supplyAsync(question, link::execute));
+        if (pending.size() == AT_A_TIME) {
+            await();
+        }
     }
 
     void tell(Link link, Runnable action) {
@@ -27,9 +34,8 @@ final class Visits<T> {
         });
     }
 
-    /** Waits for all of it, and returns the answers. Never call it on a loop. */
+    /** Waits for all of it, and returns the answers. */
     List<T> await() {
-        List<T> answers = new ArrayList<>();
         try {
             for (CompletableFuture<Optional<T>> answer : pending) {
                 answer.get(PATIENCE_SECONDS, TimeUnit.SECONDS).ifPresent(answers::add);
@@ -40,6 +46,7 @@ final class Visits<T> {
         } catch (ExecutionException | TimeoutException e) {
             throw new IllegalStateException("an event loop did not answer", e);
         }
+        pending.clear();
         return answers;
     }
 }

@@ -21,4 +21,9 @@ public enum Counter {
     SHARED_READS;
 
     static final int COUNT = values().length;
+
+    @SuppressWarnings("EnumOrdinal") // The index never leaves this process.
+    int index() {
+        return ordinal();
+    }
 }

@@ -13,7 +13,7 @@ public final class Tally {
 
     /** With one writer a plain store will do. It pairs with the opaque read in {@link #addTo}. */
     public void add(Counter counter, long amount) {
-        int cell = PADDING + counter.ordinal();
+        int cell = PADDING + counter.index();
         cells.setOpaque(cell, cells.getPlain(cell) + amount);
     }
 

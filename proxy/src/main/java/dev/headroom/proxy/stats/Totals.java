@@ -13,7 +13,7 @@ public final class Totals {
     }
 
     public long get(Counter counter) {
-        return values[counter.ordinal()];
+        return values[counter.index()];
     }
 
     public Totals plus(Totals other) {

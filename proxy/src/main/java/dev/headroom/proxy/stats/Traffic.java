@@ -28,7 +28,7 @@ public final class Traffic {
         atThisPeriod = totals();
     }
 
-    /** @param sinceLastPeriod the nanoseconds since the period before this one began */
+    /** Its averages cover the last whole period and this one so far, which took this many nanoseconds together. */
     public synchronized Reading read(long sinceLastPeriod) {
         Totals totals = totals();
         return new Reading(totals, totals.minus(atLastPeriod), sinceLastPeriod);

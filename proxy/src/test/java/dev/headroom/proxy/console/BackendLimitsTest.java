@@ -90,6 +90,19 @@ class BackendLimitsTest {
     }
 
     @Test
+    void minimumsDoNotPushEachOtherOutOfAFullProxy() throws IOException {
+        Operator operator =
+                startIni("one = SERVER dbname=%1$s user=postgres\ntwo = SERVER dbname=%1$s user=postgres", "");
+        operator.run("SET tenancy.residency.max_resident = 1");
+        operator.run("SET min_pool_size = 1");
+        operator.awaitPool("one", "sv_idle", 1);
+
+        assertThat(operator.show("TENANTS"))
+                .extracting(row -> row.get("database"))
+                .containsExactly("one");
+    }
+
+    @Test
     void roundRobinUsesEachBackendInTurn() {
         stage.start("proxy.server_round_robin=true", "proxy.threads=1", POOL_SIZE + 2);
         List<WireClient> holders = List.of(stage.holder(), stage.holder());

@@ -219,6 +219,22 @@ class ControlTest {
     }
 
     @Test
+    void afterAKillOfAllDatabasesResumeOneByOneOrTogether() {
+        stage.start(ADMIN);
+        Operator operator = new Operator(stage);
+        List<WireClient> clients = List.of(stage.client(), stage.client("postgres"));
+
+        operator.run("KILL");
+
+        clients.forEach(client -> assertThat(client.answer()).isEqualTo(CLOSED_BY_ADMIN));
+        assertThat(operator.show("DATABASES", "paused", "1")).hasSize(2);
+        operator.run("RESUME postgres");
+        assertThat(stage.client("postgres").value("SELECT 1")).isEqualTo("1");
+        operator.run("RESUME");
+        assertThat(stage.client().value("SELECT 1")).isEqualTo("1");
+    }
+
+    @Test
     void killingAClientRollsBackItsTransactionAndSparesTheRest() {
         stage.start(ADMIN);
         Operator operator = new Operator(stage);
