@@ -66,6 +66,11 @@ final class Cluster {
         Files.write(data.resolve(file), lines, TRUNCATE_EXISTING, NOFOLLOW_LINKS);
     }
 
+    void create(String file, String text) throws IOException {
+        Path draft = Files.writeString(Files.createTempFile(directory, "file", ""), text);
+        Files.move(Host.giveToServerAccount(draft), data.resolve(file));
+    }
+
     String log() throws IOException {
         return new String(Files.readAllBytes(log), UTF_8);
     }

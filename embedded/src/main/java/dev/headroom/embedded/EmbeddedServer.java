@@ -139,6 +139,11 @@ public final class EmbeddedServer implements AutoCloseable {
         }
     }
 
+    /** Puts a new file into the data directory that only the server can read, as its TLS key must be. */
+    public void addFile(String name, String text) throws IOException {
+        cluster.create(name, text);
+    }
+
     /** Ends every session with SQLSTATE 57P01, and returns when the server is back, with its data, on its port. */
     public synchronized void restart() throws IOException {
         cluster.control("restart", "--mode=fast");

@@ -17,6 +17,8 @@ import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Turns hosts into endpoints, and remembers names for as long as the configuration says. Thread-safe. */
 public final class Resolver {
@@ -27,6 +29,8 @@ public final class Resolver {
 
     /** A name that is remembered, with the time until it is looked up again. */
     public record Known(String name, Duration ttl, List<InetAddress> addresses) {}
+
+    private static final Logger LOG = LoggerFactory.getLogger(Resolver.class);
 
     private final Source source;
     private final Executor worker;
@@ -106,6 +110,7 @@ public final class Resolver {
             try {
                 return source.lookUp(name, options.get());
             } catch (IOException | RuntimeException e) {
+                LOG.warn("Cannot look up {}: {}", name, e.getMessage());
                 return List.of();
             }
         }

@@ -16,6 +16,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
 
 /** A client that can send any message. It takes in ParameterStatus and BackendKeyData, and returns the rest. */
 public final class WireClient implements AutoCloseable {
@@ -25,8 +29,8 @@ public final class WireClient implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(20);
 
     private final int port;
-    private final Socket socket;
-    private final DataInputStream in;
+    private Socket socket;
+    private DataInputStream in;
     private final Map<String, String> parameters = new TreeMap<>();
     private byte[] key = {};
 
@@ -50,6 +54,19 @@ public final class WireClient implements AutoCloseable {
         WireClient client = new WireClient(port);
         assertThat(client.logIn(PROTOCOL_3_0, database, startup)).last().hasToString("Z I");
         return client;
+    }
+
+    /** Shakes hands at once. Whether an SSLRequest comes first is the caller's choice. */
+    public SSLSocket startTls(SSLContext context, Consumer<SSLParameters> choices) throws IOException {
+        SSLSocket secure = (SSLSocket) context.getSocketFactory().createSocket(socket, "localhost", port, true);
+        SSLParameters chosen = secure.getSSLParameters();
+        choices.accept(chosen);
+        secure.setSSLParameters(chosen);
+        secure.setSoTimeout((int) PATIENCE.toMillis());
+        secure.startHandshake();
+        socket = secure;
+        in = new DataInputStream(new BufferedInputStream(secure.getInputStream()));
+        return secure;
     }
 
     /** Logs in as postgres, unless the parameters name a user. */
