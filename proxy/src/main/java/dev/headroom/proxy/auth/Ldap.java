@@ -10,17 +10,19 @@ import com.unboundid.ldap.sdk.SearchRequest;
 import com.unboundid.ldap.sdk.SearchResultEntry;
 import com.unboundid.ldap.sdk.SearchScope;
 import com.unboundid.ldap.sdk.extensions.StartTLSExtendedRequest;
-import com.unboundid.util.ssl.HostNameSSLSocketVerifier;
+import com.unboundid.util.ssl.SSLSocketVerifier;
 import dev.headroom.proxy.config.LdapOptions;
 import dev.headroom.proxy.tls.Certificates;
 import dev.headroom.proxy.tls.Pem;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +71,7 @@ public final class Ldap {
                         server,
                         e.getResultCode().getName());
             } catch (IOException | GeneralSecurityException e) {
-                LOG.warn("Cannot use TLS with the LDAP server {}: {}", server, e.getMessage());
+                warnOfTls(server, e);
             }
         }
         return false;
@@ -80,7 +82,7 @@ public final class Ldap {
         settings.setUseSynchronousMode(true);
         settings.setConnectTimeoutMillis(TIMEOUT_MILLIS);
         settings.setResponseTimeoutMillis(TIMEOUT_MILLIS);
-        settings.setSSLSocketVerifier(new HostNameSSLSocketVerifier(true));
+        settings.setSSLSocketVerifier(new NameCheck());
         return new LDAPConnection(options.ldaps() ? tls() : null, settings, server, options.port());
     }
 
@@ -124,5 +126,25 @@ public final class Ldap {
             }
             throw e;
         }
+    }
+
+    /** The library's own check excuses a loopback address, which may be a tunnel to anywhere. */
+    private static final class NameCheck extends SSLSocketVerifier {
+        @Override
+        public void verifySSLSocket(String host, int port, SSLSocket socket) throws LDAPException {
+            try {
+                socket.setSoTimeout(TIMEOUT_MILLIS);
+                if (!Certificates.isFor((X509Certificate) socket.getSession().getPeerCertificates()[0], host)) {
+                    throw new GeneralSecurityException("the certificate is not for that host");
+                }
+            } catch (IOException | GeneralSecurityException e) {
+                warnOfTls(host, e);
+                throw new LDAPException(ResultCode.CONNECT_ERROR, e);
+            }
+        }
+    }
+
+    private static void warnOfTls(String server, Exception cause) {
+        LOG.warn("Cannot use TLS with the LDAP server {}: {}", server, cause.getMessage());
     }
 }

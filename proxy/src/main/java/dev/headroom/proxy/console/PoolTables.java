@@ -252,7 +252,7 @@ final class PoolTables {
                 Map.entry(
                         "dns_queries",
                         survey.names().stream()
-                                .filter(name -> name.ttl().isZero())
+                                .filter(name -> name.beingLookedUp())
                                 .count()),
                 Map.entry("dns_pending", 0));
         return new Table<>(rows)

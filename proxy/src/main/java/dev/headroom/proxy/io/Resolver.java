@@ -28,7 +28,7 @@ public final class Resolver {
     }
 
     /** A name that is remembered, with the time until it is looked up again. */
-    public record Known(String name, Duration ttl, List<InetAddress> addresses) {}
+    public record Known(String name, Duration ttl, List<InetAddress> addresses, boolean beingLookedUp) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Resolver.class);
 
@@ -136,7 +136,8 @@ public final class Resolver {
         }
 
         synchronized Known describe() {
-            return new Known(name, Duration.ofNanos(Math.max(0, expiresAt - clock.getAsLong())), addresses);
+            return new Known(
+                    name, Duration.ofNanos(Math.max(0, expiresAt - clock.getAsLong())), addresses, lookUp != null);
         }
     }
 }

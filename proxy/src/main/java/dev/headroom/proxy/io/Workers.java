@@ -14,16 +14,22 @@ import java.util.concurrent.TimeUnit;
  * @param clients TLS handshakes and password hashing for clients, on half of the cores at most
  * @param servers the same for backends
  * @param names host names
- * @param accounts LDAP, and the system's user names
+ * @param directory LDAP
+ * @param system the system's users
  */
 public record Workers(
-        ExecutorService clients, ExecutorService servers, ExecutorService names, ExecutorService accounts) {
+        ExecutorService clients,
+        ExecutorService servers,
+        ExecutorService names,
+        ExecutorService directory,
+        ExecutorService system) {
     Workers() {
         this(
                 threads("login", Math.max(1, Runtime.getRuntime().availableProcessors() / 2)),
                 threads("dial", 1),
                 threads("dns", 4),
-                threads("accounts", 8));
+                threads("ldap", 8),
+                threads("users", 1));
     }
 
     private static ExecutorService threads(String name, int count) {
@@ -40,6 +46,6 @@ public record Workers(
     }
 
     void stop() {
-        List.of(clients, servers, names, accounts).forEach(ExecutorService::shutdownNow);
+        List.of(clients, servers, names, directory, system).forEach(ExecutorService::shutdownNow);
     }
 }

@@ -15,6 +15,8 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Makes a connection that is ready for its first packet: tries each address of each host, and settles TLS. */
 final class Approach {
@@ -32,6 +34,8 @@ final class Approach {
 
         void unreachable(IOException cause);
     }
+
+    private static final Logger LOG = LoggerFactory.getLogger(Approach.class);
 
     final Loop loop;
 
@@ -86,11 +90,7 @@ final class Approach {
         }
         Endpoint endpoint = endpoints.poll();
         if (endpoint != null) {
-            abort = relay.loops.connect(
-                    loop,
-                    endpoint,
-                    link -> new Attempt(link, endpoint).start(),
-                    cause -> skip(endpoint, cause.getMessage()));
+            connect(endpoint, tls);
         } else if (hosts.isEmpty()) {
             requireNonNull(outcome).unreachable(new IOException(problem));
         } else {
@@ -106,6 +106,14 @@ final class Approach {
         }
     }
 
+    private void connect(Endpoint endpoint, @Nullable TlsOptions options) {
+        abort = relay.loops.connect(
+                loop,
+                endpoint,
+                link -> new Attempt(link, endpoint, options).start(),
+                cause -> skip(endpoint, cause.getMessage()));
+    }
+
     private void skip(Endpoint endpoint, @Nullable String reason) {
         problem = endpoint + ": " + reason;
         next();
@@ -114,10 +122,13 @@ final class Approach {
     private final class Attempt implements Link.Reader {
         private final Link link;
         private final Endpoint endpoint;
-        private @Nullable String reason = "the server hung up";
+        private String reason = "the server hung up";
+        private final @Nullable TlsOptions options;
         private boolean answered;
+        private boolean handshakeFailed;
 
-        Attempt(Link link, Endpoint endpoint) {
+        Attempt(Link link, Endpoint endpoint, @Nullable TlsOptions options) {
+            this.options = options;
             this.link = link;
             this.endpoint = endpoint;
         }
@@ -125,7 +136,7 @@ final class Approach {
         /** As in libpq, a Unix socket needs no TLS. */
         void start() {
             link.setReader(this);
-            if (tls == null || link.isUnix()) {
+            if (options == null || link.isUnix()) {
                 handOver(null);
             } else {
                 FrontendMessages.sslRequest(link.out());
@@ -134,11 +145,10 @@ final class Approach {
 
         @Override
         public void read(ByteBuf in) {
-            if (answered || tls == null || !in.isReadable()) {
+            if (answered || options == null || !in.isReadable()) {
                 return;
             }
             answered = true;
-            TlsOptions options = tls;
             byte answer = in.readByte();
             if (answer == 'S' && !in.isReadable()) {
                 TlsHandshake.start(
@@ -160,19 +170,28 @@ final class Approach {
 
         private void handOver(@Nullable TlsPeer peer) {
             if (!givenUp) {
-                requireNonNull(outcome).reached(new Connection(link, endpoint, peer == null ? null : tls, peer));
+                requireNonNull(outcome).reached(new Connection(link, endpoint, peer == null ? null : options, peer));
             }
         }
 
         @Override
         public void failed(Throwable cause) {
             reason = "TLS handshake failed: " + cause.getMessage();
+            handshakeFailed = true;
             link.close();
         }
 
         @Override
         public void closed() {
-            skip(endpoint, reason);
+            if (handshakeFailed
+                    && !givenUp
+                    && options != null
+                    && !options.mode().atLeast(SslMode.REQUIRE)) {
+                LOG.warn("Connecting to {} without TLS, as sslmode allows: {}", endpoint, reason);
+                connect(endpoint, null);
+            } else {
+                skip(endpoint, reason);
+            }
         }
     }
 }

@@ -180,7 +180,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
             startup = SessionSettings.of(values);
             reported = reported.with(APPLICATION_NAME, applicationName);
         }
-        new Session(seat, destination, number, startup, reported).start(seat.protocolVersion());
+        new Session(seat, destination, number, startup, reported).start();
     }
 
     @Override

@@ -167,7 +167,7 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
     }
 
     private void askSystem(BooleanSupplier question, Consumer<Boolean> then) {
-        relay.loops.workers().accounts().execute(() -> {
+        relay.loops.workers().system().execute(() -> {
             boolean answer = !over && question.getAsBoolean();
             link.execute(() -> guarded(() -> then.accept(answer)));
         });
@@ -208,7 +208,9 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
             awaitsPassword = false;
             Logins.run(
                     link.loop(),
-                    !exchange.isSlow() ? null : rule.method() == AuthType.LDAP ? workers.accounts() : workers.clients(),
+                    !exchange.isSlow()
+                            ? null
+                            : rule.method() == AuthType.LDAP ? workers.directory() : workers.clients(),
                     () -> over ? null : exchange.respond(response),
                     (next, problem) -> guarded(() -> checked(next, problem)));
         }

@@ -97,7 +97,7 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellabl
         mode = destination.route().mode();
     }
 
-    void start(int protocolVersion) {
+    void start() {
         link.setReader(this);
         seat.occupy(this);
         report(startupReported);

@@ -1,10 +1,14 @@
 package dev.headroom.proxy.relay;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.Lane;
 import dev.headroom.core.admission.Refusal;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.state.ReportedParameters;
+import dev.headroom.proxy.stats.Counter;
+import dev.headroom.proxy.stats.Traffic;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
@@ -22,10 +26,10 @@ import org.jspecify.annotations.Nullable;
 final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable {
     private final Seat seat;
     private final Link link;
-    private final Destination destination;
     private final Runnable ended;
-    private final int number;
     private final long startedAt = System.nanoTime();
+    private Destination destination;
+    private @Nullable Traffic traffic;
     private @Nullable Claim claim;
     private @Nullable Backend backend;
 
@@ -34,7 +38,6 @@ final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable
         this.seat = seat;
         this.ended = ended;
         link = seat.link;
-        number = seat.relay.sessions.nextNumber();
         Map<String, String> parameters = new LinkedHashMap<>(settings);
         // A switch in options can have any name, also one that means something else in a startup packet.
         parameters.keySet().removeIf(name -> name.isEmpty() || name.equals("options") || name.startsWith("_pq_."));
@@ -45,6 +48,10 @@ final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable
     void start() {
         seat.occupy(this);
         link.setReader(this);
+        claim();
+    }
+
+    private void claim() {
         claim = new Claim(destination, Lane.WRITE, link.loop(), destination.deadline(startedAt), this).start(null);
     }
 
@@ -54,12 +61,10 @@ final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable
         backend = server;
         ended.run();
         server.link.setReader(new Replies(server));
-        seat.welcome();
+        server.tunnelTo = seat.id;
+        traffic = seat.welcome();
         server.reported().writeChanges(ReportedParameters.NONE, link.out());
-        Frames.write(
-                link.out(),
-                BackendMessages.BACKEND_KEY_DATA,
-                seat.relay.sessions.add(this, number, seat.protocolVersion()));
+        seat.issueKey(this);
         BackendMessages.readyForQuery(link.out(), BackendMessages.IDLE);
         link.resume();
     }
@@ -87,6 +92,7 @@ final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable
             }
             backend.link.forward(in, in.readerIndex(), size);
             in.skipBytes(size);
+            count(Counter.BYTES_RECEIVED, size);
         }
     }
 
@@ -94,6 +100,29 @@ final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable
     public void writable() {
         if (backend != null) {
             backend.link.resume();
+        }
+    }
+
+    private void count(Counter counter, int bytes) {
+        requireNonNull(traffic).tally(link.loop().index()).add(counter, bytes);
+    }
+
+    @Override
+    public void reconfigured() {
+        Destination latest = seat.destination();
+        if (claim != null
+                && latest != null
+                && !latest.login().target().equals(destination.login().target())) {
+            claim.withdraw();
+            destination = latest.withParameters(destination.login().parameters());
+            claim();
+        }
+    }
+
+    @Override
+    public void shuttingDown(Shutdown form) {
+        if (backend == null) {
+            Occupant.super.shuttingDown(form);
         }
     }
 
@@ -143,7 +172,6 @@ final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable
             return;
         }
         ended.run();
-        seat.relay.sessions.remove(number);
         seat.dismiss(reason, backend == null);
         if (claim != null) {
             claim.withdraw();
@@ -166,6 +194,7 @@ final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable
         public void read(ByteBuf in) {
             if (in.isReadable() && (link.isWritable() || !server.link.isOpen())) {
                 link.forward(in, in.readerIndex(), in.readableBytes());
+                count(Counter.BYTES_SENT, in.readableBytes());
                 in.skipBytes(in.readableBytes());
             }
         }

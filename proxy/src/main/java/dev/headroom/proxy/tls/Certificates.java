@@ -71,7 +71,7 @@ public final class Certificates {
     }
 
     /** As in libpq, the common name counts only if there is no alternative name of the host's kind. */
-    static boolean isFor(X509Certificate certificate, String host) throws CertificateException {
+    public static boolean isFor(X509Certificate certificate, String host) throws CertificateException {
         byte[] address = NetUtil.createByteArrayFromIpAddressString(host);
         boolean hasKind = false;
         for (List<?> entry : Objects.requireNonNullElse(certificate.getSubjectAlternativeNames(), List.<List<?>>of())) {

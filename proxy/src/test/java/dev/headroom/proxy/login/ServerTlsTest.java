@@ -69,6 +69,16 @@ class ServerTlsTest extends Site {
     }
 
     @Test
+    void preferDoesWithoutTlsWhenTheTwoSidesCannotAgree() throws Exception {
+        start("server_tls_sslmode=prefer", "server_tls_protocols=tlsv1.2", "server_tls_ciphers=kRSA");
+        assertThat(client("postgres").value(IS_ENCRYPTED)).isEqualTo("f");
+
+        reload("server_tls_sslmode=require");
+
+        assertUnreachable("TLS handshake failed");
+    }
+
+    @Test
     void theProxyShowsItsOwnCertificateAndKeepsToItsCiphers() throws Exception {
         Pki.write(directory, "role", Pki.issue(Pki.AUTHORITY, "certified"));
         start(

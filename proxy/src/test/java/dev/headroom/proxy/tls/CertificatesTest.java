@@ -13,9 +13,9 @@ class CertificatesTest {
         "db.test, , , DB.test, true",
         "db.test, other.test, , db.test, false",
         "db.test, , 127.0.0.1, db.test, true",
-        "x, *.db.test, , a.db.test, true",
-        "x, *.db.test, , a.b.db.test, false",
-        "x, *.db.test, , db.test, false",
+        "*.db.test, , , a.db.test, true",
+        "*.db.test, , , a.b.db.test, false",
+        "*.db.test, , , db.test, false",
         "x, , ::1, 0:0:0:0:0:0:0:1, true",
         "127.0.0.1, db.test, , 127.0.0.1, true",
         "127.0.0.1, , 127.0.0.2, 127.0.0.1, false"

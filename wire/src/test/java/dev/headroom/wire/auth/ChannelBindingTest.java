@@ -48,7 +48,13 @@ class ChannelBindingTest {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {Authentication.OK, Authentication.CLEARTEXT_PASSWORD, Authentication.MD5_PASSWORD, Authentication.SASL})
+    @ValueSource(
+            ints = {
+                Authentication.OK,
+                Authentication.CLEARTEXT_PASSWORD,
+                Authentication.MD5_PASSWORD,
+                Authentication.SASL
+            })
     void aClientThatMustBindAnswersNothingElse(int method) {
         byte[] request = Authentication.body(method, Scram.bytes(Scram.MECHANISM + "\0\0"));
 
