@@ -76,7 +76,8 @@ public final class Link extends ChannelInboundHandlerAdapter {
             if (isHere()) {
                 task.run();
             } else {
-                execute(task);
+                // By way of the turn's end, when a move completes. Going straight back to the queue would hold that up.
+                loop.execute(() -> execute(task));
             }
         });
     }

@@ -27,6 +27,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -40,7 +42,7 @@ public final class Loops implements AutoCloseable {
     private final Kernel kernel;
     private final MultiThreadIoEventLoopGroup group;
     private final List<Loop> loops = new ArrayList<>();
-    private final List<Channel> tcpListeners = new CopyOnWriteArrayList<>();
+    private final Queue<Channel> tcpListeners = new ConcurrentLinkedQueue<>();
     private final List<SocketFile> socketFiles = new CopyOnWriteArrayList<>();
     private final Workers workers = new Workers();
     private volatile TcpOptions tcp = new TcpOptions(Map.of(), Map.of());
@@ -201,10 +203,9 @@ public final class Loops implements AutoCloseable {
 
     /** Closes the TCP listeners. The Unix socket goes on serving the console until {@link #close}. */
     public void stopListening() {
-        for (Channel listener : tcpListeners) {
-            if (tcpListeners.remove(listener)) {
-                listener.eventLoop().submit(() -> closeListener(listener)).awaitUninterruptibly();
-            }
+        for (Channel listener = tcpListeners.poll(); listener != null; listener = tcpListeners.poll()) {
+            Channel closing = listener;
+            listener.eventLoop().submit(() -> closeListener(closing)).awaitUninterruptibly();
         }
     }
 

@@ -32,7 +32,7 @@ record SocketFile(Path path, Object identity) {
 
     /** @param replacing take the name even from a process that still listens there */
     static SocketFile create(Path path, UnixSocket options, boolean replacing, Binder binder) throws IOException {
-        if (!Files.isDirectory(path.toAbsolutePath().getParent())) {
+        if (!Files.isDirectory(Path.of(options.directory()))) {
             throw new IOException("there is no such directory");
         }
         if (Files.exists(path, NOFOLLOW_LINKS)) {

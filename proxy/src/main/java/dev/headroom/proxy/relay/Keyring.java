@@ -28,12 +28,16 @@ final class Keyring {
     }
 
     Secret forServer(Login login) {
-        User user = login.user();
-        return user.secret() != null ? parse(user.name(), user.secret()) : learned.getOrDefault(login, Secret.NONE);
+        Secret configured = configured(login.user());
+        return configured.equals(Secret.NONE) ? learned.getOrDefault(login, Secret.NONE) : configured;
+    }
+
+    private Secret configured(User user) {
+        return parse(user.name(), user.secret());
     }
 
     void learn(Login login, Secret secret) {
-        if (login.user().secret() == null && !secret.equals(Secret.NONE)) {
+        if (configured(login.user()).equals(Secret.NONE) && !secret.equals(Secret.NONE)) {
             learned.put(login, secret);
         }
     }

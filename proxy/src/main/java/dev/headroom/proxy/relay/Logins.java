@@ -43,6 +43,7 @@ final class Logins {
 
     private final Relay relay;
     private volatile TlsContexts tls;
+    private volatile boolean hasStrangers;
 
     Logins(Relay relay, ProxyConfig config) {
         this.relay = relay;
@@ -76,6 +77,7 @@ final class Logins {
     void accept(Link link) {
         Handshake handshake = new Handshake(relay, link);
         strangers.add(handshake);
+        hasStrangers = true;
         link.setReader(handshake);
         if (strangers.size() > Math.max(MIN_STRANGERS, relay.config().maxClients())) {
             strangers.iterator().next().makeWay();
@@ -84,6 +86,12 @@ final class Logins {
 
     void noLongerStranger(Handshake handshake) {
         strangers.remove(handshake);
+        hasStrangers = !strangers.isEmpty();
+    }
+
+    /** Whether a connection has been accepted that has no seat yet. */
+    boolean hasStrangers() {
+        return hasStrangers;
     }
 
     void refreshNames() {

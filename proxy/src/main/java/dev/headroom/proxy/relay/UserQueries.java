@@ -128,12 +128,16 @@ final class UserQueries {
                 return;
             }
             backend.requests.ask(String.join(";", reset), answer -> {
-                if (backend.isUsable() && answer.error() == null) {
+                ErrorResponse error = answer.error();
+                if (!backend.isUsable()) {
+                    return;
+                }
+                if (error == null) {
                     backend.settings = backend.baseline;
                     send(backend);
-                } else if (backend.isUsable()) {
+                } else {
                     backend.discard(CloseReason.DIRTY);
-                    lost(answer.error());
+                    lost(error);
                 }
             });
         }

@@ -13,6 +13,8 @@ public interface Challenge {
     }
 
     /**
+     * Asks for SCRAM-SHA-256.
+     *
      * @param endPoint the hash of the server's certificate, if the connection has one to bind to
      * @param iterations for a user with no stored verifier
      */
