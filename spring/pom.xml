@@ -10,10 +10,121 @@
   <artifactId>headroom-spring-boot-starter</artifactId>
   <description>Makes Headroom the DataSource of a Spring Boot application.</description>
 
+  <properties>
+    <boot3.version>3.5.16</boot3.version>
+    <boot4.version>4.2.0</boot4.version>
+    <boot.version>${boot3.version}</boot.version>
+    <!-- Boot 4's health API is compiled against, but must not be on a Boot 3 application's class path. -->
+    <other.boot>org.springframework.boot:spring-boot-health</other.boot>
+  </properties>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.springframework.boot</groupId>
+        <artifactId>spring-boot-dependencies</artifactId>
+        <version>${boot.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>dev.headroom</groupId>
       <artifactId>headroom-jdbc</artifactId>
     </dependency>
+    <!-- An application's own version of Boot decides the version of this. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-web</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-jpa</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-health</artifactId>
+      <version>${boot4.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.headroom</groupId>
+      <artifactId>headroom-embedded</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <classpathDependencyExcludes>${other.boot}</classpathDependencyExcludes>
+        </configuration>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.4</version>
+        <executions>
+          <execution>
+            <id>configuration-metadata</id>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>java</goal>
+            </goals>
+            <configuration>
+              <mainClass>dev.headroom.spring.ConfigurationMetadata</mainClass>
+              <arguments>
+                <argument>${project.build.outputDirectory}/META-INF/spring-configuration-metadata.json</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <!-- -Dboot4 tests, on Boot 4, the very classes that an earlier build compiled against Boot 3. -->
+    <profile>
+      <id>boot4</id>
+      <activation>
+        <property>
+          <name>boot4</name>
+        </property>
+      </activation>
+      <properties>
+        <boot.version>${boot4.version}</boot.version>
+        <other.boot>none:none</other.boot>
+        <maven.main.skip>true</maven.main.skip>
+      </properties>
+    </profile>
+  </profiles>
 </project>

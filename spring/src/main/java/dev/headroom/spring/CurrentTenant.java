@@ -1,0 +1,78 @@
+package dev.headroom.spring;
+
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** The tenant whose database the {@code DataSource} reaches on this thread. Outside any scope it is the default one. */
+public final class CurrentTenant {
+    private static final ThreadLocal<@Nullable State> STATE = new ThreadLocal<>();
+
+    /** @param background whether this is due work, all of which draws on the whole pool */
+    private record State(@Nullable String name, boolean background) {}
+
+    /** Closing it brings back the tenant that was current before. */
+    public interface Scope extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    private CurrentTenant() {}
+
+    /** Empty for the default tenant. */
+    public static Optional<String> name() {
+        return Optional.ofNullable(nameOrNull());
+    }
+
+    /**
+     * Makes a tenant current on this thread, for a {@code try} block.
+     *
+     * @param name null for the default tenant
+     * @throws IllegalStateException inside another tenant's transaction or open {@code EntityManager}, whose connection
+     *     and entities would go on being used
+     */
+    public static Scope enter(@Nullable String name) {
+        return enter(new State(name, isBackground()));
+    }
+
+    /** A task that runs as the tenant that is current now, on whichever thread it is given to. */
+    public static Runnable carry(Runnable task) {
+        State state = new State(nameOrNull(), isBackground());
+        return () -> {
+            try (Scope scope = enter(state)) {
+                task.run();
+            }
+        };
+    }
+
+    static Scope enterForDueWork(@Nullable String name) {
+        return enter(new State(name, true));
+    }
+
+    static @Nullable String nameOrNull() {
+        State state = STATE.get();
+        return state == null ? null : state.name();
+    }
+
+    static boolean isBackground() {
+        State state = STATE.get();
+        return state != null && state.background();
+    }
+
+    private static Scope enter(State state) {
+        if (!Objects.equals(state.name(), nameOrNull()) && holdsResources()) {
+            throw new IllegalStateException("the tenant cannot change while this thread has a transaction or an open"
+                    + " EntityManager; change it outside the transaction, with spring.jpa.open-in-view=false, or on"
+                    + " another thread");
+        }
+        State before = STATE.get();
+        STATE.set(state);
+        return () -> STATE.set(before);
+    }
+
+    private static boolean holdsResources() {
+        return TransactionSynchronizationManager.isSynchronizationActive()
+                || !TransactionSynchronizationManager.getResourceMap().isEmpty();
+    }
+}

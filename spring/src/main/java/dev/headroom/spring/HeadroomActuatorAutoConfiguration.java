@@ -1,0 +1,71 @@
+package dev.headroom.spring;
+
+import dev.headroom.jdbc.Headroom;
+import dev.headroom.jdbc.HeadroomMetrics;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.jdbc.DataSourceUnwrapper;
+import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Meters, and a {@code db} health indicator in place of Boot's, which would call a full pool down. */
+@AutoConfiguration(
+        after = HeadroomAutoConfiguration.class,
+        beforeName = {
+            "org.springframework.boot.actuate.autoconfigure.jdbc.DataSourceHealthContributorAutoConfiguration",
+            "org.springframework.boot.jdbc.autoconfigure.health.DataSourceHealthContributorAutoConfiguration"
+        })
+@ConditionalOnBean(HeadroomProperties.class)
+public final class HeadroomActuatorAutoConfiguration {
+    @Bean
+    DataSourcePoolMetadataProvider headroomPoolMetadata(Headroom pools) {
+        return source -> DataSourceUnwrapper.unwrap(source, HeadroomDataSource.class) == null
+                ? null
+                : new DefaultPoolMetadata(pools);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.micrometer.core.instrument.binder.MeterBinder")
+    static class Meters {
+        @Bean
+        HeadroomMetrics headroomMetrics(Headroom pools) {
+            return new HeadroomMetrics(pools);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(
+            name = "org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator")
+    static class Boot3Health {
+        @Bean
+        @ConditionalOnMissingBean(name = {"dbHealthIndicator", "dbHealthContributor"})
+        @org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator("db")
+        org.springframework.boot.actuate.health.HealthIndicator dbHealthIndicator(Headroom pools) {
+            return () -> {
+                DatabaseHealth health = DatabaseHealth.of(pools);
+                return org.springframework.boot.actuate.health.Health.status(health.up() ? "UP" : "DOWN")
+                        .withDetails(health.details())
+                        .build();
+            };
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
+    static class Boot4Health {
+        @Bean
+        @ConditionalOnMissingBean(name = {"dbHealthIndicator", "dbHealthContributor"})
+        @org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator("db")
+        org.springframework.boot.health.contributor.HealthIndicator dbHealthIndicator(Headroom pools) {
+            return () -> {
+                DatabaseHealth health = DatabaseHealth.of(pools);
+                return org.springframework.boot.health.contributor.Health.status(health.up() ? "UP" : "DOWN")
+                        .withDetails(health.details())
+                        .build();
+            };
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package dev.headroom.spring;
+
+import dev.headroom.jdbc.Credentials;
+import dev.headroom.jdbc.Headroom;
+import dev.headroom.jdbc.TenantResolver;
+import javax.sql.DataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
+
+/** Supplies the {@code DataSource} before Boot does. Boot's classes go by name, as they moved between 3 and 4. */
+@AutoConfiguration(
+        beforeName = {
+            "org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration",
+            "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration"
+        },
+        afterName = {
+            "org.springframework.boot.autoconfigure.jdbc.JndiDataSourceAutoConfiguration",
+            "org.springframework.boot.autoconfigure.jdbc.XADataSourceAutoConfiguration",
+            "org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration",
+            "org.springframework.boot.jdbc.autoconfigure.JndiDataSourceAutoConfiguration",
+            "org.springframework.boot.jdbc.autoconfigure.XADataSourceAutoConfiguration",
+            "org.springframework.boot.r2dbc.autoconfigure.R2dbcAutoConfiguration"
+        })
+@Conditional(OnPostgres.class)
+@ConditionalOnMissingBean(
+        value = {DataSource.class, Headroom.class},
+        type = "io.r2dbc.spi.ConnectionFactory")
+public final class HeadroomAutoConfiguration {
+    private static final Logger LOG = LoggerFactory.getLogger(HeadroomAutoConfiguration.class);
+
+    @Bean
+    HeadroomProperties headroomProperties(ConfigurableEnvironment environment, ListableBeanFactory beans) {
+        HeadroomProperties properties = HeadroomProperties.read(environment, beans);
+        properties.notices().forEach(LOG::warn);
+        return properties;
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    Credentials.Source headroomLogin(HeadroomProperties properties) {
+        return new HomeLogin(properties);
+    }
+
+    @Bean
+    Headroom headroom(
+            HeadroomProperties properties, ObjectProvider<TenantResolver> resolver, Credentials.Source login) {
+        Headroom.Builder builder =
+                Headroom.builder().settings(properties.settings()).credentials(login);
+        properties.login().driverProperties().forEach(builder::driverProperty);
+        resolver.ifAvailable(builder::resolver);
+        return builder.build();
+    }
+
+    @Bean
+    DataSource dataSource(Headroom pools, Credentials.Source login, ConfigurableEnvironment environment) {
+        DataSource source = new HeadroomDataSource(pools, login);
+        return "lazy".equalsIgnoreCase(environment.getProperty("spring.datasource.connection-fetch"))
+                ? new LazyConnectionDataSourceProxy(source)
+                : source;
+    }
+
+    @Bean
+    static TransactionLanes headroomTransactionLanes() {
+        return new TransactionLanes();
+    }
+
+    @Bean
+    static TenantTasks headroomTenantTasks(ObjectProvider<TaskDecorator> decorators) {
+        return new TenantTasks(decorators);
+    }
+
+    @Bean
+    DueWorkHandlers headroomDueWorkHandlers(ApplicationContext context, Headroom pools) {
+        return new DueWorkHandlers(context, pools);
+    }
+
+    @Bean
+    @ConditionalOnClass(
+            name = {"org.hibernate.SessionFactory", "org.springframework.orm.jpa.AbstractEntityManagerFactoryBean"})
+    static BeanPostProcessor headroomHibernateTenancy(ListableBeanFactory beans) {
+        return new HibernateTenancy(beans);
+    }
+}

@@ -1,0 +1,95 @@
+package dev.headroom.spring;
+
+import dev.headroom.core.settings.Findings;
+import dev.headroom.core.settings.JdbcSettings;
+import dev.headroom.core.settings.Layers;
+import dev.headroom.core.settings.PoolSettings;
+import dev.headroom.core.settings.Setting;
+import dev.headroom.core.settings.Settings;
+import dev.headroom.core.settings.Settings.Value;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.Environment;
+
+/**
+ * The application's properties as Headroom's settings: {@code headroom.*} over {@code spring.datasource.*}.
+ *
+ * @param notices what was written but has no effect
+ */
+record HeadroomProperties(Settings settings, ServerLogin login, List<String> notices) {
+    private static final String DATASOURCE = "spring.datasource";
+    private static final String DRIVER = "org.postgresql.Driver";
+
+    /** The keys under spring.datasource that other classes act on, without their dashes. */
+    private static final Set<String> HONOURED =
+            Set.of("url", "username", "password", "driverclassname", "type", "connectionfetch");
+
+    /** Throws a SettingsException with everything that is wrong. */
+    static HeadroomProperties read(ConfigurableEnvironment environment, ListableBeanFactory beans) {
+        Findings findings = new Findings();
+        Layers layers = new Layers(StarterSettings.SCHEMA, findings);
+        readDataSource(environment, layers, findings);
+        readOwn(environment, layers);
+        ServerLogin login = ServerLogin.of(environment, beans);
+        login.url().ifPresent(url -> layers.set(JdbcSettings.URL, url.text(), url.origin()));
+        login.driver()
+                .filter(driver -> !driver.text().strip().equals(DRIVER))
+                .ifPresent(driver -> findings.problem(
+                        driver.origin(),
+                        driver.name() + " cannot be honoured. Headroom connects with " + DRIVER + "."));
+        findings.throwIfProblems();
+        return new HeadroomProperties(withMinimumInPool(layers.settings(), environment), login, findings.notices());
+    }
+
+    private static void readDataSource(Environment environment, Layers layers, Findings findings) {
+        for (Property property : Property.under(environment, DATASOURCE)) {
+            if (property.name().startsWith(HikariKeys.PREFIX + ".")) {
+                HikariKeys.apply(property, layers, findings);
+            } else if (!HONOURED.contains(Property.bare(property.name().substring(DATASOURCE.length())))) {
+                findings.notice(property.origin(), property.name() + " has no effect on Headroom's pools.");
+            }
+        }
+    }
+
+    private static void readOwn(ConfigurableEnvironment environment, Layers layers) {
+        List<Setting<?>> declared = StarterSettings.SCHEMA.settings();
+        for (Setting<?> setting : declared) {
+            if (!setting.equals(JdbcSettings.URL)) {
+                Property.find(environment, StarterSettings.property(setting))
+                        .ifPresent(property -> layers.set(setting, property.text(), property.origin()));
+            }
+        }
+        Set<String> known = declared.stream()
+                .map(setting -> Property.bare(StarterSettings.property(setting)))
+                .collect(Collectors.toCollection(HashSet::new));
+        // The schema knows which variables are none of its business, such as those of Kubernetes.
+        Map<String, String> variables = environment.getSystemEnvironment().entrySet().stream()
+                .filter(variable -> !known.contains(Property.bare(variable.getKey())))
+                .collect(Collectors.toMap(Map.Entry::getKey, variable -> String.valueOf(variable.getValue())));
+        layers.environment(variables);
+        variables.keySet().forEach(variable -> known.add(Property.bare(variable)));
+        for (Property property : Property.under(environment, StarterSettings.PREFIX)) {
+            if (!known.contains(Property.bare(property.name()))) {
+                String key = property.name().substring(StarterSettings.PREFIX.length() + 1);
+                layers.set(key.replace('-', '_'), property.text(), property.origin());
+            }
+        }
+    }
+
+    /** HikariCP takes a minimum above the size for the size. Written as Headroom's own key, it is a mistake. */
+    private static Settings withMinimumInPool(Settings settings, Environment environment) {
+        Setting<Integer> key = JdbcSettings.DEFAULT_TENANT_MINIMUM;
+        Value<Integer> minimum = settings.written(key).orElseThrow();
+        int size = settings.get(PoolSettings.DEFAULT_TENANT_SIZE);
+        return minimum.value() > size
+                        && Property.find(environment, StarterSettings.property(key))
+                                .isEmpty()
+                ? settings.with(key, new Value<>(size, minimum.spelling(), minimum.origin(), false))
+                : settings;
+    }
+}
