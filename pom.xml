@@ -23,6 +23,7 @@
     <module>proxy</module>
     <module>jdbc</module>
     <module>spring</module>
+    <module>example</module>
     <module>planner</module>
     <module>cli</module>
     <module>contract</module>
