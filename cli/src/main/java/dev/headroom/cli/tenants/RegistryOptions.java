@@ -1,0 +1,57 @@
+package dev.headroom.cli.tenants;
+
+import dev.headroom.core.settings.Findings;
+import dev.headroom.core.settings.JdbcSettings;
+import dev.headroom.core.settings.Layers;
+import dev.headroom.core.settings.Origin;
+import dev.headroom.jdbc.Headroom;
+import dev.headroom.proxy.config.Configuration;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The arguments that say where the registry is. They may name a proxy's configuration or a JDBC pool's. */
+final class RegistryOptions {
+    private static final String URL_VARIABLE = "DATABASE_URL";
+
+    @Option(
+            names = {"-c", "--config"},
+            paramLabel = "FILE",
+            description = "A .toml or a pgbouncer.ini. Without one, DATABASE_URL names the registry's database.")
+    @Nullable
+    Path file;
+
+    @Option(names = "--set", paramLabel = "KEY=VALUE", description = "Replaces a setting of that configuration.")
+    List<String> overrides = new ArrayList<>();
+
+    Headroom open(Map<String, String> environment) {
+        if (file != null && !file.toString().toLowerCase(Locale.ROOT).endsWith(".toml")) {
+            return openAsProxy(environment);
+        }
+        Findings findings = new Findings();
+        Layers layers = new Layers(JdbcSettings.DRIVER_SCHEMA, findings);
+        String url = environment.getOrDefault(URL_VARIABLE, "");
+        if (file != null) {
+            layers.toml(file);
+        } else if (!url.isEmpty()) {
+            layers.set(JdbcSettings.URL, url, Origin.named(URL_VARIABLE));
+        }
+        layers.environment(environment);
+        layers.overrides(overrides);
+        findings.throwIfProblems();
+        // The notices are of the proxy's keys, and those may ask for TLS. With no URL, it has the better error too.
+        return findings.notices().isEmpty()
+                        && layers.settings().find(JdbcSettings.URL).isPresent()
+                ? Headroom.builder().settings(layers.settings()).build()
+                : openAsProxy(environment);
+    }
+
+    private Headroom openAsProxy(Map<String, String> environment) {
+        return Platform.of(Configuration.load(file, environment, overrides).proxy())
+                .open();
+    }
+}
