@@ -29,9 +29,14 @@ public final class Admission<K, C> {
 
     /** @param seed for the jitter of idle timeouts and lifetimes */
     public Admission(AdmissionLimits limits, long seed) {
+        this(limits, null, seed);
+    }
+
+    /** With a budget, which holds beside the common cap and is divided among the pools as that is. */
+    public Admission(AdmissionLimits limits, @Nullable Budget budget, long seed) {
         cap = new CommonCap(limits.maxConnections());
-        allowances = new Allowances(cap);
-        residency = new Residency<>(limits, new Shared(cap, groups, alarms), seed);
+        allowances = new Allowances(cap, budget);
+        residency = new Residency<>(limits, new Shared(cap, groups, alarms, budget), seed);
     }
 
     /**

@@ -6,11 +6,13 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Divides the common cap among the pools at every tick. Used by the ticking thread alone.
+ * Divides the common cap, and any budget, among the pools at every tick. Used by the ticking thread alone.
  *
- * <p>{@link CommonCap} is what keeps the total in bounds. Allowances only move places from pools that have more than
+ * <p>{@link CommonCap} and {@link Budget} are what keep the total in bounds. Allowances only move places from pools that have more than
  * their share to pools that have less, so it does no harm that they are a tick out of date.
  */
 final class Allowances {
@@ -28,7 +30,18 @@ final class Allowances {
         private long attemptsSeen;
     }
 
-    private record Claim(PoolState<?> pool, Demand.Sample demand) {
+    /** A pool's demand, and the least that any cap has allowed it. */
+    private static final class Claim {
+        final PoolState<?> pool;
+        final Demand.Sample demand;
+        int allowance = Integer.MAX_VALUE;
+        int forMinimum = Integer.MAX_VALUE;
+
+        Claim(PoolState<?> pool, long now) {
+            this.pool = pool;
+            demand = pool.demand(now);
+        }
+
         int needed() {
             return Math.max(demand.wanted(), demand.held());
         }
@@ -36,44 +49,70 @@ final class Allowances {
         long ticket() {
             return pool.turn.ticket;
         }
+
+        void restrict(int connections, int ofThemForMinimum) {
+            allowance = Math.min(allowance, connections);
+            forMinimum = Math.min(forMinimum, ofThemForMinimum);
+        }
     }
 
     private final CommonCap cap;
+    private final @Nullable Budget budget;
     private long tickets;
     private boolean restricting;
 
-    Allowances(CommonCap cap) {
+    Allowances(CommonCap cap, @Nullable Budget budget) {
         this.cap = cap;
+        this.budget = budget;
     }
 
     /** Whether {@link #divide} has anything to do. */
     boolean apply() {
-        return restricting || cap.isSet();
+        return restricting || cap.isSet() || budget != null;
     }
 
     void divide(Collection<? extends Pool<?>> pools, long now) {
         int places = cap.limit();
         restricting = places != Integer.MAX_VALUE;
         List<Claim> claims = new ArrayList<>(pools.size());
-        pools.forEach(pool -> claims.add(new Claim(pool.state, pool.state.demand(now))));
+        pools.forEach(pool -> claims.add(new Claim(pool.state, now)));
         // Tenants whose turns end together go to the back in the order that they had, or one would gain every round.
         claims.sort(Comparator.comparingLong(Claim::ticket));
         claims.forEach(claim -> advanceTurn(claim.pool.turn, claim.demand, now));
-        long needed = claims.stream().mapToLong(Claim::needed).sum();
-        cap.setScarce(needed > places);
-        if (needed <= places) {
-            int[] lacking = claims.stream().mapToInt(c -> c.demand.lacking()).toArray();
-            int[] spare = FairShares.divide((int) (places - needed), lacking);
-            for (int i = 0; i < spare.length; i++) {
-                Claim claim = claims.get(i);
-                allow(claim.pool, places, restricting ? claim.needed() + spare[i] : places, now);
-            }
-        } else {
-            divideScarce(claims, places, now);
+        cap.setScarce(restricting && share(new ArrayList<>(claims), places));
+        if (budget != null) {
+            List<Claim> budgeted = new ArrayList<>(claims);
+            budgeted.removeIf(claim -> !claim.pool.isBudgeted());
+            budget.ask(
+                    total(budgeted, claim -> claim.demand.wanted(), places),
+                    total(budgeted, claim -> claim.needed() + claim.demand.lacking(), places));
+            share(budgeted, budget.limit());
+        }
+        for (Claim claim : claims) {
+            claim.pool.turn.allowed = claim.allowance > 0;
+            claim.pool.allow(claim.allowance, claim.forMinimum, now);
         }
     }
 
-    private void divideScarce(List<Claim> claims, int places, long now) {
+    private static int total(List<Claim> claims, ToLongFunction<Claim> figure, int most) {
+        return (int) Math.min(most, claims.stream().mapToLong(figure).sum());
+    }
+
+    /** Restricts each claim to its part of these places, and returns whether they are scarce. */
+    private static boolean share(List<Claim> claims, int places) {
+        int needed = total(claims, Claim::needed, Integer.MAX_VALUE);
+        if (needed > places) {
+            shareScarce(claims, places);
+            return true;
+        }
+        int[] spare = FairShares.divide(places - needed, claims.stream().mapToInt(c -> c.demand.lacking()).toArray());
+        for (int i = 0; i < spare.length; i++) {
+            claims.get(i).restrict(places, claims.get(i).needed() + spare[i]);
+        }
+        return false;
+    }
+
+    private static void shareScarce(List<Claim> claims, int places) {
         // Odd places stay where they are, which saves reconnecting, unless some busy tenant would then get none.
         boolean rotate = claims.stream().filter(c -> c.demand.busy()).count() > places;
         claims.sort(rotate ? Comparator.comparingLong(Claim::ticket) : Comparator.comparingInt(c -> -c.demand.held()));
@@ -88,13 +127,8 @@ final class Allowances {
         Arrays.setAll(surplus, i -> Math.max(0, claims.get(i).demand.held() - shares[i]));
         int[] kept = FairShares.divide(places - Arrays.stream(shares).sum(), surplus);
         for (int i = 0; i < shares.length; i++) {
-            allow(claims.get(i).pool, shares[i] + kept[i], 0, now);
+            claims.get(i).restrict(shares[i] + kept[i], 0);
         }
-    }
-
-    private static void allow(PoolState<?> pool, int connections, int forMinimum, long now) {
-        pool.turn.allowed = connections > 0;
-        pool.allow(connections, forMinimum, now);
     }
 
     /** A turn starts with a grant or a failed connect, so neither a wait for a place nor a slow connect uses it up. */

@@ -53,8 +53,13 @@ final class CommonCap {
         return taken.getAndUpdate(count -> count < most ? count + 1 : count) < most;
     }
 
-    void giveBack(long now) {
+    /** Undoes a take that came to nothing. Offering the place at once could go round in circles, so a tick does. */
+    void putBack() {
         taken.decrementAndGet();
+    }
+
+    void giveBack(long now) {
+        putBack();
         if (!queued.isEmpty()) {
             Callbacks.post(() -> offerFreePlaces(now));
         }

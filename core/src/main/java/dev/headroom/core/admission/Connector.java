@@ -11,6 +11,11 @@ public interface Connector<C> {
      */
     void close(Slot<C> slot, CloseReason reason);
 
+    /** Whether the pool's connections count against a {@link Budget}. Those to another pooler do not. Asked once. */
+    default boolean isBudgeted() {
+        return true;
+    }
+
     /** The pool has been dropped for good, and all of its connections are gone. */
     default void unloaded() {}
 }

@@ -269,18 +269,23 @@ final class Groups {
 
         void giveBack(Object key, long now) {
             Callbacks.post(() -> {
-                synchronized (Groups.this) {
-                    Member member = member(key);
-                    member.held--;
-                    for (Count count : member.counts) {
-                        count.taken--;
-                        count.reclaiming = false;
-                        notePressure(count);
-                    }
-                    dropIfUnused(member);
-                }
+                putBack(key);
                 review(now);
             });
+        }
+
+        /** Frees a place and offers it to nobody. */
+        void putBack(Object key) {
+            synchronized (Groups.this) {
+                Member member = member(key);
+                member.held--;
+                for (Count count : member.counts) {
+                    count.taken--;
+                    count.reclaiming = false;
+                    notePressure(count);
+                }
+                dropIfUnused(member);
+            }
         }
 
         /** Whether a group wants this slot's place, which is idle or being released. If so, it must be closed. */

@@ -63,7 +63,7 @@ final class PoolState<C> {
         this.owner = owner;
         this.alarm = shared.alarms().create(this::ring);
         this.places = shared.groups().new Places(this, groupsOf);
-        this.slots = new Slots<>(pool, cap, places, random);
+        this.slots = new Slots<>(pool, cap, places, pool.connector().isBudgeted() ? shared.budget() : null, random);
         this.minimum = new Minimum(slots, alarm);
         this.backoffs = new Backoffs(slots, alarm);
         this.dispatcher = new Dispatcher<>(slots, lanes, backoffs, places);
@@ -192,6 +192,10 @@ final class PoolState<C> {
         settle(now);
     }
 
+    boolean isBudgeted() {
+        return slots.budget() != null;
+    }
+
     boolean isPaused() {
         return paused;
     }
@@ -272,7 +276,7 @@ final class PoolState<C> {
         }
         backoffs.reset(slot.key());
         minimum.opened(now);
-        slots.makeIdle(slot, now);
+        slots.opened(slot, now);
         timeouts.watch(slot, expiry, now);
         settle(now);
     }
@@ -324,6 +328,10 @@ final class PoolState<C> {
         }
         if (!lanes.hasWaiters()) {
             minimum.fill(limits, now);
+        }
+        if (isBudgeted() && lanes.hasWaiters() && slots.total() < slots.allowance()) {
+            // Permits come from outside and unannounced.
+            alarm.ringWithin(0, now);
         }
         Slot<C> oldest = slots.opening.oldest();
         if (oldest != null) {
@@ -442,9 +450,10 @@ final class PoolState<C> {
     synchronized void load(PoolLimits newLimits, int share, boolean pause, long now) {
         loaded = true;
         paused = pause;
-        minimum.setCeiling(share == Integer.MAX_VALUE ? share : 0);
+        minimum.setCeiling(share == Integer.MAX_VALUE && !isBudgeted() ? share : 0);
         usage.note(now);
-        capShare = share;
+        Budget budget = slots.budget();
+        capShare = budget == null ? share : Math.min(share, budget.limit());
         reconfigure(newLimits, now);
     }
 

@@ -29,10 +29,15 @@ final class Refusals {
         if (pool.isPaused()) {
             return saturated("the pool is paused", "resume it");
         }
+        Budget budget = slots.budget();
+        if (budget != null && isShortOfBudget(waiter, budget)) {
+            Budget.Shortage shortage = budget.shortage();
+            return refusal(shortage.kind(), shortage.limit(), shortage.remedy(), shortage.cause());
+        }
         if (slots.leased.size() >= slots.allowance()) {
             return saturated(atAllowance(), raiseAllowance());
         }
-        if (waiter.lane == Lane.READ && slots.leasedReads() >= slots.readShare()) {
+        if (isAtReadShare(waiter)) {
             return saturated(
                     "reads hold their whole share, " + slots.readShare() + " of " + slots.allowance() + " connections",
                     raiseAllowance() + " or lower database.write_reserve_percent");
@@ -82,6 +87,17 @@ final class Refusals {
 
     Refusal closed() {
         return new Refusal(Kind.CLOSED, about("the pool is closed"), null);
+    }
+
+    private boolean isShortOfBudget(Waiter<?> waiter, Budget budget) {
+        if (slots.leased.size() >= slots.allowance() || isAtReadShare(waiter)) {
+            return isCapped() && budget.limit() < cap.limit();
+        }
+        return budget.permits() == 0 && slots.opening.size() == 0 && backoffs.of(waiter.key) == null;
+    }
+
+    private boolean isAtReadShare(Waiter<?> waiter) {
+        return waiter.lane == Lane.READ && slots.leasedReads() >= slots.readShare();
     }
 
     private boolean isCapped() {

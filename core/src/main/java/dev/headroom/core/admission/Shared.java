@@ -1,4 +1,6 @@
 package dev.headroom.core.admission;
 
+import org.jspecify.annotations.Nullable;
+
 /** What all pools of one {@link Admission} have in common. */
-record Shared(CommonCap cap, Groups groups, Alarms alarms) {}
+record Shared(CommonCap cap, Groups groups, Alarms alarms, @Nullable Budget budget) {}

@@ -41,6 +41,7 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
     Object preference;
 
     boolean reading;
+    boolean everOpened;
     boolean everLeased;
     long dialledAt;
     long idleSince;

@@ -19,6 +19,7 @@ final class Slots<C> {
     private final Pool<C> pool;
     private final CommonCap cap;
     private final Groups.Places places;
+    private final @Nullable Budget budget;
     private final SplittableRandom random;
     private int leasedReads;
     private int size;
@@ -27,10 +28,11 @@ final class Slots<C> {
     private int readShare;
     private boolean queuedForPlace;
 
-    Slots(Pool<C> pool, CommonCap cap, Groups.Places places, SplittableRandom random) {
+    Slots(Pool<C> pool, CommonCap cap, Groups.Places places, @Nullable Budget budget, SplittableRandom random) {
         this.pool = pool;
         this.cap = cap;
         this.places = places;
+        this.budget = budget;
         this.random = random;
     }
 
@@ -84,7 +86,13 @@ final class Slots<C> {
 
     /** How many more could be dialled right now. */
     int room() {
-        return Math.max(0, Math.min(allowance - total(), cap.free()));
+        int free = budget == null ? cap.free() : Math.min(cap.free(), budget.permits());
+        return Math.max(0, Math.min(allowance - total(), free));
+    }
+
+    @Nullable
+    Budget budget() {
+        return budget;
     }
 
     /** The idle slot for this key that best matches the affinity, then the preference, then is most recently used. */
@@ -126,10 +134,10 @@ final class Slots<C> {
         return slot;
     }
 
-    /** Opens a connection if the allowance, the common cap and its groups all have a place for it. */
+    /** Opens a connection if the allowance, the common cap, its groups and the budget all have a place for it. */
     @Nullable
     Slot<C> tryDial(Object key, int affinity, long now) {
-        if (total() >= allowance) {
+        if (total() >= allowance || (budget != null && budget.permits() == 0)) {
             return null;
         }
         if (!cap.tryTake()) {
@@ -140,13 +148,27 @@ final class Slots<C> {
             return null;
         }
         if (!places.tryTake(key)) {
-            cap.giveBack(now);
+            cap.putBack();
+            return null;
+        }
+        // Last, since a permit cannot be given back.
+        if (budget != null && !budget.tryDial(now)) {
+            places.putBack(key);
+            cap.putBack();
             return null;
         }
         Slot<C> slot = new Slot<>(pool, key, affinity, 1 - MAX_JITTER * random.nextDouble(), now);
         opening.add(slot);
         Callbacks.post(() -> callOpen(slot, now));
         return slot;
+    }
+
+    void opened(Slot<C> slot, long now) {
+        slot.everOpened = true;
+        if (budget != null) {
+            budget.opened();
+        }
+        makeIdle(slot, now);
     }
 
     void leftQueueForPlace() {
@@ -202,6 +224,9 @@ final class Slots<C> {
 
     void remove(Slot<C> slot, long now) {
         leave(slot, State.GONE);
+        if (budget != null) {
+            budget.gone(slot.everOpened);
+        }
         places.giveBack(slot.key(), now);
         cap.giveBack(now);
     }

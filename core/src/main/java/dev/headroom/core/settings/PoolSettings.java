@@ -149,13 +149,17 @@ public final class PoolSettings {
                     MAX_RESIDENT,
                     WOKEN_LIFETIME,
                     TENANT_SOURCE,
-                    REQUEST_TIMEOUT),
+                    REQUEST_TIMEOUT,
+                    FleetSettings.BUDGET,
+                    FleetSettings.NAME,
+                    FleetSettings.URL),
             Set.of("proxy", "databases", "users", "peers", "http"));
 
     private PoolSettings() {}
 
     /** Applies the rules that span settings. */
     public static void validate(Settings settings, Findings findings) {
+        FleetSettings.validate(settings, findings);
         Value<Duration> acquire = settings.written(ACQUIRE_TIMEOUT).orElseThrow();
         settings.written(REQUEST_TIMEOUT)
                 .filter(request -> acquire.value().isZero() || request.value().compareTo(acquire.value()) <= 0)

@@ -1,0 +1,83 @@
+package dev.headroom.core.fleet;
+
+import static dev.headroom.core.fleet.World.MS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** {@link World} checks the cap at every connect. Run more seeds with {@code -Dsimulation.seeds=N}. */
+class FleetSimulationTest {
+    static IntStream seeds() {
+        return IntStream.range(0, Integer.getInteger("simulation.seeds", 6));
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void aSmallFleetHoldsTheCapThroughEveryFault(int seed) {
+        int size = 2 + seed % 6 * 4;
+        endure(new World(seed, size * (7 + seed % 5)), size);
+    }
+
+    @Test
+    @Tag("external")
+    void soDoFiveHundredInstances() {
+        World world = new World(Long.getLong("simulation.seed", 1), 3000);
+        endure(world, 250);
+        world.rounds = 0;
+        world.run(10_000);
+        assertThat(world.instances).hasSize(500);
+        assertThat(world.rounds / 10).as("rounds a second").isLessThan(400);
+        System.out.printf("500 instances: peak %d, %d at work, %d rounds/s%n", world.peak, world.working(), world.rounds / 10);
+    }
+
+    private static void endure(World world, int size) {
+        world.start(size, 30);
+        world.run(6000);
+        suffer(world, size, 8000);
+        // The room is for a fleet that doubles, or for those that are cut off to come back, not for both at once.
+        world.run(13_000);
+        world.start(size, 30);
+        suffer(world, size, 15_000);
+        world.restartServer(world.random.nextLong(3000 * MS));
+        suffer(world, size, 8000);
+        world.instances.subList(0, size).forEach(instance -> instance.cutOff(9000 * MS));
+        world.instances.forEach(instance -> instance.demand = 30);
+        world.run(25_000);
+
+        var working = world.instances.stream().mapToInt(Instance::working).summaryStatistics();
+        assertThat(working.getMax() - working.getMin()).as("unfairness").isLessThanOrEqualTo(2);
+        int forWork = world.cap - 4 * size - Math.max(1, world.cap / 20);
+        assertThat(world.working()).isGreaterThanOrEqualTo(forWork * 9 / 10 - 1);
+    }
+
+    private static void suffer(World world, int faults, long millis) {
+        for (int i = 0; i < faults; i++) {
+            world.after(world.random.nextLong(millis * MS), () -> strike(world));
+            world.after(world.random.nextLong(millis * MS), () -> any(world).demand = world.random.nextInt(40));
+        }
+        world.run(millis);
+    }
+
+    private static void strike(World world) {
+        Instance victim = any(world);
+        switch (world.random.nextInt(4)) {
+            case 0 -> {
+                victim.crash(5000 * MS);
+                world.start(1, 30);
+            }
+            case 1 -> victim.freeze(world.random.nextLong(8000 * MS));
+            case 2 -> victim.cutOff(world.random.nextLong(10_000 * MS));
+            default -> victim.loseControl();
+        }
+    }
+
+    private static Instance any(World world) {
+        List<Instance> instances = world.instances;
+        return instances.get(world.random.nextInt(instances.size()));
+    }
+}

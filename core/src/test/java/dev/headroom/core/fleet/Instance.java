@@ -1,0 +1,205 @@
+package dev.headroom.core.fleet;
+
+import static dev.headroom.core.fleet.World.MS;
+
+import dev.headroom.core.admission.Budget;
+import dev.headroom.core.fleet.World.Backend;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A simulated process: a real {@link Membership}, its control connection, and a pool that always has work. */
+final class Instance {
+    /** How long the server takes to notice a peer that is cut off, and the instance to give up on a reply. */
+    private static final long KEEPALIVE = 6000 * MS;
+
+    private static final long REPLY_TIMEOUT = 5000 * MS;
+
+    final Membership membership;
+    String role = "app";
+    int demand;
+    long longestTransaction = 50 * MS;
+    Standing standing;
+    int timesTurnedAway;
+
+    private final World world;
+    private final Budget budget;
+    private final List<Backend> open = new ArrayList<>();
+    private Backend control;
+    private int dialling;
+    private int closing;
+    private long thawsAt;
+    private long healsAt;
+    private boolean dead;
+
+    Instance(World world, FleetBudget setting, int demand) {
+        this.world = world;
+        this.demand = demand;
+        membership = new Membership(setting, world.random.nextLong());
+        membership.uses(role);
+        budget = membership.budget();
+        thawsAt = world.now;
+        healsAt = world.now;
+        later(world.latency(), this::join);
+        later(world.random.nextLong(20 * MS), this::tick);
+    }
+
+    int working() {
+        return (int) open.stream().filter(Backend::isAlive).count();
+    }
+
+    boolean hasControlConnection() {
+        return control != null && control.isAlive();
+    }
+
+    /** Backends that are running a statement outlive it by up to this long. */
+    void crash(long lingerNanos) {
+        dead = true;
+        world.instances.remove(this);
+        if (!isCutOff()) {
+            loseControl();
+            open.forEach(backend -> world.after(world.random.nextLong(lingerNanos), backend::end));
+        } else {
+            world.after(KEEPALIVE, this::dropAll);
+        }
+    }
+
+    void freeze(long nanos) {
+        thawsAt = world.now + nanos;
+    }
+
+    void cutOff(long nanos) {
+        healsAt = world.now + nanos;
+        if (nanos > KEEPALIVE) {
+            world.after(KEEPALIVE, this::dropAll);
+        }
+    }
+
+    /** The server ends the control connection, which the instance finds out at its next round. */
+    void loseControl() {
+        if (control != null) {
+            control.end();
+        }
+    }
+
+    private void dropAll() {
+        loseControl();
+        open.forEach(Backend::end);
+    }
+
+    private boolean isCutOff() {
+        return healsAt - world.now > 0;
+    }
+
+    /** Runs a step in the process, which a freeze puts off and a crash cancels. */
+    private void later(long nanos, Runnable step) {
+        world.after(nanos, () -> {
+            if (thawsAt - world.now > 0) {
+                later(thawsAt - world.now, step);
+            } else if (!dead) {
+                step.run();
+            }
+        });
+    }
+
+    private void join() {
+        if (isCutOff() || !world.up) {
+            later(membership.lost(null), this::join);
+            return;
+        }
+        Backend earlier = control;
+        control = world.new Backend("control");
+        control.publish(Notice.ARRIVING);
+        if (earlier != null) {
+            earlier.end();
+        }
+        membership.joined(world.now);
+        later(world.latency(), this::poll);
+    }
+
+    private void poll() {
+        if (!membership.isDue(world.now)) {
+            later(20 * MS, this::poll);
+            return;
+        }
+        world.rounds++;
+        Notice notice = membership.notice(world.now);
+        onServer(() -> {
+            control.publish(notice);
+            onServer(() -> {
+                List<Sighting.Member> members = List.copyOf(world.controls.values());
+                onServer(() -> {
+                    Sighting sighting = new Sighting(control.pid, members, world.roles(), world.limits);
+                    later(world.latency(), () -> observe(sighting));
+                });
+            });
+        });
+    }
+
+    /** Other instances get a turn between the steps of a round. */
+    private void onServer(Runnable step) {
+        world.after(world.latency(), () -> {
+            if (isCutOff() || !control.isAlive()) {
+                later(isCutOff() ? REPLY_TIMEOUT : 0, () -> later(membership.lost(null), this::join));
+            } else {
+                step.run();
+            }
+        });
+    }
+
+    private void observe(Sighting sighting) {
+        standing = membership.observe(sighting, world.now);
+        if (standing.state() == Standing.State.NO_ROOM) {
+            timesTurnedAway++;
+            control.end();
+            later(membership.turnedAway(), this::join);
+        } else {
+            poll();
+        }
+    }
+
+    private void tick() {
+        budget.ask(demand, demand);
+        if (!isCutOff()) {
+            for (int i = open.size() - 1; i >= 0; i--) {
+                if (!open.get(i).isAlive()) {
+                    open.remove(i);
+                    budget.gone(true);
+                }
+            }
+        }
+        int allowed = Math.min(demand, budget.limit());
+        boolean replacing = !open.isEmpty() && world.random.nextInt(1000) == 0;
+        while (open.size() - closing > allowed || replacing) {
+            replacing = false;
+            closing++;
+            later(world.random.nextLong(longestTransaction), this::close);
+        }
+        while (open.size() + dialling < allowed && budget.tryDial(world.now)) {
+            dialling++;
+            world.after(world.latency() + 3 * MS, this::land);
+        }
+        later(20 * MS, this::tick);
+    }
+
+    private void land() {
+        Backend backend = isCutOff() || !world.up || dead ? null : world.new Backend(role);
+        dialling--;
+        if (backend == null) {
+            budget.gone(false);
+        } else {
+            open.add(backend);
+            budget.opened();
+            membership.uses(role);
+        }
+    }
+
+    /** The server lets go some time after the instance does. */
+    private void close() {
+        closing--;
+        if (!open.isEmpty()) {
+            Backend backend = open.remove(0);
+            budget.gone(true);
+            world.after(isCutOff() ? KEEPALIVE : world.latency(), backend::end);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+package dev.headroom.core.fleet;
+
+import static dev.headroom.core.fleet.World.MS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.headroom.core.admission.Refusal;
+import dev.headroom.core.fleet.Sighting.Limits;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class MembershipTest {
+    private final World world = new World(1, 112);
+
+    private List<Instance> settled(int count, int demand) {
+        List<Instance> instances = world.start(count, demand);
+        world.run(3000);
+        return instances;
+    }
+
+    @Test
+    void tenBusyInstancesUseMostOfTheBudgetAndOneAloneGetsMostOfThat() {
+        List<Instance> ten = settled(10, 100);
+        assertThat(world.working()).isBetween(85, 87);
+        ten.subList(1, 10).forEach(instance -> instance.demand = 0);
+        world.run(2000);
+        assertThat(ten.get(0).working()).isBetween(68, 69);
+    }
+
+    @Test
+    void smallDemandsAreMetAndLargeOnesSplitTheRest() {
+        List<Instance> three = settled(3, 200);
+        three.get(0).demand = 11;
+        world.run(2000);
+        assertThat(three).extracting(Instance::working).containsExactly(11, 45, 45);
+    }
+
+    @Test
+    void whenTheFleetDoublesEveryNewcomerServesWithinASecond() {
+        settled(10, 100);
+        List<Instance> newcomers = world.start(10, 100);
+        world.run(700);
+        assertThat(newcomers).allMatch(instance -> instance.working() > 0 && instance.timesTurnedAway == 0);
+    }
+
+    @Test
+    void aDeadInstancesShareIsReusedOnceItsBackendsHaveEnded() {
+        List<Instance> two = settled(2, 200);
+        two.get(0).crash(4000 * MS);
+        world.run(2000);
+        assertThat(two.get(1).standing.strays()).isPositive();
+        world.run(3000);
+        assertThat(two.get(1).working()).isGreaterThanOrEqualTo(104);
+    }
+
+    @Test
+    void soAreThoseOfARoleThatOnlyItUsedEvenByInstancesThatNeverMetIt() {
+        List<Instance> two = world.start(2, 200);
+        two.get(0).role = "reports";
+        world.run(3000);
+        two.get(0).crash(1_000_000 * MS);
+        world.run(500);
+        settled(1, 200);
+        assertThat(world.working()).isBetween(45, 55);
+    }
+
+    @Test
+    void backendsThatOutliveTheWholeFleetStillCount() {
+        settled(1, 200).get(0).crash(60_000 * MS);
+        assertThat(settled(1, 200).get(0).working()).isLessThan(20);
+    }
+
+    @Test
+    void theOthersShareWhatAFrozenInstanceLeaves() {
+        Instance frozen = settled(1, 60).get(0);
+        frozen.freeze(60_000 * MS);
+        Instance first = settled(1, 100).get(0);
+        Instance second = settled(1, 100).get(0);
+        assertThat(frozen.working()).isGreaterThanOrEqualTo(59);
+        assertThat(first.working()).isBetween(18, 21);
+        assertThat(second.working()).isBetween(18, 21);
+    }
+
+    @Test
+    void aNewcomerServesThoughNobodyGivesAnythingBack() {
+        settled(2, 200).forEach(instance -> instance.longestTransaction = 1_000_000_000 * MS);
+        assertThat(settled(1, 10).get(0).working()).isPositive();
+    }
+
+    @Test
+    void theLowestBudgetHoldsForAll() {
+        Instance generous = settled(1, 200).get(0);
+        Instance strict = world.start(new FleetBudget(40), 200);
+        world.run(4000);
+        assertThat(world.backends.size()).isBetween(34, 40);
+        assertThat(strict.working()).isGreaterThan(10);
+        assertThat(generous.standing.budget()).isEqualTo(40);
+        assertThat(generous.standing.disputed()).isTrue();
+    }
+
+    @Test
+    void autoLeavesRoomForOtherApplicationsAndKeepsToEveryLimit() {
+        world.limits = new Limits(117, Limits.NONE, Limits.NONE);
+        Instance instance = world.start(FleetBudget.AUTO, 200);
+        assertThat(budgetOf(instance)).isEqualTo(112);
+        world.otherApplications = 5;
+        assertThat(budgetOf(instance)).isEqualTo(107);
+        world.limits = new Limits(117, Limits.NONE, 60);
+        assertThat(budgetOf(instance)).isEqualTo(52);
+        world.limits = new Limits(117, 20, 60);
+        assertThat(budgetOf(instance)).isEqualTo(18);
+    }
+
+    private int budgetOf(Instance instance) {
+        world.run(3000);
+        assertThat(world.backends.size()).isLessThan(instance.standing.budget());
+        return instance.standing.budget();
+    }
+
+    @Test
+    void anInstanceWithNoRoomLetsGoBacksOffAndGetsInWhenAnotherLeaves() {
+        world.cap = 5;
+        List<Instance> seated = settled(2, 9);
+        Instance late = world.start(new FleetBudget(5), 9);
+        world.run(20_000);
+        assertThat(late.timesTurnedAway).isBetween(7, 15);
+        assertThat(late.membership.budget().shortage().limit()).contains("no room for this instance", "budget of 5");
+        seated.get(0).crash(MS);
+        world.run(6000);
+        assertThat(late.working()).isOne();
+    }
+
+    @Test
+    void withoutItsControlConnectionAnInstanceKeepsWhatItHasAndOpensNothing() {
+        Instance instance = settled(1, 5).get(0);
+        world.up = false;
+        instance.loseControl();
+        world.run(1000);
+        assertThat(instance.working()).isEqualTo(5);
+        assertThat(instance.membership.budget().tryDial(world.now)).isFalse();
+        assertThat(instance.membership.budget().shortage().kind()).isEqualTo(Refusal.Kind.UNREACHABLE);
+    }
+
+    @Test
+    void permitsLapseWhileAnInstanceIsFrozen() {
+        Instance instance = settled(1, 0).get(0);
+        instance.freeze(5000 * MS);
+        world.run(1000);
+        assertThat(instance.membership.budget().permits()).isPositive();
+        assertThat(instance.membership.budget().tryDial(world.now)).isFalse();
+    }
+
+    @Test
+    void theLongestNoticeSurvivesAsText() {
+        int most = Notice.MOST;
+        Notice notice = new Notice(Notice.BEATS - 1, most, true, true, most, most, most, most, most, -1);
+        assertThat(notice.text()).hasSizeLessThanOrEqualTo(Notice.LONGEST);
+        assertThat(Notice.parse(notice.text())).isEqualTo(notice);
+    }
+}
