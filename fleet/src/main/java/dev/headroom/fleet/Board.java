@@ -1,0 +1,108 @@
+package dev.headroom.fleet;
+
+import static java.lang.Integer.parseInt;
+
+import dev.headroom.core.fleet.Notice;
+import dev.headroom.core.fleet.Sighting;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where instances post their notices and read each other's: the application_name of each control connection.
+ * pg_stat_activity shows it, and each connection's role, to any role in any database. It takes no lock, and is gone
+ * with its connection.
+ */
+final class Board {
+    /** Whatever the role's own settings are, these statements must run, and the server must notice a lost peer. */
+    private static final String SET_UP = """
+            SET search_path = pg_catalog;
+            SELECT 'set', set_config(name, value, false)
+              FROM (VALUES ('statement_timeout', '0'), ('jit', 'off'), ('tcp_user_timeout', '6000'),
+                           ('default_transaction_isolation', 'read committed')) wanted (name, value)
+              WHERE current_setting(name, true) IS NOT NULL;
+            SELECT 'self', pid, (extract(epoch FROM backend_start) * 1e6)::bigint
+              FROM pg_stat_activity WHERE pid = pg_backend_pid();
+            PREPARE members AS
+              SELECT 'member', pid, usename, application_name FROM pg_stat_activity
+              WHERE left(application_name, %s) = '%s';
+            PREPARE roles AS
+              SELECT 'role', usename, count(*), count(*) FILTER (WHERE datname = current_database())
+              FROM pg_stat_activity
+              WHERE usesysid IS NOT NULL AND datid IS NOT NULL
+                AND coalesce(backend_type, 'client backend') IN ('client backend', 'walsender')
+              GROUP BY usename;
+            PREPARE limits AS
+              SELECT 'limits', current_setting('max_connections')::int - (
+                  SELECT sum(nullif(current_setting(name, true), '')::int)
+                  FROM unnest(ARRAY['superuser_reserved_connections', 'reserved_connections',
+                                    'rds.rds_superuser_reserved_connections']) name),
+                CASE WHEN rolsuper THEN -1 ELSE rolconnlimit END, CASE WHEN rolsuper THEN -1 ELSE datconnlimit END
+              FROM pg_roles, pg_database WHERE rolname = session_user AND datname = current_database()""";
+
+    /** A transaction keeps its first look at pg_stat_activity, and the count must be later than the notices. */
+    private static final String ROUND =
+            "SET application_name = '%s'; EXECUTE members; SELECT pg_stat_clear_snapshot(); EXECUTE roles; EXECUTE limits";
+
+    private static final String END_EARLIER = """
+            SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+            WHERE pid = %s AND (extract(epoch FROM backend_start) * 1e6)::bigint = %s AND usename = current_user""";
+
+    /** A backend, told apart from a later one with its process id. */
+    private record Identity(int pid, long startedAtMicros) {}
+
+    /** With a notice after it, it fills the 63 bytes that the server keeps. */
+    private final String prefix;
+
+    private @Nullable Identity self;
+
+    Board(String fleetName) {
+        prefix = "fleet-%07x ".formatted(fleetName.hashCode() & 0xfff_ffff);
+    }
+
+    /** What a control connection logs in with, so that it is seen as a member from the first moment. */
+    String applicationName() {
+        return prefix + "joining";
+    }
+
+    /** Readies a new connection, and ends this instance's last one, which a server that was cut off may still hold. */
+    void setUp(ControlConnection connection) throws IOException {
+        Identity earlier = self;
+        String sql = SET_UP.formatted(prefix.length(), prefix);
+        if (earlier != null) {
+            sql += ";" + END_EARLIER.formatted(earlier.pid, earlier.startedAtMicros);
+        }
+        List<String> row = connection.query(sql).stream()
+                .filter(candidate -> candidate.get(0).equals("self"))
+                .findFirst()
+                .orElseThrow();
+        if (parseInt(row.get(1)) != connection.pid()) {
+            throw new IOException("it leads to a pooler, and must go straight to PostgreSQL; set fleet.url");
+        }
+        self = new Identity(connection.pid(), Long.parseLong(row.get(2)));
+    }
+
+    /** Posts a notice, then reads the others, then counts the connections. */
+    Sighting exchange(ControlConnection connection, Notice notice) throws IOException {
+        List<Sighting.Member> members = new ArrayList<>();
+        List<Sighting.Role> roles = new ArrayList<>();
+        Sighting.Limits limits = null;
+        for (List<String> row : connection.query(ROUND.formatted(prefix + notice.text()))) {
+            switch (row.get(0)) {
+                case "member" ->
+                    members.add(new Sighting.Member(
+                            parseInt(row.get(1)), row.get(2), Notice.parse(row.get(3).substring(prefix.length()))));
+                case "role" -> roles.add(new Sighting.Role(row.get(1), parseInt(row.get(2)), parseInt(row.get(3))));
+                case "limits" ->
+                    limits = new Sighting.Limits(parseInt(row.get(1)), parseInt(row.get(2)), parseInt(row.get(3)));
+                default -> {}
+            }
+        }
+        if (members.stream().noneMatch(m -> m.pid() == connection.pid() && m.notice().equals(notice))) {
+            throw new IOException("pg_stat_activity does not show the control connection's application_name");
+        }
+        return new Sighting(connection.pid(), members, roles, Objects.requireNonNull(limits));
+    }
+}

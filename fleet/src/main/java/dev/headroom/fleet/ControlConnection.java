@@ -1,0 +1,27 @@
+package dev.headroom.fleet;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+
+/** A blocking connection to PostgreSQL, in autocommit and UTF-8. One thread uses it. */
+public interface ControlConnection extends AutoCloseable {
+    /** How long to wait for any reply before the connection counts as lost. */
+    Duration PATIENCE = Duration.ofSeconds(5);
+
+    /** Opens one as the front end opens any other, with its TLS settings and current credentials. */
+    @FunctionalInterface
+    interface Source {
+        ControlConnection open(String applicationName) throws IOException;
+    }
+
+    /** The process id that the login reported. */
+    int pid();
+
+    /** Sends several statements at once, and returns the rows of all of them as text. A null becomes empty. */
+    List<List<String>> query(String sql) throws IOException;
+
+    /** Waits a moment for the server to let it go. */
+    @Override
+    void close();
+}

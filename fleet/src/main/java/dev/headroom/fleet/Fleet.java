@@ -1,0 +1,124 @@
+package dev.headroom.fleet;
+
+import dev.headroom.core.admission.Admission;
+import dev.headroom.core.admission.Budget;
+import dev.headroom.core.fleet.FleetBudget;
+import dev.headroom.core.fleet.Membership;
+import dev.headroom.core.fleet.Sighting;
+import dev.headroom.core.fleet.Standing;
+import dev.headroom.core.settings.FleetSettings;
+import dev.headroom.core.settings.Settings;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps one instance in the fleet, on a thread of its own. Any thread may call it. */
+public final class Fleet implements AutoCloseable {
+    /**
+     * Startup parameters for every connection that counts against the budget. With the usual two hours, the server
+     * would keep the connections of a machine that has died, and their places, for that long.
+     */
+    public static final Map<String, String> KEEPALIVES =
+            Map.of("tcp_keepalives_idle", "3", "tcp_keepalives_interval", "1", "tcp_keepalives_count", "3");
+
+    /** A server that does not answer must not hold up a shutdown. */
+    private static final long PARTING_MILLIS = 1000;
+
+    private final Membership membership;
+    private final Board board;
+    private final Journal journal;
+    private final ControlConnection.Source source;
+    private final Thread thread = new Thread(this::run, "headroom-fleet");
+    private volatile @Nullable Standing standing;
+    private volatile boolean closed;
+
+    private Fleet(FleetBudget budget, String name, ControlConnection.Source source) {
+        membership = new Membership(budget, ThreadLocalRandom.current().nextLong());
+        board = new Board(name);
+        journal = new Journal(budget);
+        this.source = source;
+        thread.setDaemon(true);
+    }
+
+    /** Null unless {@code fleet.budget} is set. */
+    public static @Nullable Fleet of(Settings settings, ControlConnection.Source source) {
+        return settings.find(FleetSettings.BUDGET)
+                .map(budget -> new Fleet(budget, settings.get(FleetSettings.NAME), source))
+                .orElse(null);
+    }
+
+    /** Does not wait. Requests queue in admission until the instance has joined. */
+    public void start() {
+        thread.start();
+    }
+
+    /** For the instance's {@link Admission}. */
+    public Budget budget() {
+        return membership.budget();
+    }
+
+    /** The instance has logged in as this role, whose connections so count as the fleet's whoever made them. */
+    public void uses(String role) {
+        membership.uses(role);
+    }
+
+    /** As of the last look at the server. Null before the first, and while the server cannot be reached. */
+    public @Nullable Standing standing() {
+        return standing;
+    }
+
+    /** Leaves the fleet. Call it once admission has been closed. */
+    @Override
+    public void close() {
+        closed = true;
+        LockSupport.unpark(thread);
+        try {
+            thread.join(PARTING_MILLIS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void run() {
+        while (!closed) {
+            long wait;
+            try (ControlConnection connection = source.open(board.applicationName())) {
+                board.setUp(connection);
+                takePart(connection);
+                wait = membership.turnedAway();
+            } catch (IOException | RuntimeException | OutOfMemoryError e) {
+                Exception cause = e instanceof Exception exception ? exception : new IOException(e);
+                standing = null;
+                wait = membership.lost(cause);
+                if (!closed) {
+                    journal.lost(cause, System.nanoTime());
+                }
+            }
+            long until = System.nanoTime() + wait;
+            while (!closed && until - System.nanoTime() > 0) {
+                LockSupport.parkNanos(until - System.nanoTime());
+            }
+        }
+    }
+
+    /** Returns when there is no room for the instance, or it is closing. */
+    private void takePart(ControlConnection connection) throws IOException {
+        membership.joined(System.nanoTime());
+        while (!closed) {
+            if (!membership.isDue(System.nanoTime())) {
+                LockSupport.parkNanos(Admission.TICK.toNanos());
+                continue;
+            }
+            Sighting sighting = board.exchange(connection, membership.notice(System.nanoTime()));
+            long now = System.nanoTime();
+            Standing latest = membership.observe(sighting, now);
+            standing = latest;
+            journal.note(latest, now);
+            if (latest.state() == Standing.State.NO_ROOM) {
+                return;
+            }
+        }
+    }
+}

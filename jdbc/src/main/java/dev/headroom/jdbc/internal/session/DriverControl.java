@@ -1,0 +1,80 @@
+package dev.headroom.jdbc.internal.session;
+
+import static org.postgresql.PGProperty.APPLICATION_NAME;
+import static org.postgresql.PGProperty.ASSUME_MIN_SERVER_VERSION;
+import static org.postgresql.PGProperty.CONNECT_TIMEOUT;
+import static org.postgresql.PGProperty.LOGIN_TIMEOUT;
+import static org.postgresql.PGProperty.PREFER_QUERY_MODE;
+import static org.postgresql.PGProperty.SOCKET_TIMEOUT;
+
+import dev.headroom.fleet.ControlConnection;
+import java.io.IOException;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.postgresql.core.BaseConnection;
+
+/** The fleet's control connection, through the driver. */
+public final class DriverControl implements ControlConnection {
+    private static final int PARTING_MILLIS = 500;
+
+    private final Line line = new Line();
+    private final BaseConnection driver;
+
+    /** Blocks until it has logged in. */
+    public DriverControl(Address address, String applicationName) throws SQLException {
+        String seconds = String.valueOf(PATIENCE.toSeconds());
+        driver = line.dial(address.with(APPLICATION_NAME, applicationName)
+                .with(ASSUME_MIN_SERVER_VERSION, "9.4")
+                .with(PREFER_QUERY_MODE, "simple")
+                .with(CONNECT_TIMEOUT, seconds)
+                .with(SOCKET_TIMEOUT, seconds)
+                .with(LOGIN_TIMEOUT, "0"));
+    }
+
+    @Override
+    public int pid() {
+        return driver.getBackendPID();
+    }
+
+    @Override
+    public List<List<String>> query(String sql) throws IOException {
+        List<List<String>> rows = new ArrayList<>();
+        try (Statement statement = driver.createStatement()) {
+            for (boolean hasRows = statement.execute(sql);
+                    hasRows || statement.getUpdateCount() != -1;
+                    hasRows = statement.getMoreResults()) {
+                if (hasRows) {
+                    read(statement.getResultSet(), rows);
+                }
+            }
+        } catch (SQLException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+        return rows;
+    }
+
+    private static void read(ResultSet result, List<List<String>> rows) throws SQLException {
+        int columns = result.getMetaData().getColumnCount();
+        while (result.next()) {
+            List<String> row = new ArrayList<>(columns);
+            for (int column = 1; column <= columns; column++) {
+                row.add(Objects.requireNonNullElse(result.getString(column), ""));
+            }
+            rows.add(row);
+        }
+    }
+
+    @Override
+    public void close() {
+        line.lingerOnClose(PARTING_MILLIS);
+        try {
+            driver.close();
+        } catch (SQLException e) {
+            line.cut();
+        }
+    }
+}
