@@ -17,6 +17,7 @@
 
   <modules>
     <module>core</module>
+    <module>fleet</module>
     <module>sql</module>
     <module>wire</module>
     <module>embedded</module>
@@ -65,6 +66,11 @@
       <dependency>
         <groupId>dev.headroom</groupId>
         <artifactId>headroom-core</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.headroom</groupId>
+        <artifactId>headroom-fleet</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -16,12 +16,13 @@ class ModuleDependencyTest {
     /** What each module may use. */
     private static final Map<String, List<String>> MODULES = Map.of(
             "core", List.of(),
+            "fleet", List.of("core"),
             "sql", List.of(),
             "embedded", List.of(),
             "wire", List.of("sql"),
             "planner", List.of("core"),
-            "proxy", List.of("core", "sql", "wire"),
-            "jdbc", List.of("core", "sql"),
+            "proxy", List.of("core", "fleet", "sql", "wire"),
+            "jdbc", List.of("core", "fleet", "sql"),
             "spring", List.of("core", "jdbc"),
             "cli", List.of("core", "sql", "wire", "embedded", "planner", "proxy", "jdbc"));
 

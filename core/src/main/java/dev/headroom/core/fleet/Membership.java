@@ -44,7 +44,7 @@ public final class Membership {
     private final RecentMax obtained = new RecentMax(SMOOTHING);
     private final Set<String> ownRoles = ConcurrentHashMap.newKeySet();
     private final SplittableRandom random;
-    private volatile FleetBudget setting;
+    private final FleetBudget setting;
 
     private long joinedAt;
     private boolean served;
@@ -72,11 +72,6 @@ public final class Membership {
     /** For the instance's {@link dev.headroom.core.admission.Admission}. */
     public Budget budget() {
         return quota;
-    }
-
-    /** Any thread may call it. */
-    public void reconfigure(FleetBudget budget) {
-        setting = budget;
     }
 
     /** Tells it of a role that the instance has logged in as. Any thread may call it. */
@@ -116,13 +111,12 @@ public final class Membership {
         proposal = Math.max(0, Math.min(target - books.places(), free + closedSinceNotice(books)));
         connectionsPublished = books.connections();
         noticeAt = now;
-        FleetBudget current = setting;
         List<String> roles = List.copyOf(ownRoles);
         roles.forEach(peers::addRole);
         published = new Notice(
                 (published.beat() + 1) % Notice.BEATS,
-                current.isAuto() ? Math.min(Notice.MOST, ownBudget) : current.connections(),
-                current.isAuto(),
+                setting.isAuto() ? Math.min(Notice.MOST, ownBudget) : setting.connections(),
+                setting.isAuto(),
                 !served || isSettling(now),
                 books.open(),
                 books.dialling() + books.permits() + proposal,

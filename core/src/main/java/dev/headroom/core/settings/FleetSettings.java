@@ -31,20 +31,7 @@ public final class FleetSettings {
             DatabaseUrl.TYPE,
             null,
             "Where the fleet's control connection logs in, if not at `database.url`. A pgbouncer.ini needs it. Any role"
-                    + " will do, but it must go straight to PostgreSQL.")
-            .fixed();
+                    + " will do, but it must go straight to PostgreSQL.");
 
     private FleetSettings() {}
-
-    /** Where the control connection goes. Call it only if there is a budget. */
-    public static DatabaseUrl controlUrl(Settings settings) {
-        return settings.find(URL).or(() -> settings.find(PoolSettings.URL)).orElseThrow();
-    }
-
-    static void validate(Settings settings, Findings findings) {
-        boolean located = settings.find(URL).isPresent() || settings.find(PoolSettings.URL).isPresent();
-        settings.written(BUDGET)
-                .filter(budget -> !located)
-                .ifPresent(budget -> findings.problem(budget.origin(), "fleet.budget needs database.url or fleet.url."));
-    }
 }

@@ -159,7 +159,6 @@ public final class PoolSettings {
 
     /** Applies the rules that span settings. */
     public static void validate(Settings settings, Findings findings) {
-        FleetSettings.validate(settings, findings);
         Value<Duration> acquire = settings.written(ACQUIRE_TIMEOUT).orElseThrow();
         settings.written(REQUEST_TIMEOUT)
                 .filter(request -> acquire.value().isZero() || request.value().compareTo(acquire.value()) <= 0)

@@ -14,6 +14,7 @@ final class CrossChecks {
     private CrossChecks() {}
 
     static void apply(Settings settings, Settings iniOnly, Findings findings) {
+        FleetLogin.validate(settings, findings);
         PoolSettings.validate(settings, findings);
         PoolingSettings.validate(settings, findings);
         NetworkSettings.validate(settings, findings);

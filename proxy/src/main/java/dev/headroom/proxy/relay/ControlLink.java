@@ -146,7 +146,7 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
             Link link = reached.join().link();
             link.execute(() -> {
                 if (link.isOpen()) {
-                    FrontendMessages.terminate(link.out());
+                    Frames.write(link.out(), FrontendMessages.TERMINATE);
                     link.shutdownOutput();
                 }
             });

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.fleet.Fleet;
 import dev.headroom.proxy.config.ChannelBinding;
 import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.config.Target;
@@ -44,7 +45,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
     }
 
     private static final int MAX_MESSAGE = 64 * 1024;
-    private static final byte[] AUTHENTICATION_OK = new byte[Integer.BYTES];
+    static final byte[] AUTHENTICATION_OK = new byte[Integer.BYTES];
 
     final Loop loop;
 
@@ -122,17 +123,24 @@ final class Dial implements Link.Reader, Approach.Outcome {
     public void reached(Approach.Connection opened) {
         connection = opened;
         opened.link().setReader(this);
+        responder = responder(target, secret, opened);
+        Map<String, String> parameters = new LinkedHashMap<>(login.parameters());
+        if (tenant.relay.fleet != null) {
+            Fleet.KEEPALIVES.forEach(parameters::putIfAbsent);
+        }
+        parameters.put("user", Frames.toRaw(target.role()));
+        parameters.put("database", Frames.toRaw(target.database()));
+        FrontendMessages.startup(opened.link().out(), parameters);
+    }
+
+    static Responder responder(Target target, Secret secret, Approach.Connection opened) {
         TlsPeer tls = opened.tls();
         ChannelBinding binding = target.tls().channelBinding();
-        responder = new Responder(
+        return new Responder(
                 target.role(),
                 secret,
                 tls == null || binding == ChannelBinding.DISABLE ? null : tls.endPoint(),
                 binding == ChannelBinding.REQUIRE);
-        Map<String, String> parameters = new LinkedHashMap<>(login.parameters());
-        parameters.put("user", Frames.toRaw(target.role()));
-        parameters.put("database", Frames.toRaw(target.database()));
-        FrontendMessages.startup(opened.link().out(), parameters);
     }
 
     @Override

@@ -74,6 +74,9 @@ public final class Exit {
             relay.stop();
             long since = System.nanoTime();
             await(() -> relay.admission.connections() == 0 || hasPassed(HANG_UP_DEADLINE, since));
+            if (relay.fleet != null) {
+                relay.fleet.close();
+            }
             relay.loops.close();
         } catch (RuntimeException e) {
             LOG.error("Could not stop cleanly", e);

@@ -3,6 +3,8 @@ package dev.headroom.proxy.relay;
 import dev.headroom.core.admission.Admission;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolStats;
+import dev.headroom.core.fleet.Standing;
+import dev.headroom.fleet.Fleet;
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
@@ -29,6 +31,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -55,6 +58,7 @@ public final class Relay {
     final Seats seats = new Seats(this);
     final Accounts accounts;
     final Admission<TenantId, Backend> admission;
+    final @Nullable Fleet fleet;
 
     final Tuning tuning;
     final Routes routes;
@@ -85,8 +89,11 @@ public final class Relay {
         reloader = new Reloader(this, lifecycle);
         exit = new Exit(this, lifecycle);
         accounts = new Accounts(loops.size());
-        admission =
-                new Admission<>(config.admission(), ThreadLocalRandom.current().nextLong());
+        fleet = Fleet.of(config.source().settings(), name -> ControlLink.open(this, name));
+        admission = new Admission<>(
+                config.admission(),
+                fleet == null ? null : fleet.budget(),
+                ThreadLocalRandom.current().nextLong());
         admission.group(new Caps(config.directory())::groupsOf, System.nanoTime());
         balancer = new Balancer(loops.size());
         meter = new LoadMeter(loops, balancer);
@@ -101,6 +108,9 @@ public final class Relay {
         keepHouse(Sweep.INTERVAL, new Sweep(this)::run);
         keepHouse(Duration.ofSeconds(1), now -> loops.trim());
         keepHouse(Duration.ofSeconds(1), now -> logins.refreshNames());
+        if (fleet != null) {
+            fleet.start();
+        }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing escapes the task.
@@ -174,6 +184,11 @@ public final class Relay {
         Map<String, PoolStats> stats = new HashMap<>();
         admission.pools().forEach(pool -> stats.put(pool.name(), pool.stats()));
         return stats;
+    }
+
+    /** Null if there is no fleet budget, or while the instance cannot reach the server. */
+    public @Nullable Standing fleetStanding() {
+        return fleet == null ? null : fleet.standing();
     }
 
     /** How many backends are pinned, by reason. */

@@ -147,6 +147,9 @@ final class Tenant implements Connector<Backend> {
                     Addresses.withPort(backend.link.localAddress()),
                     Seat.tls(backend.link));
         }
+        if (relay.fleet != null) {
+            relay.fleet.uses(((Login) slot.key()).target().role());
+        }
         roundTrip = Math.min(roundTrip, backend.link.connectNanos());
         slot.opened(backend, System.nanoTime());
         dials.remove(slot);

@@ -7,6 +7,7 @@ import static org.postgresql.PGProperty.PREPARE_THRESHOLD;
 import static org.postgresql.PGProperty.USER;
 
 import dev.headroom.core.settings.DriverUrl;
+import dev.headroom.core.settings.FleetSettings;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.PoolSettings;
@@ -17,12 +18,15 @@ import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.core.tenancy.SecretReference;
 import dev.headroom.core.tenancy.TenantEntry;
+import dev.headroom.fleet.ControlConnection;
+import dev.headroom.fleet.Fleet;
 import dev.headroom.jdbc.Credentials;
 import dev.headroom.jdbc.TenantDatabase;
 import dev.headroom.jdbc.TenantResolver;
 import dev.headroom.jdbc.UnknownTenantException;
 import dev.headroom.jdbc.internal.pool.PoolName.Kind;
 import dev.headroom.jdbc.internal.session.Address;
+import dev.headroom.jdbc.internal.session.DriverControl;
 import dev.headroom.jdbc.registry.TenantRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -116,6 +120,21 @@ public final class Directory {
             case DEFAULT -> defaultPlan();
             case NAMED -> named(pool.name());
         };
+    }
+
+    boolean isBehindPooler(Plan plan) {
+        return pooler != null && pooler.isSameServerAs(plan.address());
+    }
+
+    /** Logs in as the platform pool does, unless {@code fleet.url} says otherwise. */
+    ControlConnection openControl(String applicationName) throws IOException {
+        try {
+            Optional<Address> own = settings.find(FleetSettings.URL).map(url -> Address.of(url, driverProperties));
+            Address login = own.isPresent() ? own.get() : plan(new PoolName(Kind.PLATFORM, "platform")).login();
+            return new DriverControl(login.withSettings(Fleet.KEEPALIVES), applicationName);
+        } catch (SQLException e) {
+            throw new IOException(e.getMessage(), e);
+        }
     }
 
     /** The registry and the schedule write, whatever the tenants may do. */

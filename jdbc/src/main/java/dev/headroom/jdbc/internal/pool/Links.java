@@ -3,6 +3,7 @@ package dev.headroom.jdbc.internal.pool;
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.fleet.Fleet;
 import dev.headroom.jdbc.internal.session.Address;
 import dev.headroom.jdbc.internal.session.Backend;
 import dev.headroom.jdbc.internal.session.Failures;
@@ -48,13 +49,13 @@ final class Links {
         }
     }
 
-    void open(Slot<Backend> slot, Plan plan, Knowledge knowledge) {
+    void open(Slot<Backend> slot, Plan plan, Knowledge knowledge, @Nullable Fleet fleet) {
         Link link = new Link();
         links.put(slot, link);
-        dials.run(() -> dial(slot, link, plan, knowledge));
+        dials.run(() -> dial(slot, link, plan, knowledge, fleet));
     }
 
-    private void dial(Slot<Backend> slot, Link link, Plan plan, Knowledge knowledge) {
+    private void dial(Slot<Backend> slot, Link link, Plan plan, Knowledge knowledge, @Nullable Fleet fleet) {
         Address login;
         try {
             login = plan.login();
@@ -64,7 +65,11 @@ final class Links {
             return;
         }
         try {
-            Backend backend = Backend.open(login, link.line, plan.defaults(), knowledge);
+            Backend backend = Backend.open(
+                    fleet == null ? login : login.withSettings(Fleet.KEEPALIVES), link.line, plan.defaults(), knowledge);
+            if (fleet != null) {
+                fleet.uses(backend.driver().getQueryExecutor().getUser());
+            }
             if (link.opened(backend)) {
                 slot.opened(backend, System.nanoTime());
             } else {

@@ -5,6 +5,7 @@ import dev.headroom.core.admission.Pool;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Settings;
+import dev.headroom.fleet.Fleet;
 import dev.headroom.jdbc.DatabaseUnavailableException;
 import dev.headroom.jdbc.Tenant;
 import dev.headroom.jdbc.internal.pool.PoolName.Kind;
@@ -37,6 +38,7 @@ public final class Pools {
     private final Admission<PoolName, Backend> admission;
     private final Links links = new Links();
     private final Leaks leaks;
+    private final @Nullable Fleet fleet;
     private final Tenant defaultTenant;
     private final Tenant platform;
 
@@ -53,8 +55,10 @@ public final class Pools {
         this.settings = settings;
         platform = new TenantLanes(this, new PoolName(Kind.PLATFORM, "platform"));
         directory = directoryOver.apply(platform.writes());
+        fleet = Fleet.of(settings, directory::openControl);
         admission = new Admission<>(
                 PoolSettings.admissionLimits(settings),
+                fleet == null ? null : fleet.budget(),
                 ThreadLocalRandom.current().nextLong());
         leaks = new Leaks(settings.get(JdbcSettings.LEAK_THRESHOLD));
         defaultTenant = new TenantLanes(this, directory.defaultName);
@@ -62,6 +66,9 @@ public final class Pools {
             admit(directory.defaultName, directory.defaultPlan());
         }
         clock.start(this::tick);
+        if (fleet != null) {
+            fleet.start();
+        }
     }
 
     private void tick(long now) {
@@ -151,8 +158,9 @@ public final class Pools {
     }
 
     private TenantPool connector(PoolName name, Plan plan) {
+        Fleet budgeted = directory.isBehindPooler(plan) ? null : fleet;
         return new TenantPool(
-                name, plan, new Shared(links, clock, leaks, this::tellWatchers), tenant(name)::retireConnections);
+                name, plan, new Shared(links, clock, leaks, this::tellWatchers, budgeted), tenant(name)::retireConnections);
     }
 
     public CompletionStage<Tenant> wake(String tenant) throws SQLException {
@@ -216,5 +224,8 @@ public final class Pools {
         wakes.values().forEach(wake -> wake.completeExceptionally(closedError()));
         links.drain(settings.get(JdbcSettings.CLOSE_TIMEOUT), settings.get(PoolSettings.CONNECT_TIMEOUT));
         clock.stop();
+        if (fleet != null) {
+            fleet.close();
+        }
     }
 }

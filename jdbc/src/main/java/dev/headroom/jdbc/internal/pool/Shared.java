@@ -1,10 +1,13 @@
 package dev.headroom.jdbc.internal.pool;
 
+import dev.headroom.fleet.Fleet;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What all pools have in common.
  *
  * @param watchers told after a tenant may have been loaded or dropped
+ * @param fleet null if there is no fleet budget, or this pool connects through a pooler
  */
-record Shared(Links links, Clock clock, Leaks leaks, Consumer<PoolName> watchers) {}
+record Shared(Links links, Clock clock, Leaks leaks, Consumer<PoolName> watchers, @Nullable Fleet fleet) {}

@@ -4,6 +4,7 @@ import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.Connector;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.fleet.Fleet;
 import dev.headroom.jdbc.internal.handle.BorrowedConnection;
 import dev.headroom.jdbc.internal.handle.Lender;
 import dev.headroom.jdbc.internal.session.Backend;
@@ -12,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,6 +30,7 @@ final class TenantPool implements Connector<Backend>, Lender {
     private final Links links;
     private final Clock clock;
     private final Leaks leaks;
+    private final @Nullable Fleet fleet;
     private final Consumer<PoolName> watchers;
     private final Runnable retireAll;
 
@@ -45,6 +48,7 @@ final class TenantPool implements Connector<Backend>, Lender {
         links = shared.links();
         clock = shared.clock();
         leaks = shared.leaks();
+        fleet = shared.fleet();
         watchers = shared.watchers();
         this.retireAll = retireAll;
         knowledge = new Knowledge(retireAll);
@@ -92,7 +96,12 @@ final class TenantPool implements Connector<Backend>, Lender {
 
     @Override
     public void open(Slot<Backend> slot) {
-        links.open(slot, plan, knowledge);
+        links.open(slot, plan, knowledge, fleet);
+    }
+
+    @Override
+    public boolean isBudgeted() {
+        return fleet != null;
     }
 
     @Override

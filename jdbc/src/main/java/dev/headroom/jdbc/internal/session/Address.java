@@ -1,5 +1,6 @@
 package dev.headroom.jdbc.internal.session;
 
+import static org.postgresql.PGProperty.OPTIONS;
 import static org.postgresql.PGProperty.PASSWORD;
 import static org.postgresql.PGProperty.PG_DBNAME;
 import static org.postgresql.PGProperty.PG_HOST;
@@ -12,6 +13,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.StringJoiner;
@@ -43,7 +45,7 @@ public record Address(Map<String, String> properties) {
         });
     }
 
-    private static Address of(DatabaseUrl url, Map<String, String> defaults) {
+    public static Address of(DatabaseUrl url, Map<String, String> defaults) {
         Map<String, String> properties = new HashMap<>(defaults);
         Stream.of(url.parameters(), url.tls())
                 .forEach(given -> given.forEach((name, value) -> properties.put(RENAMED.getOrDefault(name, name), value)));
@@ -75,6 +77,17 @@ public record Address(Map<String, String> properties) {
             kept.remove(PASSWORD.getName());
         }
         return new Address(kept).with(USER, user).with(PASSWORD, password);
+    }
+
+    /** Adds server settings to the login, which the URL's own options override. No value may hold a space. */
+    public Address withSettings(Map<String, String> settings) {
+        StringBuilder options = new StringBuilder();
+        settings.forEach((name, value) -> options.append("-c " + name + "=" + value + " "));
+        return with(OPTIONS, options + Objects.requireNonNullElse(get(OPTIONS), ""));
+    }
+
+    public boolean isSameServerAs(Address other) {
+        return serverUrl().equals(other.serverUrl());
     }
 
     public Address withDefault(PGProperty property, @Nullable String value) {
