@@ -93,14 +93,17 @@ final class Board {
             switch (row.get(0)) {
                 case "member" ->
                     members.add(new Sighting.Member(
-                            parseInt(row.get(1)), row.get(2), Notice.parse(row.get(3).substring(prefix.length()))));
+                            parseInt(row.get(1)),
+                            row.get(2),
+                            Notice.parse(row.get(3).substring(prefix.length()))));
                 case "role" -> roles.add(new Sighting.Role(row.get(1), parseInt(row.get(2)), parseInt(row.get(3))));
                 case "limits" ->
                     limits = new Sighting.Limits(parseInt(row.get(1)), parseInt(row.get(2)), parseInt(row.get(3)));
                 default -> {}
             }
         }
-        if (members.stream().noneMatch(m -> m.pid() == connection.pid() && m.notice().equals(notice))) {
+        if (members.stream()
+                .noneMatch(m -> m.pid() == connection.pid() && m.notice().equals(notice))) {
             throw new IOException("pg_stat_activity does not show the control connection's application_name");
         }
         return new Sighting(connection.pid(), members, roles, Objects.requireNonNull(limits));

@@ -105,7 +105,9 @@ final class Allowances {
             shareScarce(claims, places);
             return true;
         }
-        int[] spare = FairShares.divide(places - needed, claims.stream().mapToInt(c -> c.demand.lacking()).toArray());
+        int[] spare = FairShares.divide(
+                places - needed,
+                claims.stream().mapToInt(c -> c.demand.lacking()).toArray());
         for (int i = 0; i < spare.length; i++) {
             claims.get(i).restrict(places, claims.get(i).needed() + spare[i]);
         }

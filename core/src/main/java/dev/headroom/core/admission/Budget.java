@@ -12,7 +12,11 @@ public interface Budget {
      *
      * @param limit completes "tenant acme: …"
      */
-    record Shortage(Refusal.Kind kind, String limit, String remedy, @Nullable Exception cause) {}
+    record Shortage(
+            Refusal.Kind kind,
+            String limit,
+            String remedy,
+            @Nullable Exception cause) {}
 
     /** The connections that the pools may hold together. They shed what is above it. */
     int limit();

@@ -43,8 +43,10 @@ record Division(boolean seated, int share, int room, int roomOwed, boolean conte
             return new Division(false, 0, 0, 0, true);
         }
         // Enough for the fleet to double at once, and a little for newcomers' first connections.
-        int room = Math.max(1, Math.min(Math.max(count, peers.missing()) + Math.max(1, places / 20), places - 2 * count));
-        int newcomers = (int) members.stream().filter(m -> m.notice().newcomer()).count();
+        int room =
+                Math.max(1, Math.min(Math.max(count, peers.missing()) + Math.max(1, places / 20), places - 2 * count));
+        int newcomers =
+                (int) members.stream().filter(m -> m.notice().newcomer()).count();
         int owed = Math.max(1, Math.min(room, Math.max(count - 2 * newcomers, peers.missing())));
         int work = Math.max(count, places - count - room);
 
@@ -69,7 +71,9 @@ record Division(boolean seated, int share, int room, int roomOwed, boolean conte
     private static int[] divide(int places, List<Member> members) {
         int[] shares = FairShares.divide(
                 places,
-                members.stream().mapToInt(m -> Math.max(FLOOR, m.notice().wanted())).toArray());
+                members.stream()
+                        .mapToInt(m -> Math.max(FLOOR, m.notice().wanted()))
+                        .toArray());
         int[] more = new int[shares.length];
         Arrays.setAll(more, i -> Math.max(0, members.get(i).notice().useful() - shares[i]));
         int[] extra = FairShares.divide(places - Arrays.stream(shares).sum(), more);

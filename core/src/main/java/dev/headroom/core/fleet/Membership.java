@@ -37,8 +37,8 @@ public final class Membership {
     private static final long LONGEST_RETRY_AFTER_LOSS = TimeUnit.SECONDS.toNanos(1);
     private static final long LONGEST_RETRY_FOR_ROOM = TimeUnit.SECONDS.toNanos(5);
 
-    private final Quota quota = new Quota(
-            new Shortage(Refusal.Kind.UNREACHABLE, "this instance has yet to join the fleet", "check the server", null));
+    private final Quota quota = new Quota(new Shortage(
+            Refusal.Kind.UNREACHABLE, "this instance has yet to join the fleet", "check the server", null));
     private final Peers peers = new Peers();
     private final RecentMax divisible = new RecentMax(SMOOTHING);
     private final RecentMax obtained = new RecentMax(SMOOTHING);
@@ -203,7 +203,9 @@ public final class Membership {
         boolean returning = contended && books.places() < published.places();
         pause = atOnce ? 0 : jitter(returning ? Pace.hurried(instances) : round);
         // While it is short of its share and gets nowhere, it looks ever less often.
-        pauseWhenShort = lacking && granted == 0 ? Math.min(round, Math.max(Pace.hurried(instances), pauseWhenShort * 3 / 2)) : 0;
+        pauseWhenShort = lacking && granted == 0
+                ? Math.min(round, Math.max(Pace.hurried(instances), pauseWhenShort * 3 / 2))
+                : 0;
         roundEndedAt = now;
     }
 

@@ -18,7 +18,16 @@ import java.util.regex.Pattern;
  * @param role the hash of one of the roles that it connects as. They take turns.
  */
 public record Notice(
-        int beat, int budget, boolean auto, boolean newcomer, int open, int pending, int wanted, int useful, int strays, int role) {
+        int beat,
+        int budget,
+        boolean auto,
+        boolean newcomer,
+        int open,
+        int pending,
+        int wanted,
+        int useful,
+        int strays,
+        int role) {
     public static final int LONGEST = 49;
 
     /** The largest count that a notice can carry. */

@@ -16,10 +16,22 @@ import dev.headroom.core.fleet.Sighting.Role;
  * @param pending connections that members may yet open
  * @param straysUnseen how many more strays another member has counted
  */
-record Survey(int own, int budget, int highest, boolean disputed, int connections, int strays, int pending, int straysUnseen) {
+record Survey(
+        int own,
+        int budget,
+        int highest,
+        boolean disputed,
+        int connections,
+        int strays,
+        int pending,
+        int straysUnseen) {
     static Survey of(Sighting sighting, FleetBudget setting, Peers peers, long now) {
-        int reported = sighting.members().stream().mapToInt(member -> 1 + member.notice().open()).sum();
-        int pending = sighting.members().stream().mapToInt(member -> member.notice().pending()).sum();
+        int reported = sighting.members().stream()
+                .mapToInt(member -> 1 + member.notice().open())
+                .sum();
+        int pending = sighting.members().stream()
+                .mapToInt(member -> member.notice().pending())
+                .sum();
         int counted = sighting.roles().stream()
                 .mapToInt(role -> peers.isFleetRole(role.name()) ? role.connections() : 0)
                 .sum();
@@ -65,12 +77,14 @@ record Survey(int own, int budget, int highest, boolean disputed, int connection
         Notice notice = member.notice();
         return notice.budget() > 0
                 && !(notice.auto() && peers.isSilent(member, now))
-                && !(notice.newcomer() && Division.seats(notice.budget()) < sighting.members().size());
+                && !(notice.newcomer()
+                        && Division.seats(notice.budget()) < sighting.members().size());
     }
 
     /** What the server can spare, after other applications and a margin for operators. */
     private static int spare(Sighting sighting, int ours, Peers peers) {
-        int others = Math.max(0, sighting.roles().stream().mapToInt(Role::connections).sum() - ours);
+        int others = Math.max(
+                0, sighting.roles().stream().mapToInt(Role::connections).sum() - ours);
         int othersInDatabase = sighting.roles().stream()
                 .mapToInt(role -> peers.isFleetRole(role.name()) ? 0 : role.inDatabase())
                 .sum();

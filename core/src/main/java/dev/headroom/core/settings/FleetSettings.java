@@ -6,13 +6,16 @@ import dev.headroom.core.settings.ValueType.Form;
 
 /** The settings of the budget that instances share. */
 public final class FleetSettings {
-    private static final ValueType<Integer> NUMBER =
-            ValueTypes.integer(FleetBudget.SMALLEST, Notice.MOST).or("auto", FleetBudget.AUTO.connections(), "what the server can spare");
+    private static final ValueType<Integer> NUMBER = ValueTypes.integer(FleetBudget.SMALLEST, Notice.MOST)
+            .or("auto", FleetBudget.AUTO.connections(), "what the server can spare");
 
     public static final Setting<FleetBudget> BUDGET = Setting.of(
                     "fleet.budget",
                     new ValueType<>(
-                            Form.PLAIN, NUMBER.allowed(), text -> new FleetBudget(NUMBER.parse(text)), FleetBudget::toString),
+                            Form.PLAIN,
+                            NUMBER.allowed(),
+                            text -> new FleetBudget(NUMBER.parse(text)),
+                            FleetBudget::toString),
                     null,
                     "The cap on the connections of all instances together, proxies and JDBC pools alike. They divide it by"
                             + " demand. See [the fleet budget](fleet.md).")

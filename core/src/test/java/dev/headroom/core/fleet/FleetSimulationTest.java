@@ -32,7 +32,8 @@ class FleetSimulationTest {
         world.run(10_000);
         assertThat(world.instances).hasSize(500);
         assertThat(world.rounds / 10).as("rounds a second").isLessThan(400);
-        System.out.printf("500 instances: peak %d, %d at work, %d rounds/s%n", world.peak, world.working(), world.rounds / 10);
+        System.out.printf(
+                "500 instances: peak %d, %d at work, %d rounds/s%n", world.peak, world.working(), world.rounds / 10);
     }
 
     private static void endure(World world, int size) {

@@ -28,7 +28,11 @@ final class World {
             backends.put(pid, this);
             peak = Math.max(peak, backends.size());
             if (backends.size() > cap) {
-                throw new AssertionError(backends.size() + " connections, past the budget of " + cap + ": " + byRole + " " + controls.values().stream().map(member -> member.notice().text()).toList());
+                throw new AssertionError(
+                        backends.size() + " connections, past the budget of " + cap + ": " + byRole + " "
+                                + controls.values().stream()
+                                        .map(member -> member.notice().text())
+                                        .toList());
             }
         }
 
@@ -78,7 +82,9 @@ final class World {
     }
 
     List<Instance> start(int count, int demand) {
-        return IntStream.range(0, count).mapToObj(i -> start(new FleetBudget(cap), demand)).toList();
+        return IntStream.range(0, count)
+                .mapToObj(i -> start(new FleetBudget(cap), demand))
+                .toList();
     }
 
     List<Sighting.Role> roles() {

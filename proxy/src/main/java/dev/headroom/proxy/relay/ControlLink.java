@@ -80,7 +80,9 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
         try {
             link.approach.start(link);
             link.logIn(
-                    login.target(), relay.logins.keyring.parse(login.user().name(), login.user().secret()), applicationName);
+                    login.target(),
+                    relay.logins.keyring.parse(login.user().name(), login.user().secret()),
+                    applicationName);
             return link;
         } catch (IOException | RuntimeException e) {
             link.close();
@@ -150,7 +152,8 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
                     link.shutdownOutput();
                 }
             });
-            hungUp.completeOnTimeout(false, PARTING_MILLIS, TimeUnit.MILLISECONDS).join();
+            hungUp.completeOnTimeout(false, PARTING_MILLIS, TimeUnit.MILLISECONDS)
+                    .join();
         }
         approach.loop.execute(approach::giveUp);
     }
@@ -190,7 +193,8 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
             throw new IOException(problem);
         }
         if (frame.type == BackendMessages.ERROR_RESPONSE) {
-            throw new IOException(ErrorResponse.read(Unpooled.wrappedBuffer(frame.body)).message());
+            throw new IOException(
+                    ErrorResponse.read(Unpooled.wrappedBuffer(frame.body)).message());
         }
         return frame;
     }
@@ -221,7 +225,8 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
                 return;
             }
             byte type = in.readByte();
-            received.add(new Frame(type, ByteBufUtil.getBytes(in.skipBytes(Integer.BYTES).readSlice(size - Frames.HEADER))));
+            received.add(new Frame(
+                    type, ByteBufUtil.getBytes(in.skipBytes(Integer.BYTES).readSlice(size - Frames.HEADER))));
         }
     }
 
