@@ -2,13 +2,13 @@ package dev.headroom.cli;
 
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.SettingsException;
+import dev.headroom.proxy.console.Version;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.security.Security;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
@@ -25,7 +25,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         name = "headroom",
         description = "A PostgreSQL connection pooler with tenants and a write reserve.",
         mixinStandardHelpOptions = true,
-        versionProvider = Main.Version.class,
+        versionProvider = Main.VersionLine.class,
         scope = ScopeType.INHERIT,
         exitCodeListHeading = "Exit codes:%n",
         exitCodeList = {"0:fine", "1:failed", "2:bad usage or input"})
@@ -95,11 +95,11 @@ public final class Main {
         throw e;
     }
 
-    static final class Version implements IVersionProvider {
+    /** The line that the console's SHOW VERSION gives, as with PgBouncer. */
+    static final class VersionLine implements IVersionProvider {
         @Override
         public String[] getVersion() {
-            String version = Main.class.getPackage().getImplementationVersion();
-            return new String[] {"headroom " + Objects.requireNonNullElse(version, "(not packaged)")};
+            return new String[] {Version.line()};
         }
     }
 }

@@ -129,6 +129,6 @@ class CheckTest {
     @Test
     void printsItsVersion() {
         assertThat(run(Map.of(), "--version")).isZero();
-        assertThat(out.toString()).startsWith("headroom ");
+        assertThat(out.toString()).contains("headroom ");
     }
 }

@@ -1,5 +1,6 @@
 package dev.headroom.proxy.relay;
 
+import dev.headroom.proxy.io.Link;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.SqlState;
 import java.time.Duration;
@@ -13,6 +14,9 @@ import org.slf4j.LoggerFactory;
 /** Takes the proxy through a {@link Shutdown}. A less patient one can overtake it at any time. Thread-safe. */
 public final class Exit {
     static final ErrorResponse NO_MORE_WORK = ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "server shutting down");
+
+    /** What a client gets that had connected, but not logged in, when the listener closed. Few would try again. */
+    static final Duration GRACE = Duration.ofSeconds(1);
 
     private static final Logger LOG = LoggerFactory.getLogger(Exit.class);
     private static final Duration DRAIN_DEADLINE = Duration.ofSeconds(10);
@@ -64,6 +68,14 @@ public final class Exit {
         return form == wanted;
     }
 
+    /** A TCP client came before its listener closed. The Unix socket stays open, for the console. */
+    boolean admits(Link link) {
+        Shutdown now = form;
+        return now == null
+                || (now == Shutdown.WAIT_FOR_CLIENTS && !link.isUnix())
+                || (now == Shutdown.DRAIN && (!link.isUnix() || !hasPassed(GRACE, formSince)));
+    }
+
     private void finish() {
         await(this::isTime);
         // A shutdown that begins from now on must not reach for loops that are stopping.
@@ -89,8 +101,10 @@ public final class Exit {
         if (is(Shutdown.WAIT_FOR_SERVERS)) {
             return relay.admission.connections() == 0;
         }
+        // In this order, since a client takes its seat before it stops being a stranger.
+        boolean arriving = relay.logins.hasStrangers() && !hasPassed(GRACE, formSince);
         return is(Shutdown.IMMEDIATE)
-                || relay.seats.countOutsideConsole() == 0
+                || (!arriving && relay.seats.countOutsideConsole() == 0)
                 || (is(Shutdown.DRAIN) && hasPassed(drainDeadline(), formSince));
     }
 

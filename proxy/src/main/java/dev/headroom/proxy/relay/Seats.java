@@ -29,7 +29,7 @@ final class Seats {
     synchronized Seat take(Link link, StartupPacket packet) {
         Seat seat = new Seat(relay, link, packet);
         int limit = relay.config().maxClients();
-        if (!seat.console && relay.exit().hasBegun()) {
+        if (!seat.console && !relay.exit().admits(link)) {
             throw new ProtocolException(SqlState.CANNOT_CONNECT_NOW, Exit.NO_MORE_WORK.message());
         }
         if (byId.size() >= limit && (!seat.console || consoles >= SPARE_FOR_CONSOLE)) {

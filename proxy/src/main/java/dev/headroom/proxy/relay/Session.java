@@ -78,6 +78,7 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellabl
     private boolean sharesBatch;
     private boolean onlyParses;
     private boolean closed;
+    private boolean latecomer;
 
     Session(
             Seat seat,
@@ -104,7 +105,10 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellabl
         seat.issueKey(this, number);
         BackendMessages.readyForQuery(link.out(), IDLE);
         activity.loggedIn();
-        closeIfDraining();
+        if (relay.exit().is(Shutdown.DRAIN)) {
+            latecomer = true;
+            link.loop().schedule(() -> link.execute(this::endGrace), Exit.GRACE.toNanos());
+        }
     }
 
     @Override
@@ -403,8 +407,13 @@ final class Session implements Link.Reader, Claim.Claimant, Occupant, Cancellabl
         closeIfDraining();
     }
 
+    private void endGrace() {
+        latecomer = false;
+        closeIfDraining();
+    }
+
     private void closeIfDraining() {
-        if (relay.exit().is(Shutdown.DRAIN) && claim == null && isAtRest() && !link.hasInput()) {
+        if (relay.exit().is(Shutdown.DRAIN) && !latecomer && claim == null && isAtRest() && !link.hasInput()) {
             close(Relay.SHUTTING_DOWN);
         }
     }
