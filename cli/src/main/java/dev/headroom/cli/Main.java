@@ -1,5 +1,6 @@
 package dev.headroom.cli;
 
+import dev.headroom.cli.tenants.Tenants;
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.proxy.console.Version;
@@ -55,6 +56,7 @@ public final class Main {
                 .addSubcommand(new Serve(environment))
                 .addSubcommand(new CommandLine(new Exec(environment)).setStopAtPositional(true))
                 .addSubcommand(new Check(environment))
+                .addSubcommand(new Tenants(environment))
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((e, args) -> badUsage(e))

@@ -14,6 +14,7 @@ import dev.headroom.cli.os.Signal;
 import dev.headroom.cli.os.Signals;
 import dev.headroom.cli.os.Systemd;
 import dev.headroom.cli.os.UnixUser;
+import dev.headroom.cli.tenants.RegistryRoutes;
 import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.UnixSocket;
@@ -39,6 +40,7 @@ final class Service implements Lifecycle {
     /** An empty entry says that the proxy has ended, which the console can bring about too. */
     private final BlockingQueue<Optional<Signal>> events = new LinkedBlockingQueue<>();
 
+    private final RegistryRoutes routes = new RegistryRoutes();
     private final Systemd systemd;
     private final ProxyConfig first;
     private final boolean replace;
@@ -57,7 +59,7 @@ final class Service implements Lifecycle {
 
     void run() throws IOException, InterruptedException {
         Signals.receive(signal -> events.add(Optional.of(signal)), HUP, INT, TERM, USR1, USR2, QUIT);
-        try (Proxy proxy = Proxy.start(first, this)) {
+        try (Proxy proxy = Proxy.start(first, this, routes)) {
             if (pidFile != null) {
                 pidFile.write();
             }
@@ -173,6 +175,7 @@ final class Service implements Lifecycle {
     }
 
     private void adopt(ProxyConfig config) throws IOException {
+        routes.follow(config);
         drainsByDeadline = !config.process().shutdownTimeout().isZero();
         Log.configure(config.log());
     }

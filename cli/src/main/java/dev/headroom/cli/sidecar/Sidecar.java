@@ -1,11 +1,13 @@
 package dev.headroom.cli.sidecar;
 
 import dev.headroom.cli.log.Log;
+import dev.headroom.cli.tenants.RegistryRoutes;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.config.Configuration;
 import dev.headroom.proxy.config.Preset;
 import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.relay.Lifecycle;
 import dev.headroom.proxy.relay.Shutdown;
 import io.netty.util.NetUtil;
 import java.io.IOException;
@@ -49,7 +51,8 @@ public final class Sidecar implements AutoCloseable {
             ApplicationUrl url = new ApplicationUrl(variable, environment);
             Proxy proxy = proxies.get(url.forProxy());
             if (proxy == null) {
-                proxy = Proxy.start(configure(variable, url));
+                ProxyConfig config = configure(variable, url);
+                proxy = Proxy.start(config, Lifecycle.UNWATCHED, new RegistryRoutes().follow(config));
                 proxies.put(url.forProxy(), proxy);
             }
             String address = address(proxy);
