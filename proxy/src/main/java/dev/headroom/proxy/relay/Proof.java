@@ -49,6 +49,7 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
     private @Nullable User user;
     private Secret secret = Secret.NONE;
     private @Nullable Challenge challenge;
+    private boolean usesScram;
     private boolean awaitsPassword;
 
     /** Workers skip what they have queued for a client that has gone. */
@@ -97,13 +98,18 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
             user = user != null ? user : directory.unlisted(packet.user(), null);
         } else if (method != AuthType.REJECT && (user == null || user.secret() == null)) {
             AuthQuery query = directory.authQuery(packet.database());
-            if (query != null && !(user != null && needsNoLookUp(query, method))) {
+            if (query != null && !isForNoDatabase(query) && !(user != null && needsNoLookUp(query, method))) {
                 relay.logins.userQueries.ask(query, packet.user(), this);
                 return;
             }
         }
         secret = relay.logins.keyring.parse(packet.user(), user == null ? null : user.secret());
         prove();
+    }
+
+    /** Only a client that has proved who it is may learn that a database does not exist. */
+    private boolean isForNoDatabase(AuthQuery query) {
+        return query.route() == null && !seat.console && config.directory().database(packet.database()) == null;
     }
 
     /** Under trust, neither the console nor the user who runs the query has any use for a secret that it might find. */
@@ -131,11 +137,13 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
         String name = packet.user();
         int iterations = config.auth().scramIterations();
         switch (rule.method()) {
-            case SCRAM_SHA_256, MD5 ->
+            case SCRAM_SHA_256, MD5 -> {
+                usesScram = !asksForMd5();
                 ask(
-                        asksForMd5()
-                                ? Challenge.md5(name, secret)
-                                : Challenge.scram(name, secret, tls == null ? null : tls.endPoint(), iterations));
+                        usesScram
+                                ? Challenge.scram(name, secret, tls == null ? null : tls.endPoint(), iterations)
+                                : Challenge.md5(name, secret));
+            }
             case PLAIN -> ask(Challenge.cleartext(name, password -> secret.matches(name, password, iterations)));
             case LDAP -> ask(Challenge.cleartext(name, this::directoryAccepts));
             case TRUST, ANY -> decide(true, "\"trust\"");
@@ -185,6 +193,11 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
         return ErrorResponse.fatal(code, "%s authentication failed for user \"%s\"".formatted(method, packet.user()));
     }
 
+    private ErrorResponse wrongPassword() {
+        ErrorResponse error = failure(SqlState.INVALID_PASSWORD, rule.method() == AuthType.LDAP ? "LDAP" : "password");
+        return usesScram ? error.detail("SASL authentication failed") : error;
+    }
+
     private void ask(Challenge exchange) {
         challenge = exchange;
         Frames.write(link.out(), BackendMessages.AUTHENTICATION, exchange.opening());
@@ -221,7 +234,7 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
             close(
                     problem.isProtocolViolation()
                             ? ErrorResponse.fatal(SqlState.PROTOCOL_VIOLATION, String.valueOf(problem.getMessage()))
-                            : failure(SqlState.INVALID_PASSWORD, rule.method() == AuthType.LDAP ? "LDAP" : "password"));
+                            : wrongPassword());
             return;
         }
         if (next != null) {

@@ -41,7 +41,16 @@ class AuthQueryTest extends Site {
         start();
 
         assertThat(refusal(user, PASSWORD).getMessage())
-                .isEqualTo("FATAL: password authentication failed for user \"" + user + "\"");
+                .startsWith("FATAL: password authentication failed for user \"" + user + "\"");
+    }
+
+    @Test
+    void aStrangerCannotTellWhichDatabasesAreConfigured() throws Exception {
+        databases = "shop = SERVER dbname=postgres";
+        start();
+
+        assertThat(refusal("scram", PASSWORD).getSQLState()).isEqualTo("28P01");
+        assertThat(refusal("postgres", "own").getSQLState()).isEqualTo("3D000");
     }
 
     @Test
