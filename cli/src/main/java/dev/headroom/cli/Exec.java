@@ -30,9 +30,10 @@ final class Exec implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Application application = new Application();
+        Application application = new Application(command);
         try (Sidecar sidecar = new Sidecar(environment, overrides.pairs)) {
-            return application.run(command, sidecar.start());
+            sidecar.start(application.environment());
+            return application.run();
         }
     }
 }

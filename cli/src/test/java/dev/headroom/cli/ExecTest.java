@@ -48,7 +48,10 @@ class ExecTest {
                 exec.awaitOutput("got " + signal);
             }
             try (Connection client = Postgres.connect(address, "postgres", "postgres")) {
-                assertThat(value(client, "select 1")).isEqualTo("1");
+                String members = "select count(*) from pg_stat_activity where application_name like 'fleet-%'";
+                assertThat(value(client, members))
+                        .as("it draws on the fleet's budget")
+                        .isNotEqualTo("0");
                 exec.signal("ALRM");
                 assertThat(exec.exitCode()).isEqualTo(7);
             }

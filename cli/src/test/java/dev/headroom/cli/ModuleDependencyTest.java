@@ -3,6 +3,7 @@ package dev.headroom.cli;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static java.util.Map.entry;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
@@ -14,17 +15,17 @@ import org.junit.jupiter.api.Test;
 
 class ModuleDependencyTest {
     /** What each module may use. */
-    private static final Map<String, List<String>> MODULES = Map.of(
-            "core", List.of(),
-            "fleet", List.of("core"),
-            "sql", List.of(),
-            "embedded", List.of(),
-            "wire", List.of("sql"),
-            "planner", List.of("core"),
-            "proxy", List.of("core", "fleet", "sql", "wire"),
-            "jdbc", List.of("core", "fleet", "sql"),
-            "spring", List.of("core", "jdbc"),
-            "cli", List.of("core", "sql", "wire", "embedded", "planner", "proxy", "jdbc"));
+    private static final Map<String, List<String>> MODULES = Map.ofEntries(
+            entry("core", List.of()),
+            entry("sql", List.of()),
+            entry("embedded", List.of()),
+            entry("wire", List.of("sql")),
+            entry("fleet", List.of("core")),
+            entry("planner", List.of("core")),
+            entry("proxy", List.of("core", "fleet", "sql", "wire")),
+            entry("jdbc", List.of("core", "fleet", "sql")),
+            entry("spring", List.of("core", "jdbc")),
+            entry("cli", List.of("core", "fleet", "sql", "wire", "embedded", "planner", "proxy", "jdbc")));
 
     /** Read from the reactor, which builds them all before this one. As a dependency, Spring would slow the launcher. */
     private static final JavaClasses PRODUCT = new ClassFileImporter()

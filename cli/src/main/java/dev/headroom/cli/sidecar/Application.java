@@ -33,8 +33,12 @@ public final class Application {
     /** An empty entry says that the command has exited. */
     private final BlockingQueue<Optional<Signal>> events = new LinkedBlockingQueue<>();
 
+    private final ProcessBuilder builder;
+
     /** Signals that arrive from now on wait for the command to start. */
-    public Application() throws IOException {
+    public Application(List<String> command) throws IOException {
+        builder = new ProcessBuilder(command).inheritIO();
+        undoLauncher(builder.environment());
         EnumSet<Signal> signals = EnumSet.allOf(Signal.class);
         if (Children.shareTerminal()) {
             signals.removeAll(JOB_CONTROL);
@@ -42,12 +46,14 @@ public final class Application {
         Signals.receive(signal -> events.add(Optional.of(signal)), signals.toArray(Signal[]::new));
     }
 
+    /** What the command will get, to be changed in place. */
+    public Map<String, String> environment() {
+        return builder.environment();
+    }
+
     /** Returns the exit status as a shell gives it: 128 and the number of a signal that ended the command. */
     @SuppressWarnings("FutureReturnValueIgnored") // Adding to the queue cannot fail.
-    public int run(List<String> command, Map<String, String> variables) throws IOException, InterruptedException {
-        ProcessBuilder builder = new ProcessBuilder(command).inheritIO();
-        undoLauncher(builder.environment());
-        builder.environment().putAll(variables);
+    public int run() throws IOException, InterruptedException {
         Process process;
         try {
             process = Children.start(builder);

@@ -39,13 +39,14 @@ public final class Sidecar implements AutoCloseable {
         buildpack = new Buildpack(environment);
     }
 
-    /** Returns, once every proxy is listening, the variables that lead to them. */
-    public Map<String, String> start() throws IOException {
-        Map<String, String> variables = new HashMap<>();
+    /** Returns once every proxy is listening, having changed the command's variables to lead to them. */
+    public void start(Map<String, String> variables) throws IOException {
         if (!buildpack.enabled()) {
             LOG.info("PGBOUNCER_ENABLED is off, so the command connects directly");
-            return variables;
+            return;
         }
+        // The proxy holds this instance's share. A JDBC pool behind it must not ask for another.
+        variables.keySet().removeIf(name -> name.startsWith("HEADROOM_FLEET_"));
         notices.addAll(buildpack.notices());
         for (String variable : buildpack.urlVariables()) {
             ApplicationUrl url = new ApplicationUrl(variable, environment);
@@ -62,12 +63,12 @@ public final class Sidecar implements AutoCloseable {
             LOG.info("{} leads through {}", variable, address);
         }
         notices.forEach(LOG::warn);
-        return variables;
     }
 
     private ProxyConfig configure(String variable, ApplicationUrl url) throws IOException {
         List<Preset> presets = new ArrayList<>(List.of(
                 new Preset("database.url", url.forProxy(), variable),
+                new Preset("fleet.budget", "auto", ORIGIN),
                 new Preset("proxy.listen", "127.0.0.1:0", ORIGIN),
                 new Preset("proxy.threads", "1", ORIGIN)));
         presets.addAll(buildpack.presets());
