@@ -67,14 +67,26 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- The driver's classes are annotated with these, and the compiler warns if it cannot find them. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>dev.headroom</groupId>
       <artifactId>headroom-embedded</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.awaitility</groupId>
-      <artifactId>awaitility</artifactId>
+      <groupId>org.hibernate.orm</groupId>
+      <artifactId>hibernate-jcache</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>jcache</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

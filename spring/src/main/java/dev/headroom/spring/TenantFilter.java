@@ -1,5 +1,6 @@
 package dev.headroom.spring;
 
+import jakarta.servlet.DispatcherType;
 import jakarta.servlet.Filter;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
@@ -22,7 +23,10 @@ record TenantFilter(RequestTenantResolver resolver) implements Filter {
     public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
             throws IOException, ServletException {
         Resolved resolved = (Resolved) request.getAttribute(ATTRIBUTE);
-        if (resolved == null) {
+        if (resolved == null && request.getDispatcherType() != DispatcherType.REQUEST) {
+            // An earlier filter refused the request, and its error page must not be replaced by the resolver's.
+            resolved = new Resolved(null);
+        } else if (resolved == null) {
             try {
                 Optional<String> tenant = resolver.resolve((HttpServletRequest) request);
                 resolved = new Resolved(tenant.orElse(null));

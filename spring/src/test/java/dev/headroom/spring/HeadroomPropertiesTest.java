@@ -167,6 +167,13 @@ class HeadroomPropertiesTest {
     }
 
     @Test
+    void textStaysTextInJson() {
+        String text = "a\"b\\c\n$1 é";
+        assertThat(JsonParserFactory.getJsonParser().parseList("[" + JsonText.quote(text) + "]"))
+                .containsExactly(text);
+    }
+
+    @Test
     void theMetadataDescribesEverySetting() throws IOException {
         try (InputStream file = ClassLoader.getSystemResourceAsStream("META-INF/spring-configuration-metadata.json")) {
             Map<String, Object> metadata =

@@ -32,7 +32,7 @@ class JpaServiceTest extends LaneContract {
             return request -> Optional.ofNullable(request.getHeader("Key")).map(key -> switch (key) {
                 case "1" -> "acme";
                 case "2" -> "zenith";
-                default -> throw new ResponseStatusException(HttpStatus.FORBIDDEN, "no \"such\" key");
+                default -> throw new ResponseStatusException(HttpStatus.FORBIDDEN, "unknown key");
             });
         }
     }
@@ -55,6 +55,11 @@ class JpaServiceTest extends LaneContract {
             Gadget gadget = new Gadget();
             entities.persist(gadget);
             return gadget.id;
+        }
+
+        @Transactional(readOnly = true)
+        public boolean exists(long id) {
+            return entities.find(Gadget.class, id) != null;
         }
 
         @Transactional
@@ -105,7 +110,14 @@ class JpaServiceTest extends LaneContract {
             App.sql(database, "CREATE TABLE gadget (id bigint PRIMARY KEY); CREATE SEQUENCE gadget_seq INCREMENT 50");
         }
         App.sql("zenith", "SELECT setval('gadget_seq', 5000)");
-        return new App(Service.class, App.URL, App.USER, POOL, DEADLINE, "spring.jpa.open-in-view=true");
+        return new App(
+                Service.class,
+                App.URL,
+                App.USER,
+                POOL,
+                DEADLINE,
+                "spring.jpa.open-in-view=true",
+                "spring.jpa.properties.hibernate.cache.region.factory_class=jcache");
     }
 
     @Test
@@ -141,10 +153,25 @@ class JpaServiceTest extends LaneContract {
     }
 
     @Test
+    void theSecondLevelCacheKeepsTenantsApart() throws SQLException {
+        Gadgets gadgets = app.bean(Gadgets.class);
+        App.sql("acme", "INSERT INTO gadget VALUES (-7)");
+        try (CurrentTenant.Scope scope = CurrentTenant.enter("acme")) {
+            assertThat(gadgets.exists(-7)).isTrue();
+            App.sql("acme", "DELETE FROM gadget WHERE id = -7");
+            assertThat(gadgets.exists(-7)).as("served from the cache").isTrue();
+        }
+        try (CurrentTenant.Scope scope = CurrentTenant.enter("zenith")) {
+            assertThat(gadgets.exists(-7)).isFalse();
+        }
+        assertThat(gadgets.exists(-7)).isFalse();
+    }
+
+    @Test
     void aResolverMayRefuseARequest() throws Exception {
         HttpResponse<String> reply = app.get("/count", "Key", "3");
         assertThat(reply.statusCode()).isEqualTo(403);
-        assertThat(reply.body()).contains("\"detail\":\"no \\u0022such\\u0022 key\"");
+        assertThat(reply.body()).contains("\"detail\":\"unknown key\"");
     }
 
     @Test

@@ -104,10 +104,12 @@ abstract class LaneContract {
 
     @Test
     void aScopeReachesItsTenantAndEnds() {
+        JdbcTemplate jdbc = app.bean(JdbcTemplate.class);
+        String database;
         try (CurrentTenant.Scope scope = CurrentTenant.enter("acme")) {
-            assertThat(inTransaction(true, PROPAGATION_REQUIRED, () -> select("current_database()")))
-                    .isEqualTo("acme");
+            database = jdbc.queryForObject("SELECT current_database()", String.class);
         }
+        assertThat(database).isEqualTo("acme");
         assertThat(select("current_database()")).isEqualTo("main");
     }
 }

@@ -3,9 +3,11 @@ package dev.headroom.cli.tenants;
 import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.core.settings.Findings;
+import dev.headroom.core.settings.FleetSettings;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.Layers;
 import dev.headroom.core.settings.PoolSettings;
+import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.settings.SettingsException;
@@ -16,23 +18,43 @@ import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.config.TlsOptions;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** The database of a proxy's {@code database.url}, with the TLS that the proxy's own backends would use for it. */
-record Platform(Value<DatabaseUrl> url, Map<String, String> tls) {
+/**
+ * The database of a proxy's {@code database.url}.
+ *
+ * @param tls what the proxy's own backends would use for it
+ * @param fleet the proxy's fleet settings, so that these connections count against the budget too
+ */
+record Platform(Value<DatabaseUrl> url, Map<String, String> tls, List<Shared<?>> fleet) {
+    record Shared<T>(Setting<T> setting, Optional<Value<T>> value) {
+        static <T> Shared<T> of(Setting<T> setting, Settings settings) {
+            return new Shared<>(setting, settings.written(setting));
+        }
+
+        Settings copyTo(Settings settings) {
+            return value.map(written -> settings.with(setting, written)).orElse(settings);
+        }
+    }
+
     static Platform of(ProxyConfig config) {
-        Value<DatabaseUrl> url = config.source()
-                .settings()
-                .written(PoolSettings.URL)
+        Settings settings = config.source().settings();
+        Value<DatabaseUrl> url = settings.written(PoolSettings.URL)
                 .orElseThrow(() -> new SettingsException(
                         "The tenant registry is in the database of database.url, which is not set."));
         Directory directory = config.directory();
         Route route = directory.route(url.value().database(), directory.unlisted("", null));
         return new Platform(
-                url, parameters(Objects.requireNonNull(route).target().tls()));
+                url,
+                parameters(Objects.requireNonNull(route).target().tls()),
+                List.of(
+                        Shared.of(FleetSettings.BUDGET, settings),
+                        Shared.of(FleetSettings.NAME, settings),
+                        Shared.of(FleetSettings.URL, settings)));
     }
 
     private static Map<String, String> parameters(TlsOptions tls) {
@@ -60,6 +82,9 @@ record Platform(Value<DatabaseUrl> url, Map<String, String> tls) {
                 .with(
                         JdbcSettings.URL,
                         new Value<>(new DriverUrl(secured.toString(), secured), url.spelling(), url.origin(), false));
+        for (Shared<?> shared : fleet) {
+            settings = shared.copyTo(settings);
+        }
         return Headroom.builder().settings(settings).build();
     }
 }
