@@ -15,6 +15,7 @@ import dev.headroom.core.settings.ValueTypes;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Sockets and name look-ups. */
@@ -69,7 +70,8 @@ final class NetworkSettings {
             KEYS.add(flag("so_reuseport", false, false, "Lets several processes listen on one port.")
                     .fixed());
     private static final Setting<Boolean> DEFER_ACCEPT = KEYS.add(
-            flag("tcp_defer_accept", false, true, "On Linux, accepts a connection only once it has sent something."));
+            flag("tcp_defer_accept", false, true, "On Linux, accepts a connection only once it has sent something.")
+                    .fixed());
     private static final Setting<Integer> BUFFER =
             KEYS.add("tcp_socket_buffer", COUNT, "0", "The bytes in each of a socket's two buffers." + SYSTEM_DEFAULT);
     private static final Setting<Boolean> KEEPALIVE = KEYS.flag("tcp_keepalive", true, "Probes silent connections.");
@@ -79,9 +81,9 @@ final class NetworkSettings {
             "0",
             "How many unanswered probes end a connection." + SYSTEM_DEFAULT);
     private static final Setting<Duration> KEEP_IDLE =
-            KEYS.time("tcp_keepidle", 0, "The silence before the first probe." + SYSTEM_DEFAULT);
+            wholeSeconds("tcp_keepidle", "The silence before the first probe." + SYSTEM_DEFAULT);
     private static final Setting<Duration> KEEP_INTERVAL =
-            KEYS.time("tcp_keepintvl", 0, "The time between probes." + SYSTEM_DEFAULT);
+            wholeSeconds("tcp_keepintvl", "The time between probes." + SYSTEM_DEFAULT);
     private static final Setting<Duration> USER_TIMEOUT = KEYS.add(key(
                     "tcp_user_timeout",
                     Declarations.TIME,
@@ -97,6 +99,23 @@ final class NetworkSettings {
                     .fixed());
 
     private NetworkSettings() {}
+
+    /** The kernel counts these in seconds, up to about nine hours. */
+    private static Setting<Duration> wholeSeconds(String name, String help) {
+        UnaryOperator<ValueType<Duration>> whole = type -> new ValueType<>(
+                type.form(),
+                "whole seconds up to 32767",
+                text -> {
+                    Duration time = type.parse(text);
+                    if (time.toMillisPart() != 0 || time.toSeconds() > Short.MAX_VALUE) {
+                        throw new InvalidValue();
+                    }
+                    return time;
+                },
+                type.writer());
+        return KEYS.add(key(name, whole.apply(Declarations.TIME), "0", help)
+                .inIni(name, "0", whole.apply(Declarations.SECONDS)));
+    }
 
     /** Without the zero PgBouncer reads a decimal number, so 777 is refused and not guessed at. */
     private static int permissions(String text) {

@@ -336,6 +336,7 @@ class PgBouncerIniTest {
             pgbouncer | auth_dbname = pgbouncer             | reserved
             pgbouncer | client_tls_sslmode = require        | needs client_tls_key_file
             pgbouncer | server_tls_protocols = sslv3        | is not valid
+            pgbouncer | tcp_keepidle = 0.5                  | whole seconds
             pgbouncer | unix_socket_mode = 777              | leading zero
             pgbouncer | auth_user = ${AUTH_USER}            | never filled in
             pgbouncer | pool_mod = session                  | pool_mod is not a setting. Did you mean pool_mode?
