@@ -29,7 +29,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         versionProvider = Main.VersionLine.class,
         scope = ScopeType.INHERIT,
         exitCodeListHeading = "Exit codes:%n",
-        exitCodeList = {"0:fine", "1:failed", "2:bad usage or input"})
+        exitCodeList = {"0:fine", "1:failed, or does not fit", "2:bad usage or input", "3:cannot tell"})
 public final class Main {
     private Main() {}
 
@@ -57,6 +57,7 @@ public final class Main {
                 .addSubcommand(new CommandLine(new Exec(environment)).setStopAtPositional(true))
                 .addSubcommand(new Check(environment))
                 .addSubcommand(new Tenants(environment))
+                .addSubcommand(new PlanCommand())
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((e, args) -> badUsage(e))

@@ -1,0 +1,58 @@
+package dev.headroom.cli.plan;
+
+import dev.headroom.core.settings.DriverUrl;
+import dev.headroom.core.settings.InvalidValue;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.jdbc.internal.session.Address;
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Server;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
+import java.util.Properties;
+
+/** Asks a server for its limits, as the role and in the database that the URL names. Any role may. */
+final class LiveLimits {
+    private static final String QUERY = """
+            select current_setting('max_connections')::int,
+                   (select coalesce(sum(setting::int), 0) from pg_catalog.pg_settings
+                     where name in ('superuser_reserved_connections', 'reserved_connections',
+                                    'rds.rds_superuser_reserved_connections')),
+                   (select rolconnlimit from pg_catalog.pg_roles where rolname = session_user),
+                   (select datconnlimit from pg_catalog.pg_database where datname = current_database())
+            """;
+
+    private LiveLimits() {}
+
+    static Server of(String url) throws SQLException {
+        Address address = address(url);
+        Properties properties = new Properties();
+        properties.putAll(address.properties());
+        try (Connection connection = DriverManager.getConnection(address.toString(), properties);
+                Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery(QUERY)) {
+            row.next();
+            return new Server(
+                    Figure.of(row.getInt(1), "--url"),
+                    Figure.of(row.getInt(2), "--url, the server's reserved connections"),
+                    limit(row.getInt(3), "role").min(limit(row.getInt(4), "database")));
+        }
+    }
+
+    private static Figure limit(int connections, String owner) {
+        return connections < 0 ? Figure.UNBOUNDED : Figure.of(connections, "--url, the " + owner + "'s");
+    }
+
+    private static Address address(String url) {
+        SettingsException refusal = new SettingsException("--url is not valid. Allowed: " + DriverUrl.TYPE.allowed() + ".");
+        try {
+            return Address.of(DriverUrl.of(url), Map.of("ApplicationName", "headroom plan", "loginTimeout", "10", "socketTimeout", "10"))
+                    .orElseThrow(() -> refusal);
+        } catch (InvalidValue e) {
+            throw refusal;
+        }
+    }
+}

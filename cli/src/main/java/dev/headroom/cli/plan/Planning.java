@@ -1,0 +1,63 @@
+package dev.headroom.cli.plan;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+
+import dev.headroom.planner.Flag;
+import dev.headroom.planner.Plan;
+import dev.headroom.planner.Planner;
+import dev.headroom.planner.Question;
+import dev.headroom.planner.files.Sources;
+import dev.headroom.planner.model.Server;
+import dev.headroom.planner.poolers.PoolerFile;
+import dev.headroom.planner.report.JsonReport;
+import dev.headroom.planner.report.TextReport;
+import dev.headroom.proxy.config.Outline;
+import java.io.PrintWriter;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** One run of {@code headroom plan}. */
+public final class Planning {
+    private Planning() {}
+
+    /** Returns the exit code. */
+    public static int run(List<Path> paths, Map<String, List<String>> options, boolean colour, PrintWriter out)
+            throws SQLException {
+        Map<Flag, List<String>> flags = new EnumMap<>(Flag.class);
+        options.forEach((option, values) -> Flag.spelled(option).ifPresent(flag -> flags.put(flag, values)));
+        boolean described = Stream.of(Flag.POOL, Flag.STACK, Flag.POOLER_SIZE).anyMatch(flags::containsKey);
+        List<String> url = options.get("--url");
+        Server live = url == null ? null : LiveLimits.of(url.get(0));
+        Question question = new Question(paths.isEmpty() && !described ? List.of(Path.of("")) : paths, flags, live);
+        Plan plan = new Planner(
+                        
+                        file -> poolerFile(file, question.variables()))
+                .plan(question);
+        boolean unicode = Charset.defaultCharset().equals(UTF_8)
+                && UTF_8.name().equalsIgnoreCase(System.getProperty("native.encoding"));
+        out.print(options.containsKey("--json") ? JsonReport.of(plan) : TextReport.of(plan, colour, unicode));
+        out.flush();
+        return plan.verdict().exitCode();
+    }
+
+    /** The variables are those of {@code --env}: this machine's own say nothing about production. */
+    private static PoolerFile poolerFile(Path file, Map<String, String> variables) {
+        Map<String, String> set = new HashMap<>(variables);
+        set.values().removeIf(String::isEmpty);
+        Outline outline = Outline.read(file, set);
+        return new PoolerFile(
+                Sources.name(file),
+                outline.ini(),
+                outline.schema(),
+                outline.settings(),
+                outline.problems(),
+                outline.statementsOff(), outline.local());
+    }
+}

@@ -1,0 +1,181 @@
+package dev.headroom.planner;
+
+import java.util.ArrayList;
+import dev.headroom.core.settings.Excerpt;
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.platforms.Heroku;
+import dev.headroom.planner.model.Instances;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import dev.headroom.planner.model.Pool;
+import dev.headroom.planner.model.Pooler;
+import dev.headroom.planner.model.Processes;
+import dev.headroom.planner.model.Rollout;
+import java.util.Set;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.model.Usage;
+import dev.headroom.planner.model.Workload;
+
+/** Applies the flags that describe workloads, or correct what was read about them. */
+final class Adjustments {
+    private static final List<Flag> DESCRIBING = List.of(Flag.STACK, Flag.POOL, Flag.THREADS, Flag.PROCESSES);
+    private static final Map<String, Figure> POOLS = Map.of(
+            "sqlalchemy", Figure.of(15, "SQLAlchemy's default pool of 5 and overflow of 10"),
+            "node-postgres", Figure.of(10, "node-postgres' default"),
+            "hikari", Figure.of(10, "HikariCP's default"),
+            "rails", Figure.of(5, "Rails' default pool"));
+
+    private final Question question;
+
+    Adjustments(Question question) {
+        this.question = question;
+    }
+
+    /** For a workload that no platform's file describes. */
+    static Instances unplaced(Question question, String name) {
+        Rollout rollout = question.isOnHeroku()
+                ? Heroku.rollout(name.substring(name.lastIndexOf('/') + 1), question.has(Flag.PREBOOT))
+                : Rollout.of(Rollout.Kind.UNSTATED, "assumed, unless --deploy is given");
+        return Instances.of(Instances.unknown(name, "how many instances of " + name + " run"), rollout);
+    }
+
+    /** Adds a workload for each name that flags describe and no file does. */
+    List<Workload> withDescribed(List<Workload> found, List<String> taken, boolean sidecar) {
+        Set<String> names = new LinkedHashSet<>();
+        if (question.paths().isEmpty() || (found.isEmpty() && sidecar)) {
+            names.addAll(question.byName(Flag.SCALE).keySet());
+        }
+        // A name that is only misspelt must not become a workload, so beside files it has to be scaled as well.
+        DESCRIBING.forEach(flag -> question.byName(flag).keySet().stream()
+                .filter(name -> found.isEmpty() || question.byName(Flag.SCALE).containsKey(name))
+                .forEach(names::add));
+        if (names.remove("") && names.isEmpty() && found.isEmpty()) {
+            names.addAll(question.byName(Flag.SCALE).keySet());
+            names.remove("");
+            names.removeAll(taken);
+            if (names.isEmpty()) {
+                names.add("web");
+            }
+        }
+        List<Workload> all = new ArrayList<>(found);
+        for (String name : names) {
+            if (!taken.contains(name) && found.stream().noneMatch(workload -> Question.names(name, workload.name()))) {
+                Usage usage = sidecar && DESCRIBING.stream().allMatch(flag -> question.valueFor(flag, name, true).isEmpty())
+                        ? Usage.ofOnePool(Figure.unbounded("not given, so it may fill its pooler"))
+                        : Usage.unknown(name, "how many connections each " + name + " opens");
+                all.add(new Workload(name, "flags", unplaced(question, name), usage, null));
+            }
+        }
+        return all;
+    }
+
+    List<Workload> applyTo(List<Workload> workloads) {
+        List<String> known = workloads.stream().map(Workload::name).toList();
+        for (Flag flag : List.of(Flag.SCALE, Flag.DEPLOY, Flag.STACK, Flag.PROCESSES, Flag.THREADS, Flag.POOL, Flag.EXTRA)) {
+            question.byName(flag).keySet().stream().filter(name -> !name.isEmpty()).forEach(name -> require(flag, name, known));
+        }
+        question.direct().forEach(name -> require(Flag.DIRECT, name, known));
+        boolean poolers = workloads.stream().anyMatch(workload -> workload.own() != null);
+        for (Flag flag : List.of(Flag.SIDECAR, Flag.SHARED, Flag.DIRECT, Flag.POOLER, Flag.USERS, Flag.DATABASES)) {
+            if (question.has(flag) && !poolers) {
+                throw new SettingsException(flag + " needs a pooler: name a pgbouncer.ini or a headroom.toml, or give --pooler-size.");
+            }
+        }
+        boolean onlyPoolers = workloads.stream().allMatch(Workload::isSharedPooler);
+        return workloads.stream()
+                .map(workload -> adjusted(workload, onlyPoolers || !workload.isSharedPooler()))
+                .toList();
+    }
+
+    private static void require(Flag flag, String name, List<String> known) {
+        if (known.stream().noneMatch(workload -> Question.names(name, workload))) {
+            throw new SettingsException(flag + " names " + Excerpt.of(name) + ", which is not a workload here. There are: "
+                    + Excerpt.of(String.join(", ", known)) + ". To add one, give it both --scale and --pool, or --sidecar if each of its instances runs the pooler.");
+        }
+    }
+
+    private Workload adjusted(Workload found, boolean takesUnnamed) {
+        String name = found.name();
+        Instances instances = found.instances();
+        boolean service = takesUnnamed && instances.phase() == Instances.Phase.SERVICE;
+        Optional<String> scale = question.valueFor(Flag.SCALE, name, service);
+        if (scale.isPresent()) {
+            String[] range = scale.get().split("\\.\\.|(?<=\\d)-", 2);
+            Figure least = Flag.SCALE.count(range[0]);
+            Figure most = Flag.SCALE.count(range[range.length - 1]);
+            if (least.value() > most.value()) {
+                throw Flag.SCALE.refusing(scale.get(), "N, or LEAST..MOST");
+            }
+            instances = instances.scaled(least, most);
+        }
+        Optional<Rollout> rollout = question.valueFor(Flag.DEPLOY, name, service).map(Adjustments::rollout);
+        if (question.has(Flag.PREBOOT) && (Question.names("web", name) || (service && found.isSharedPooler()))) {
+            rollout = rollout.or(() -> Optional.of(Heroku.rollout("web", true)));
+        }
+        Workload workload = found.with(rollout.isPresent() ? instances.replacedBy(rollout.get()) : instances);
+        Optional<Figure> pool = question.valueFor(Flag.POOL, name, false).map(Flag.POOL::count);
+        Pooler own = workload.own();
+        if (workload.usage() != null) {
+            workload = workload.with(adjusted(workload.usage(), name));
+        } else if (pool.isPresent()) {
+            workload = new Workload(name, found.source(), workload.instances(), Usage.ofOnePool(pool.get()), null);
+            own = null;
+        }
+        Optional<Figure> size = question.count(Flag.POOLER_SIZE);
+        if (own != null && size.isPresent()) {
+            workload = workload.withOwn(own.with(own.mainSetting(), size.get()));
+        }
+        Optional<Figure> extra = question.valueFor(Flag.EXTRA, name, service).map(Flag.EXTRA::count);
+        return extra.isPresent() ? workload.plus(extra.get()) : workload;
+    }
+
+    private static Rollout rollout(String text) {
+        String[] halves = text.split(":", 2);
+        String source = "--deploy " + text;
+        Optional<Rollout> rollout = switch (halves.length == 1 ? text : halves[0] + ":") {
+            case "recreate" -> Optional.of(Rollout.of(Rollout.Kind.RECREATE, source));
+            case "double", "ecs" -> Optional.of(Rollout.of(Rollout.Kind.DOUBLE, source));
+            case "rolling" -> Rollout.rolling("25%", "--deploy");
+            case "rolling:" -> Rollout.rolling(halves[1], "--deploy");
+            case "ecs:" -> Optional.of(new Rollout(Rollout.Kind.MAXIMUM_PERCENT, Flag.DEPLOY.count(halves[1].replace("%", "")), source));
+            default -> Optional.empty();
+        };
+        return rollout.orElseThrow(() -> Flag.DEPLOY.refusing(text, "recreate, double, rolling[:MAX_SURGE] or ecs[:MAXIMUM_PERCENT]"));
+    }
+
+    private Usage adjusted(Usage usage, String name) {
+        Optional<Figure> processes = question.valueFor(Flag.PROCESSES, name, true).map(Flag.PROCESSES::count);
+        Optional<Figure> threads = question.valueFor(Flag.THREADS, name, true).map(Flag.THREADS::count);
+        Optional<Figure> size = question.valueFor(Flag.POOL, name, true)
+                .map(Flag.POOL::count)
+                .or(() -> question.valueFor(Flag.STACK, name, true).map(stack -> poolOf(stack, threads, name)));
+        List<Processes> groups = new ArrayList<>();
+        for (Processes group : usage.processes()) {
+            // The first group is the workload's own. A flag reaches the others only to settle what is unknown.
+            boolean first = groups.isEmpty();
+            List<Pool> pools = group.pools().stream()
+                    .map(pool -> new Pool(
+                            pool.name(),
+                            pool.database(),
+                            size.orElse(pool.size()),
+                            threads.isPresent() && (first || (pool.threads() != null && !pool.threads().isKnown())) ? threads.get() : pool.threads(),
+                            pool.housekeeping()))
+                    .toList();
+            Figure count = first || !group.count().isKnown() ? processes.orElse(group.count()) : group.count();
+            groups.add(new Processes(group.name(), count, pools, group.listeners()));
+        }
+        return usage.withProcesses(groups);
+    }
+
+    private static Figure poolOf(String stack, Optional<Figure> threads, String name) {
+        if (stack.equals("django")) {
+            return threads.map(count -> count.from("Django has a connection for each thread"))
+                    .orElse(Figure.atLeast(1, new Unknown("Django has a connection for each thread", "--threads " + name + "=N")));
+        }
+        return Optional.ofNullable(POOLS.get(stack))
+                .orElseThrow(() -> Flag.STACK.refusing(stack, "django, hikari, node-postgres, rails or sqlalchemy"));
+    }
+}

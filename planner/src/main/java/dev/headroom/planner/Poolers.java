@@ -1,0 +1,73 @@
+package dev.headroom.planner;
+
+import java.util.function.Consumer;
+import dev.headroom.planner.model.Figure;
+import java.util.function.Function;
+import java.util.List;
+import java.util.regex.Matcher;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import dev.headroom.planner.model.Pooler;
+import dev.headroom.planner.poolers.PoolerFile;
+import dev.headroom.planner.poolers.PoolerSettings;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.planner.poolers.Sidecars;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.model.Pooler.Product;
+
+/** The poolers that files and flags describe. */
+final class Poolers {
+    private static final Pattern CHOICE = Pattern.compile("|headroom|jdbc|pgbouncer(?::1\\.(\\d{1,2})(?:\\.\\d+)?)?");
+
+    /** @param sidecar whether each instance runs its own */
+    record Found(Pooler pooler, boolean sidecar) {}
+
+    private final Question question;
+    private final Function<Path, PoolerFile> files;
+    private final Consumer<Unknown> unread;
+    private final @Nullable Product product;
+    private final int version;
+
+    Poolers(Question question, Function<Path, PoolerFile> files, Consumer<Unknown> unread) {
+        this.question = question;
+        this.files = files;
+        this.unread = unread;
+        String text = question.last(Flag.POOLER).orElse("");
+        Matcher choice = CHOICE.matcher(text);
+        if (!choice.matches()) {
+            throw Flag.POOLER.refusing(text, "pgbouncer, pgbouncer:1.NN, headroom or jdbc");
+        }
+        if (question.has(Flag.SIDECAR) && question.has(Flag.SHARED)) {
+            throw new SettingsException("A pooler is either --sidecar or --shared.");
+        }
+        product = text.equals("headroom") ? Product.PROXY : text.equals("jdbc") ? Product.JDBC : null;
+        version = choice.group(1) == null ? 0 : 100 + Integer.parseInt(choice.group(1));
+    }
+
+    /** @param applications how many may log in to them, or 0 if that is not known */
+    List<Found> in(Site site, int applications) {
+        return site.poolers().stream().map(files).map(file -> read(file, applications)).toList();
+    }
+
+    private Found read(PoolerFile file, int applications) {
+        boolean sidecar = question.has(Flag.SIDECAR) || (file.local() && !question.has(Flag.SHARED));
+        Figure usual = applications == 0 && !(sidecar && question.has(Flag.SCALE))
+                ? Figure.atLeast(1, new Unknown("how many users log in to each database, since each has a pool", "--users N"))
+                : Figure.of(sidecar ? 1 : applications, "a user for each application, unless --users is given");
+        PoolerSettings.Given given = new PoolerSettings.Given(
+                question.count(Flag.USERS).orElse(usual), question.count(Flag.DATABASES).orElse(null), product, version);
+        Pooler pooler = PoolerSettings.of(file, given, unread);
+        return new Found(pooler, sidecar && !pooler.isJdbc());
+    }
+
+    /** The pooler of {@code --pooler-size}, where no file has one. */
+    Optional<Found> described() {
+        Figure pools = question.count(Flag.USERS).orElse(Figure.ONE).times(question.count(Flag.DATABASES).orElse(Figure.ONE));
+        return question.count(Flag.POOLER_SIZE)
+                .map(size -> Sidecars.described(
+                        product == Product.PROXY ? product : Product.PGBOUNCER, pools.from("--users x --databases, each 1 by default"), size))
+                .map(pooler -> new Found(pooler, question.has(Flag.SIDECAR)));
+    }
+}

@@ -1,0 +1,164 @@
+package dev.headroom.planner;
+
+import dev.headroom.planner.apps.Application;
+import java.util.ArrayList;
+import dev.headroom.planner.script.Command;
+import dev.headroom.planner.apps.Container;
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Instances;
+import dev.headroom.planner.apps.Launch;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import dev.headroom.planner.model.Pooler;
+import dev.headroom.planner.poolers.Sidecars;
+import dev.headroom.planner.files.Sources;
+import dev.headroom.planner.apps.Startup;
+import java.util.stream.Stream;
+import dev.headroom.planner.model.Timeout;
+import dev.headroom.planner.platforms.Unit;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.model.Usage;
+import dev.headroom.planner.model.Workload;
+import dev.headroom.planner.apps.Application.Opens;
+
+/** Works out what the containers of one unit open, given the applications whose source is at hand. */
+final class Programs {
+    /** Images that are no client of PostgreSQL, or pass connections on one for one. */
+    private static final Pattern NO_CLIENT = Pattern.compile(
+            "nginx.*|httpd|caddy|traefik|envoy.*|haproxy|proxyv2|redis.*|valkey|memcached|rabbitmq|kafka|zookeeper"
+                    + "|elasticsearch|opensearch|postgres(ql)?|postgis|mysql|mariadb|mongo(db)?|minio|fluent.*|filebeat"
+                    + "|promtail|cloud-?sql-proxy|gce-proxy|oauth2-proxy|opentelemetry-collector.*|statsd.*|pause");
+
+    private static final Pattern POOLER = Pattern.compile("(?:.*-)?pgbouncer|headroom");
+
+    /** @param application null if the directory has only a Procfile */
+    record Source(String name, Path root, @Nullable Application application) {}
+
+    private final Sources sources;
+    private final List<Source> candidates;
+    private final boolean soleProgram;
+
+    /** @param units all that these applications may be run by */
+    Programs(Sources sources, List<Source> candidates, List<Unit> units) {
+        this.sources = sources;
+        this.candidates = candidates;
+        soleProgram = units.stream()
+                        .flatMap(unit -> unit.containers().stream())
+                        .filter(Programs::mayConnect)
+                        .map(Programs::image)
+                        .distinct()
+                        .count()
+                == 1;
+    }
+
+    /** Without its registry and its tag. */
+    private static String image(Container container) {
+        return container.image().replaceFirst("@.*", "").replaceFirst(".*/", "").replaceFirst(":.*", "");
+    }
+
+    static boolean isPooler(Container container) {
+        return POOLER.matcher(image(container)).matches();
+    }
+
+    static boolean mayConnect(Container container) {
+        return !NO_CLIENT.matcher(image(container)).matches() && !isPooler(container);
+    }
+
+    Workload workload(Unit unit) {
+        List<Usage> usages = new ArrayList<>();
+        Pooler own = null;
+        for (Container container : unit.containers().stream().filter(Programs::mayConnect).toList()) {
+            Source source = sourceOf(unit, container);
+            List<Command> programs = container.commands().isEmpty()
+                    ? List.of(new Command(List.of(), container.environment(), false))
+                    : Startup.programs(container.commands(), sources, source == null ? null : source.root());
+            List<Usage> running = new ArrayList<>();
+            List<Usage> earlier = new ArrayList<>();
+            for (int i = 0; i < programs.size(); i++) {
+                Command command = programs.get(i);
+                boolean task = unit.instances().phase() != Instances.Phase.SERVICE;
+                boolean ends = command.outlasted() && i < programs.size() - 1;
+                Optional<Opens> known = opens(source, new Launch(unit.name(), command, task || ends));
+                if (known.isEmpty() && ends && !task) {
+                    continue;
+                }
+                Opens opens = known.orElseGet(() -> Opens.of(unknown(unit, container, command)));
+                own = opens.pools() != null ? opens.pools() : ends ? own : Sidecars.around(command).orElse(own);
+                if (opens.usage() != null) {
+                    (ends ? earlier : running).add(opens.usage());
+                }
+            }
+            
+            usages.add(earlier.stream().reduce(Usage.together(running), Programs::larger));
+        }
+        Usage usage = Usage.together(usages);
+        for (Timeout timeout : unit.request()) {
+            usage = usage.withRequestTimeout(timeout);
+        }
+        if (own != null && own.isJdbc()) {
+            return new Workload(unit.name(), unit.source(), unit.instances(), null, own).plus(usage.demand());
+        }
+        return new Workload(unit.name(), unit.source(), unit.instances(), usage, own);
+    }
+
+    /** Of two programs that run one after the other, the one to count. */
+    private static Usage larger(Usage one, Usage other) {
+        return one.demand().isKnown() && (!other.demand().isKnown() || other.demand().value() > one.demand().value())
+                ? other
+                : one;
+    }
+
+    private static Optional<Opens> opens(@Nullable Source source, Launch launch) {
+        return source == null || source.application() == null ? Optional.empty() : source.application().opens(launch);
+    }
+
+    private static Usage unknown(Unit unit, Container container, Command command) {
+        Optional<Unknown> cause = command.words().stream()
+                .limit(1)
+                .flatMap(word -> Stream.ofNullable(word.unknown()))
+                .findFirst();
+        if (cause.isPresent()) {
+            return Usage.ofOnePool(Figure.atLeast(0, cause.get().orSettledBy("--pool " + unit.name() + "=N")));
+        }
+        // A manifest alone can size a Spring pool, since a variable wins over the files in the image.
+        return container.environment().names().stream()
+                .filter(name -> name.matches("SPRING_DATASOURCE_HIKARI_MAXIMUM_?POOL_?SIZE"))
+                .map(name -> Usage.ofOnePool(container.environment().get(name).count(1, "--pool " + unit.name() + "=N")))
+                .findFirst()
+                .orElse(Usage.unknown(
+                        unit.name(), "how many connections each " + unit.name() + " (" + container.source() + ") opens"));
+    }
+
+    /** The application that a container runs: the one that it is named after, or else the only one that it could be. */
+    private @Nullable Source sourceOf(Unit unit, Container container) {
+        if (container.image().isEmpty() && candidates.size() == 1) {
+            return candidates.get(0);
+        }
+        List<Source> named = candidates.stream()
+                .filter(source -> Stream.of(image(container), unit.name()).anyMatch(name -> isNamedAfter(name, source.name())))
+                .toList();
+        List<Source> likely = !named.isEmpty()
+                ? named
+                : candidates.stream()
+                        .filter(source -> source.application() != null)
+                        .filter(source -> soleProgram
+                                || Objects.requireNonNull(source.application()).isConfiguredBy(container.environment().declaredOnly())
+                                || container.commands().stream().anyMatch(command -> opens(source, new Launch(unit.name(), command, true)).isPresent()))
+                        .toList();
+        return likely.size() == 1 ? likely.get(0) : null;
+    }
+
+    private static boolean isNamedAfter(String name, String application) {
+        return name.equalsIgnoreCase(application) || name.equalsIgnoreCase(application + "-web");
+    }
+
+    /** Whether any of these units is known to run the application. */
+    boolean runs(Source source, List<Unit> units) {
+        return units.stream().anyMatch(unit -> unit.containers().stream()
+                .anyMatch(container -> mayConnect(container) && source.equals(sourceOf(unit, container))));
+    }
+}

@@ -1,0 +1,23 @@
+package dev.headroom.planner.apps;
+
+import dev.headroom.planner.script.Environment;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.headroom.planner.model.Pooler;
+import dev.headroom.planner.model.Usage;
+
+/** The source of an application, which says what each of its programs opens. */
+public interface Application {
+    /** What one program opens: its own pools, or Headroom's. */
+    record Opens(@Nullable Usage usage, @Nullable Pooler pools) {
+        public static Opens of(Usage usage) {
+            return new Opens(usage, null);
+        }
+    }
+
+    /** Empty if the program is not one of this application's. */
+    Optional<Opens> opens(Launch launch);
+
+    /** Whether these variables are meant for such an application. */
+    boolean isConfiguredBy(Environment environment);
+}

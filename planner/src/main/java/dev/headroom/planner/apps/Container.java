@@ -1,0 +1,13 @@
+package dev.headroom.planner.apps;
+
+import dev.headroom.planner.script.Command;
+import dev.headroom.planner.script.Environment;
+import java.util.List;
+
+/**
+ * What a platform starts.
+ *
+ * @param image empty if the platform has none
+ * @param commands none if the image's own command runs
+ */
+public record Container(String image, String source, List<Command> commands, Environment environment) {}

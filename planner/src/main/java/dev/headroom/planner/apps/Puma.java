@@ -1,0 +1,38 @@
+package dev.headroom.planner.apps;
+
+import dev.headroom.planner.script.Command;
+import dev.headroom.planner.script.Declarations;
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.script.Value;
+
+/** How many processes and threads Puma runs: its options, then its file, then its variables, then its defaults. */
+record Puma(Figure processes, Figure threads, Value solidQueue) {
+    static Puma of(RailsFiles files, Command command) {
+        Declarations declared = files.configured(
+                        command.option("-C", "--config"),
+                        files::ruby,
+                        Declarations::unknown,
+                        "config/puma/" + files.stage() + ".rb",
+                        "config/puma.rb")
+                .orElse(Declarations.NONE);
+        Value workers = command.option("-w", "--workers")
+                .or(declared.get("workers"))
+                .or(files.variable("WEB_CONCURRENCY"))
+                .or(0, "Puma's default (WEB_CONCURRENCY unset)");
+        if (workers.text().equals("auto")) {
+            workers = files.facts().getOrDefault("Etc.nprocessors", workers);
+        }
+        Value range = command.option("-t", "--threads");
+        Value threads = (range.text().isEmpty() ? range : Value.of(range.text().replaceFirst(".*:", ""), range.source()))
+                .or(declared.get("threads"))
+                .or(files.variable("PUMA_MAX_THREADS"))
+                .or(files.variable("MAX_THREADS"))
+                .or(5, "Puma's default");
+        Figure processes = files.launch().processes(workers);
+        // With no workers, the one process serves.
+        return new Puma(
+                processes.is(0) ? Figure.of(1, processes.source()) : processes,
+                files.launch().threads(threads),
+                declared.get("plugin:solid_queue"));
+    }
+}

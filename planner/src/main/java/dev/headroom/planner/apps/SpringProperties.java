@@ -1,0 +1,143 @@
+package dev.headroom.planner.apps;
+
+import java.util.ArrayList;
+import dev.headroom.planner.script.Command;
+import java.util.Comparator;
+import dev.headroom.planner.script.Declarations;
+import dev.headroom.planner.script.Environment;
+import dev.headroom.core.settings.Excerpt;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import dev.headroom.planner.files.Node;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import dev.headroom.planner.script.Rendering;
+import java.util.Set;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.planner.files.Sources;
+import java.util.stream.Stream;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.script.Value;
+import dev.headroom.planner.files.Yaml;
+
+/** Spring's view of its properties under some profiles, by canonical name. */
+final class SpringProperties {
+    private static final Pattern FILE = Pattern.compile("application(?:-([\\w.-]+))?\\.(ya?ml|properties)");
+    private static final Pattern INNERMOST = Pattern.compile("\\$\\{([^${}:]++)(?::([^${}]*+))?}");
+    private static final int MOST_PLACEHOLDERS = 200;
+
+    /** From the one that counts least. */
+    private static final List<String> PLACES = List.of("src/main/resources", "src/main/resources/config", "", "config");
+
+    /** @param profile empty for a file that is always read */
+    record Document(String profile, PropertyFile file) {}
+
+    private final Map<String, Value> properties = new LinkedHashMap<>();
+    private final Environment environment;
+    private int placeholders;
+
+    SpringProperties(List<Document> documents, List<String> profiles, Command command) {
+        environment = command.environment();
+        Stream.concat(Stream.of(""), profiles.stream())
+                .flatMap(profile -> documents.stream().filter(document -> document.profile().equals(profile)))
+                .filter(document -> isActive(document.file().onProfile(), profiles))
+                .forEach(document -> properties.putAll(document.file().properties()));
+        environment.names().stream()
+                .filter(name -> !environment.get(name).isNil())
+                .forEach(name -> properties.put(PropertyFile.canonical(name), environment.get(name)));
+        for (String name : List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JAVA_OPTS")) {
+            Value options = environment.get(name);
+            Stream.of(options.text().split("\\s+", -1)).forEach(word -> argument(Value.of(word, options.source()), "-D"));
+        }
+        command.words().forEach(word -> argument(word, "-D"));
+        Value json = environment.get("SPRING_APPLICATION_JSON");
+        if (!json.text().isBlank()) {
+            Node document = Sources.only(Yaml.documents(Rendering.plain(json.source(), json.text())));
+            properties.putAll(PropertyFile.of(document).properties());
+        }
+        command.words().forEach(word -> argument(word, "--"));
+    }
+
+    static List<Path> files(Path root) {
+        return PLACES.stream()
+                .flatMap(place -> Sources.list(root.resolve(place)).stream()
+                        .filter(file -> FILE.matcher(file.getFileName().toString()).matches())
+                        .sorted(Comparator.comparing(file -> file.toString().endsWith(".properties"))))
+                .toList();
+    }
+
+    static List<Document> documents(Sources sources, Path root) {
+        List<Document> documents = new ArrayList<>();
+        for (Path file : files(root)) {
+            String profile = FILE.matcher(file.getFileName().toString()).replaceFirst("$1");
+            PropertyFile.read(sources, file).forEach(document -> documents.add(new Document(profile, document)));
+        }
+        return documents;
+    }
+
+    private void argument(Value word, String prefix) {
+        String[] halves = word.text().split("=", 2);
+        if (halves.length == 2 && halves[0].startsWith(prefix)) {
+            properties.put(PropertyFile.canonical(halves[0].substring(2)), Value.of(halves[1], word.source()));
+        }
+    }
+
+    private static boolean isActive(String expression, List<String> profiles) {
+        if (expression.isBlank()) {
+            return true;
+        }
+        // With each name replaced by whether it is active, the expression reads the same in Ruby.
+        String ruby = Pattern.compile("[\\w.-]+")
+                .matcher(expression)
+                .replaceAll(name -> " " + profiles.contains(name.group()) + " ")
+                .replace("&", "&&")
+                .replaceAll("[|,]", "||");
+        Value active = Declarations.of("", "active(" + ruby + ")", Environment.of(Map.of()), Map.of())
+                .get("active");
+        if (!active.isKnown()) {
+            throw new SettingsException("\"" + Excerpt.of(expression) + "\" is not an expression of Spring profiles.");
+        }
+        return !active.isFalse();
+    }
+
+    Set<String> keys() {
+        return properties.keySet();
+    }
+
+    /** With its placeholders filled in. */
+    Value get(String key) {
+        placeholders = 0;
+        return resolved(raw(key));
+    }
+
+    /** As written. */
+    Value raw(String key) {
+        return properties.getOrDefault(PropertyFile.canonical(key), Value.NIL);
+    }
+
+    private Value resolved(Value written) {
+        Value value = written;
+        for (Matcher found = INNERMOST.matcher(value.text()); found.find(); found = INNERMOST.matcher(value.text())) {
+            if (++placeholders > MOST_PLACEHOLDERS || value.text().length() > 10_000) {
+                return Value.unknown(written.source() + " has placeholders without end");
+            }
+            String name = found.group(1);
+            Value named = raw(name).or(environment.get(name));
+            if (named.isNil() && found.group(2) == null) {
+                String variable = name.toUpperCase(Locale.ROOT).replace("-", "").replace('.', '_');
+                named = Value.unknown(new Unknown(written.source() + " needs " + name, "--env " + variable + "=VALUE"));
+            }
+            if (!named.isKnown()) {
+                return named;
+            }
+            String text = value.text().substring(0, found.start())
+                    + (named.isNil() ? found.group(2) : named.text())
+                    + value.text().substring(found.end());
+            value = Value.of(text, written.source() + (named.isNil() ? " (" + name + " unset)" : ", " + named.source()));
+        }
+        return value;
+    }
+}

@@ -1,0 +1,76 @@
+package dev.headroom.planner.apps;
+
+import java.util.ArrayList;
+import dev.headroom.planner.script.Command;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import dev.headroom.planner.script.Shell;
+import dev.headroom.planner.files.Sources;
+import java.util.stream.Stream;
+import dev.headroom.planner.script.Value;
+
+/** Follows a command through {@code sh -c} and the application's own shell scripts, to the programs that it starts. */
+public final class Startup {
+    private static final int MOST_SCRIPTS = 20;
+    private static final Pattern SHEBANG = Pattern.compile("#!.{0,40}\\b(ba|da|z)?sh\\b");
+    private static final Pattern NO_CLIENT =
+            Pattern.compile("echo|printf|tee|cat|tail|logger|sleep|wait|true|exit|set|cd|mkdir|rm|cp|ln|chmod|chown|:");
+
+    private final Sources sources;
+    private final @Nullable Path root;
+    private int scripts;
+
+    private Startup(Sources sources, @Nullable Path root) {
+        this.sources = sources;
+        this.root = root;
+    }
+
+    public static List<Command> programs(List<Command> commands, Sources sources, @Nullable Path root) {
+        return new Startup(sources, root).expand(commands, false);
+    }
+
+    private List<Command> expand(List<Command> commands, boolean outlasted) {
+        List<Command> programs = new ArrayList<>();
+        for (Command command : commands) {
+            boolean ends = outlasted || command.outlasted();
+            List<Command> inside = scripts < MOST_SCRIPTS ? inside(command) : List.of();
+            if (!inside.isEmpty()) {
+                scripts++;
+                programs.addAll(expand(inside, ends));
+            } else if (!NO_CLIENT.matcher(command.name(0)).matches()) {
+                programs.add(new Command(command.words(), command.environment(), ends));
+            }
+        }
+        return programs;
+    }
+
+    private List<Command> inside(Command command) {
+        List<Value> words = command.words();
+        int shell = command.indexOf("(ba|da|a|z)?sh");
+        if (shell >= 0 && shell + 2 < words.size() && command.name(shell + 1).matches("-[elux]*c")) {
+            return wrapped(words.subList(0, shell), Shell.commands(words.get(shell + 2), command.environment()));
+        }
+        String path = words.isEmpty() ? "" : words.get(words.size() - 1).text();
+        boolean alone = words.size() == 1 || (words.size() == 2 && shell == 0);
+        if (root == null || !alone || !path.matches("\\.?[\\w./-]*/[\\w.-]+|[\\w-]+\\.sh") || path.contains("..")) {
+            return List.of();
+        }
+        Path script = root.resolve(path.replaceFirst("^/+(app/|rails/)?", ""));
+        if (!Sources.startsWith(script, SHEBANG)) {
+            return List.of();
+        }
+        return Shell.commands(
+                sources.text(script), line -> Sources.name(script) + ":" + (line + 1), command.environment());
+    }
+
+    private static List<Command> wrapped(List<Value> wrapper, List<Command> inside) {
+        return inside.stream()
+                .map(command -> new Command(
+                        Stream.concat(wrapper.stream(), command.words().stream()).toList(),
+                        command.environment(),
+                        command.outlasted()))
+                .toList();
+    }
+}

@@ -1,0 +1,104 @@
+package dev.headroom.planner.model;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import dev.headroom.core.settings.Excerpt;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import dev.headroom.core.settings.SettingsException;
+import java.io.UncheckedIOException;
+
+/** The connection limits of hosted servers, from the table in hosted-plans.tsv. */
+public final class HostedPlans {
+    private static final long RDS_BYTES_PER_CONNECTION = 9_531_392;
+    private static final Pattern GIBIBYTES = Pattern.compile("(rds|aurora|digitalocean):(\\d{1,4}(?:\\.\\d{1,2})?)gi?b");
+
+    private record Row(String name, int limit, int reserved, String remark) {
+        String provider() {
+            return name.substring(0, name.indexOf(':'));
+        }
+    }
+
+    private final List<Row> rows = new ArrayList<>();
+    private final String date;
+
+    public HostedPlans() {
+        try (InputStream in = Objects.requireNonNull(HostedPlans.class.getResourceAsStream("hosted-plans.tsv"))) {
+            List<String> lines = new String(in.readAllBytes(), UTF_8)
+                    .lines()
+                    .filter(line -> !line.startsWith("#"))
+                    .toList();
+            date = lines.get(0);
+            for (String line : lines.subList(1, lines.size())) {
+                String[] cells = line.split("\t", -1);
+                for (String plan : cells[1].split(" ", -1)) {
+                    rows.add(new Row(
+                            cells[0] + ":" + plan,
+                            Integer.parseInt(cells[2]),
+                            Integer.parseInt(cells[3]),
+                            cells.length > 4 ? cells[4] : ""));
+                }
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** @throws SettingsException if there is no such plan */
+    public Server server(String plan) {
+        String name = plan.strip().toLowerCase(Locale.ROOT);
+        Row row = rows.stream()
+                .filter(listed -> listed.name().equals(name))
+                .findFirst()
+                .or(() -> byMemory(name))
+                .orElseThrow(() -> unknown(name));
+        String source = "--plan " + name + ", as of " + date;
+        return new Server(
+                Figure.of(row.limit(), row.remark().isEmpty() ? source : source + "; " + row.remark()),
+                Figure.of(row.reserved(), source),
+                Figure.UNBOUNDED);
+    }
+
+    /** The smallest listed plan of the same provider with this many usable connections. */
+    public Optional<String> smallestWith(String plan, long usable) {
+        return rows.stream()
+                .filter(row -> plan.toLowerCase(Locale.ROOT).startsWith(row.provider() + ":"))
+                .filter(row -> row.limit() - row.reserved() >= usable)
+                .map(Row::name)
+                .findFirst();
+    }
+
+    private static Optional<Row> byMemory(String name) {
+        Matcher size = GIBIBYTES.matcher(name);
+        if (!size.matches()) {
+            return Optional.empty();
+        }
+        double gibibytes = Double.parseDouble(size.group(2));
+        if (size.group(1).equals("digitalocean")) {
+            return Optional.of(new Row(name, (int) (25 * gibibytes), 3, "unconfirmed"));
+        }
+        int nominal = (int) Math.min(gibibytes * (1L << 30) / RDS_BYTES_PER_CONNECTION, 5000);
+        // The formula takes the memory that is left to PostgreSQL, which was 85% on an instance of 2 GiB.
+        int limit = (int) Math.min(gibibytes * 0.85 * (1L << 30) / RDS_BYTES_PER_CONNECTION, 5000);
+        return Optional.of(new Row(name, limit, 9, "an estimate: all of that memory would give " + nominal));
+    }
+
+    private SettingsException unknown(String name) {
+        List<String> plans = rows.stream()
+                .filter(row -> name.startsWith(row.provider()))
+                .map(Row::name)
+                .toList();
+        String allowed = plans.isEmpty()
+                ? "rds:8gb, aurora:8gb or digitalocean:8gb with any memory, or a plan of "
+                        + rows.stream().map(Row::provider).distinct().collect(Collectors.joining(", "))
+                : String.join(", ", plans);
+        return new SettingsException("--plan " + Excerpt.of(name) + " is not known. Allowed: " + allowed + ".");
+    }
+}

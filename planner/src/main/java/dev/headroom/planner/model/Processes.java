@@ -1,0 +1,22 @@
+package dev.headroom.planner.model;
+
+import java.util.function.Function;
+import java.util.function.IntPredicate;
+import java.util.List;
+
+/**
+ * Like processes in one instance.
+ *
+ * @param listeners connections that each holds to its main database, outside its pools
+ */
+public record Processes(String name, Figure count, List<Pool> pools, Figure listeners) {
+    public Processes(String name, Figure count, List<Pool> pools) {
+        this(name, count, pools, Figure.ZERO);
+    }
+
+    Figure total(Function<Pool, Figure> measure, IntPredicate databases) {
+        Figure pooled = Figure.sum(
+                pools.stream().filter(pool -> databases.test(pool.database())).map(measure));
+        return count.times(databases.test(0) ? pooled.plus(listeners) : pooled);
+    }
+}

@@ -1,0 +1,143 @@
+package dev.headroom.planner.poolers;
+
+import dev.headroom.planner.model.Bank;
+import dev.headroom.planner.script.Command;
+import java.time.Duration;
+import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.model.Figure;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.headroom.core.settings.PoolSettings;
+import dev.headroom.planner.model.Pooler;
+import dev.headroom.core.settings.Setting;
+import dev.headroom.planner.model.Timeout;
+import dev.headroom.planner.script.Value;
+import dev.headroom.planner.model.Pooler.Budget;
+import dev.headroom.planner.model.Pooler.Conduct;
+import dev.headroom.planner.model.Pooler.Product;
+import dev.headroom.planner.model.Pooler.Statements;
+
+/** Poolers that wrap a command and are set by variables: Heroku's PgBouncer buildpack, and {@code headroom exec}. */
+public final class Sidecars {
+    private static final String SIZE = "PGBOUNCER_DEFAULT_POOL_SIZE";
+    private static final String DEFAULT = "the buildpack's default";
+
+    private Sidecars() {}
+
+    public static Optional<Pooler> around(Command command) {
+        Environment environment = command.environment();
+        int headroom = command.indexOf("headroom");
+        boolean exec = headroom >= 0 && command.name(headroom + 1).equals("exec");
+        int wrapper = exec ? headroom : command.indexOf("start-pgbouncer(-stunnel)?");
+        if (wrapper < 0 || !environment.get("PGBOUNCER_ENABLED").text().matches("(?i)|1|true|yes|on")) {
+            return Optional.empty();
+        }
+        String place = command.words().get(wrapper).source();
+        Value urls = environment.get("PGBOUNCER_URLS").or(Value.of("DATABASE_URL", "DATABASE_URL only"));
+        int databases = urls.text().strip().split("\\s+", -1).length;
+        Figure pools = Figure.of(databases, urls.source());
+        return Optional.of(exec ? headroom(command, pools, place) : buildpack(environment, pools, place));
+    }
+
+    /** A pooler that flags describe. */
+    public static Pooler described(Product product, Figure pools, Figure size) {
+        Conduct conduct = new Conduct(
+                null, Statements.CARRIED, "", Figure.UNBOUNDED, Figure.ZERO, null, null);
+        Bank bank = Bank.of("pool", pools, size, "default_pool_size");
+        return new Pooler(
+                product, size.source(), List.of(bank), Figure.UNBOUNDED, Figure.ZERO, null, Pooler.ALL_DATABASES, conduct);
+    }
+
+    private static Figure count(Value value, String variable) {
+        return value.count(0, "--env " + variable + "=N");
+    }
+
+    private static Figure count(Environment environment, String variable, long fallback) {
+        return count(environment.get(variable).or(fallback, DEFAULT + " (" + variable + " unset)"), variable);
+    }
+
+    private static @Nullable String transactionMode(Value mode, String fallback) {
+        return mode.text().equalsIgnoreCase("session") ? null : mode.isNil() ? fallback : mode.source();
+    }
+
+    private static Pooler buildpack(Environment environment, Figure pools, String place) {
+        Bank bank = new Bank(
+                "pool",
+                pools,
+                count(environment, SIZE, 1),
+                SIZE,
+                count(environment, "PGBOUNCER_RESERVE_POOL_SIZE", 1),
+                Figure.UNBOUNDED);
+        // With the second, the buildpack tells Rails not to prepare any.
+        boolean carried = count(environment, "PGBOUNCER_MAX_PREPARED_STATEMENTS", 0).value() > 0
+                || environment.get("PGBOUNCER_PREPARED_STATEMENTS").text().equals("false");
+        Figure wait = count(environment, "PGBOUNCER_QUERY_WAIT_TIMEOUT", 120);
+        Conduct conduct = new Conduct(
+                transactionMode(environment.get("PGBOUNCER_POOL_MODE"), DEFAULT),
+                carried ? Statements.CARRIED : Statements.LOST,
+                "the buildpack turns them off unless PGBOUNCER_MAX_PREPARED_STATEMENTS is set",
+                count(environment, "PGBOUNCER_MAX_CLIENT_CONN", 100),
+                Figure.ZERO,
+                wait.isKnown() ? new Timeout(Duration.ofSeconds(wait.value()), "query_wait_timeout", wait.source()) : null,
+                null);
+        return new Pooler(
+                Product.PGBOUNCER, place, List.of(bank), Figure.UNBOUNDED, Figure.ZERO, null, (int) pools.value(), conduct);
+    }
+
+    private static Pooler headroom(Command command, Figure pools, String place) {
+        Environment environment = command.environment();
+        Setting<Integer> sizing = PoolSettings.DEFAULT_TENANT_SIZE;
+        Value size = setting(command, sizing.key()).or(environment.get(SIZE));
+        String named = size.source().contains(SIZE) ? SIZE : sizing.key();
+        Value overflow = setting(command, "proxy.reserve_pool_size").or(environment.get("PGBOUNCER_RESERVE_POOL_SIZE"));
+        Bank bank = new Bank(
+                "default tenant",
+                pools,
+                count(size.or(fallback(sizing)), SIZE),
+                named,
+                count(overflow.or(0, ""), "PGBOUNCER_RESERVE_POOL_SIZE"),
+                Figure.UNBOUNDED);
+        String mode = transactionMode(
+                setting(command, "proxy.pool_mode").or(environment.get("PGBOUNCER_POOL_MODE")), "the default");
+        Setting<Integer> reserve = PoolSettings.WRITE_RESERVE_PERCENT;
+        Figure percent = setting(command, reserve.key()).or(fallback(reserve)).count(0, "");
+        Conduct conduct = new Conduct(
+                mode,
+                Statements.CARRIED,
+                "",
+                Figure.UNBOUNDED,
+                mode == null || !percent.isKnown() || percent.value() > 99 ? Figure.ZERO : percent,
+                null,
+                null);
+        Value total = setting(command, "fleet.budget");
+        Budget budget = total.text().isEmpty()
+                ? null
+                : new Budget(
+                        setting(command, "fleet.name").or(Value.of("default", "")).text(),
+                        total.text().equalsIgnoreCase("auto") ? null : count(total, "HEADROOM_FLEET_BUDGET"),
+                        total.source());
+        return new Pooler(
+                Product.PROXY, place, List.of(bank), Figure.UNBOUNDED, Figure.ZERO, budget, (int) pools.value(), conduct);
+    }
+
+    private static Value fallback(Setting<?> setting) {
+        return Value.of(setting.fallback(), "the default " + setting.key());
+    }
+
+    /** From {@code --set}, or else from its variable. */
+    private static Value setting(Command command, String key) {
+        Value value = command.environment().get("HEADROOM_" + key.toUpperCase(Locale.ROOT).replace('.', '_'));
+        for (Value word : command.words()) {
+            String[] halves = word.text().replaceFirst("^--set=", "").split("=", 2);
+            value = halves.length == 2 && halves[0].equalsIgnoreCase(key) ? Value.of(halves[1], word.source()) : value;
+        }
+        return value;
+    }
+
+    /** Whether no variable has sized it, which suggests that a file does. */
+    public static boolean isUnsizedBuildpack(Pooler pooler) {
+        return pooler.banks().get(0).size().source().startsWith(DEFAULT);
+    }
+}

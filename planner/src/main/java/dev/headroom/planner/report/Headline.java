@@ -1,0 +1,42 @@
+package dev.headroom.planner.report;
+
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Fleet;
+import java.util.Optional;
+import dev.headroom.planner.Plan;
+import dev.headroom.planner.model.Scenario;
+
+/** A plan in one sentence. */
+final class Headline {
+    private Headline() {}
+
+    static String of(Plan plan) {
+        Fleet fleet = plan.fleet();
+        Figure usable = fleet.server().usable();
+        Optional<Scenario> broken = fleet.firstToBreak();
+        String room = "the peak is " + fleet.peak() + " of " + usable + " usable connections";
+        return switch (plan.verdict()) {
+            case FITS -> room + ", with " + (usable.value() - fleet.peak().value()) + " to spare.";
+            case DOES_NOT_FIT -> shortage(fleet, broken.orElseThrow());
+            case MISCONFIGURED ->
+                fleet.fits() ? room + ", but a mistake will break requests." : "a mistake will break requests, whatever the server allows.";
+            case CANNOT_TELL ->
+                (plan.unknowns().size() == 1 ? "one thing is" : plan.unknowns().size() + " things are") + " not known."
+                        + broken.map(scenario -> " As counted, " + shortage(fleet, scenario)).orElse("");
+        };
+    }
+
+    private static String shortage(Fleet fleet, Scenario scenario) {
+        Figure demand = fleet.demand(scenario);
+        if (demand.isUnbounded()) {
+            return "the number of connections is unbounded.";
+        }
+        String when = switch (scenario) {
+            case STEADY -> "the steady fleet";
+            case AUTOSCALED -> "the autoscaled fleet";
+            case RELEASE, OVERLAP, BOUND -> "the " + scenario;
+        };
+        return when + " needs " + (demand.isKnown() ? "" : "at least ") + demand.value() + " connections, and "
+                + fleet.server().usable() + " are usable.";
+    }
+}

@@ -1,0 +1,227 @@
+package dev.headroom.planner.report;
+
+import java.util.stream.Collectors;
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Fleet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import dev.headroom.planner.Mistake;
+import java.util.Optional;
+import dev.headroom.planner.Plan;
+import dev.headroom.planner.model.Pooler;
+import java.util.function.Predicate;
+import dev.headroom.planner.model.Scenario;
+import dev.headroom.planner.Solution;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.model.Workload;
+
+/** A plan for a terminal: the verdict and its bars first, then what to do, then where each number came from. */
+public final class TextReport {
+    private static final int BAR = 36;
+    private static final int WIDTH = 110;
+    private static final String BOLD = "1";
+    private static final String DIM = "2";
+    private static final String RED = "31";
+    private static final String GREEN = "32";
+    private static final String YELLOW = "33";
+
+    private final Plan plan;
+    private final Fleet fleet;
+    private final boolean colour;
+
+    /** Used, over the limit, free, and the limit. */
+    private final String strokes;
+
+    private final StringBuilder out = new StringBuilder();
+
+    private TextReport(Plan plan, boolean colour, boolean unicode) {
+        this.plan = plan;
+        this.colour = colour;
+        fleet = plan.fleet();
+        strokes = unicode ? "\u2588\u2593\u00b7\u2502" : "#!.|";
+    }
+
+    public static String of(Plan plan, boolean colour, boolean unicode) {
+        TextReport report = new TextReport(plan, colour, unicode);
+        report.verdict();
+        report.scenarios();
+        report.unknowns();
+        report.mistakes();
+        report.solutions("Limits, changing one thing at a time", solution -> !solution.id().equals("headroom"));
+        report.solutions("With these Headroom settings it fits", solution -> solution.id().equals("headroom"));
+        report.traces();
+        report.notes();
+        return report.out.toString();
+    }
+
+    /** Names come from files, and must not be able to drive the terminal. */
+    private String paint(String style, String text) {
+        String safe = text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+        return colour && !style.isEmpty() && !safe.isBlank() ? "\u001b[" + style + "m" + safe + "\u001b[0m" : safe;
+    }
+
+    private void line(String text) {
+        out.append(text.stripTrailing()).append('\n');
+    }
+
+    private void heading(String text) {
+        line("");
+        line(paint(BOLD, text));
+    }
+
+    private static String left(String text, int width) {
+        return text + " ".repeat(Math.max(0, width - text.length()));
+    }
+
+    private static String right(String text, int width) {
+        return " ".repeat(Math.max(0, width - text.length())) + text;
+    }
+
+    private static String amount(Figure figure) {
+        return figure.isKnown() || figure.isUnbounded() || figure.value() == 0 ? figure.toString() : figure.value() + "+";
+    }
+
+    private void wrapped(String first, int indent, String style, String text) {
+        StringBuilder row = new StringBuilder();
+        String start = first;
+        for (String word : text.split(" ", -1)) {
+            if (!row.isEmpty() && indent + row.length() + word.length() >= WIDTH) {
+                line(start + paint(style, row.toString().strip()));
+                start = " ".repeat(indent);
+                row.setLength(0);
+            }
+            row.append(word).append(' ');
+        }
+        line(start + paint(style, row.toString().strip()));
+    }
+
+    private void verdict() {
+        String style = switch (plan.verdict()) {
+            case FITS -> GREEN;
+            case DOES_NOT_FIT, MISCONFIGURED -> RED;
+            case CANNOT_TELL -> YELLOW;
+        };
+        line(paint(BOLD + ";" + style, plan.verdict().name().replace('_', ' ')) + ": " + Headline.of(plan));
+    }
+
+    private void scenarios() {
+        Figure usable = fleet.server().usable();
+        long limit = usable.isKnown() ? usable.value() : -1;
+        long peak = fleet.peak().isUnbounded() ? 2 * Math.max(1, limit) : fleet.peak().value();
+        long scale = Math.max(1, Math.max(limit, peak));
+        int mark = limit < 0 ? BAR : (int) Math.max(1, limit * BAR / scale - (peak > limit && limit * BAR / scale == BAR ? 1 : 0));
+        boolean ceilings = fleet.scenarios().stream().anyMatch(scenario -> fleet.ceiling(scenario).value() != fleet.demand(scenario).value());
+        line("");
+        String columns = left("", 18) + "instances  connections" + (ceilings ? "    ceiling" : "") + "  ";
+        line(paint(DIM, columns + (limit < 0 ? "" : right("limit " + limit, mark + 1))));
+        for (Scenario scenario : fleet.scenarios()) {
+            Figure demand = fleet.demand(scenario);
+            boolean breaks = fleet.breaks(scenario);
+            boolean first = fleet.firstToBreak().equals(Optional.of(scenario));
+            String outcome = !breaks
+                    ? limit < 0 || !demand.isKnown() ? "" : paint(DIM, (limit - demand.value()) + " free")
+                    : paint(RED, (demand.isUnbounded() ? "" : (demand.value() - limit) + " over") + (first ? "  <- breaks first" : ""));
+            line("  " + paint(first ? BOLD : "", left(scenario.toString(), 16))
+                    + right(amount(fleet.instances(scenario)), 9)
+                    + paint(breaks ? BOLD + ";" + RED : BOLD, right(amount(demand), 13))
+                    + (ceilings ? paint(DIM, right(amount(fleet.ceiling(scenario)), 11)) : "")
+                    + "  " + bar(demand, scale, mark, limit) + " " + outcome);
+        }
+    }
+
+    private String bar(Figure demand, long scale, int mark, long limit) {
+        int length = (int) Math.ceil(Math.min(1, (double) demand.value() / scale) * BAR);
+        boolean over = limit >= 0 && demand.value() > limit;
+        int used = over ? mark : Math.min(length, mark);
+        int beyond = over ? Math.max(1, length - mark) : 0;
+        return paint(over ? RED : demand.isKnown() && limit >= 0 ? GREEN : YELLOW, strokes.substring(0, 1).repeat(used))
+                + paint(DIM, (demand.isKnown() ? strokes.substring(2, 3) : "?").repeat(mark - used))
+                + (limit < 0 ? " " : strokes.substring(3))
+                + paint(RED, strokes.substring(1, 2).repeat(beyond))
+                + " ".repeat(Math.max(0, BAR - mark - beyond));
+    }
+
+    private void unknowns() {
+        if (!plan.unknowns().isEmpty()) {
+            heading("Not known, and what would settle it");
+        }
+        int width = plan.unknowns().stream().mapToInt(unknown -> unknown.settle().length()).filter(length -> length <= 40).max().orElse(20);
+        for (Unknown unknown : plan.unknowns()) {
+            String settle = "  " + paint(YELLOW, left(unknown.settle(), width)) + "  ";
+            if (unknown.settle().length() > width) {
+                line(settle);
+                settle = " ".repeat(width + 4);
+            }
+            wrapped(settle, width + 4, "", unknown.what());
+        }
+    }
+
+    private void mistakes() {
+        if (!plan.mistakes().isEmpty()) {
+            heading("Mistakes");
+        }
+        for (Mistake mistake : plan.mistakes()) {
+            wrapped("  " + (mistake.certain() ? paint(RED, "error    ") : paint(YELLOW, "warning  ")), 11, "", mistake.what());
+            wrapped(" ".repeat(11), 11, DIM, mistake.fix());
+        }
+    }
+
+    private void solutions(String title, Predicate<Solution> which) {
+        List<Solution> solutions = plan.solutions().stream().filter(which).toList();
+        if (!solutions.isEmpty()) {
+            heading(solutions.stream().anyMatch(solution -> solution.id().equals("headroom") && solution.value() == null) ? "Headroom cannot make it fit" : title);
+        }
+        int width = solutions.stream().mapToInt(solution -> solution.setting().length()).max().orElse(0);
+        for (Solution solution : solutions) {
+            String bound = solution.id().equals("headroom") ? "= " : solution.id().contains("connection") ? "at least " : "at most ";
+            String value = solution.value() == null ? "none fits" : bound + solution.value();
+            line("  " + paint("", left(solution.setting(), width)) + "  " + paint(BOLD, left(value, 13)) + " " + paint(DIM, solution.remark()));
+        }
+    }
+
+    private void traces() {
+        Map<String, List<Term>> sections = new LinkedHashMap<>();
+        if (fleet.server().usable().isKnown() || !fleet.others().is(0)) {
+            sections.put("Server: " + fleet.server().usable() + " usable", Term.of(fleet.server(), fleet.others()));
+        }
+        fleet.workloads().forEach(workload -> sections.put(workload.name() + ": " + summary(workload), Term.of(workload)));
+        List<Term> all = sections.values().stream().flatMap(List::stream).toList();
+        int numbers = all.stream().mapToInt(term -> term.figure().toString().length()).max().orElse(0);
+        int labels = all.stream().mapToInt(term -> term.label().length() + 2 * term.depth()).max().orElse(0);
+        sections.forEach((title, terms) -> {
+            heading(title);
+            for (Term term : terms) {
+                Figure figure = term.figure();
+                String source = figure.isKnown()
+                        ? paint(DIM, figure.source())
+                        : paint(YELLOW, figure.unknowns().stream().map(unknown -> "needs " + unknown.settle()).distinct().collect(Collectors.joining(", ")));
+                line("  " + "  ".repeat(term.depth()) + right(figure.toString(), numbers) + " "
+                        + paint("", left(term.label(), labels - 2 * term.depth())) + "  " + source);
+            }
+        });
+    }
+
+    private static String summary(Workload workload) {
+        Figure demand = workload.demand();
+        if (workload.through() != null) {
+            return amount(workload.clients()) + " per instance to the pooler" + (demand.is(0) ? "" : ", " + amount(demand) + " to the server");
+        }
+        String summary = amount(demand) + " per instance";
+        Pooler own = workload.own();
+        if (own != null && own.isJdbc()) {
+            return summary + ", " + amount(own.pooled()) + " of them for tenants";
+        }
+        if (own != null && workload.usage() != null && !workload.usage().demand().isUnbounded()) {
+            return summary + ", for " + amount(workload.usage().demand()) + " to its own pooler";
+        }
+        return workload.ceiling().value() == demand.value() ? summary : summary + ", ceiling " + amount(workload.ceiling());
+    }
+
+    private void notes() {
+        if (!plan.notes().isEmpty()) {
+            heading("Notes");
+        }
+        plan.notes().forEach(note -> wrapped("  - ", 4, "", note));
+    }
+}

@@ -1,0 +1,53 @@
+package dev.headroom.planner.script;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.headroom.planner.model.Unknown;
+
+/** What a Ruby file declares: {@code workers 2} as {@code workers}, and {@code config.x = 1} as {@code config.x}. */
+public final class Declarations {
+    public static final Declarations NONE = new Declarations(Map.of(), null);
+
+    private final Map<String, Value> declared;
+    private final @Nullable Unknown anything;
+
+    /** @param anything why the file may declare more, if so */
+    Declarations(Map<String, Value> declared, @Nullable Unknown anything) {
+        this.declared = declared;
+        this.anything = anything;
+    }
+
+    /** @param facts the values of paths such as {@code Rails.env} */
+    public static Declarations of(String file, String ruby, Environment environment, Map<String, Value> facts) {
+        Scope scope = new Scope(file, environment, facts);
+        try {
+            Parser.parse(ruby, 1, 0).in(scope);
+            return scope.declarations();
+        } catch (Unreadable e) {
+            return new Declarations(Map.of(), scope.outside(e.line()).unknown());
+        }
+    }
+
+    /** The last value for a path, or for one that ends with it, or nil. */
+    public Value get(String path) {
+        if (anything != null) {
+            return Value.unknown(anything);
+        }
+        Value last = Value.NIL;
+        for (Map.Entry<String, Value> entry : declared.entrySet()) {
+            if (("." + entry.getKey()).endsWith("." + path)) {
+                last = entry.getValue();
+            } else if (entry.getValue().it() instanceof Map<?, ?> hash
+                    && path.contains(".")
+                    && entry.getKey().endsWith(path.substring(0, path.lastIndexOf('.')))
+                    && hash.get(path.substring(path.lastIndexOf('.') + 1)) instanceof Value inHash) {
+                last = inHash;
+            }
+        }
+        return last;
+    }
+
+    public static Declarations unknown(Value why) {
+        return new Declarations(Map.of(), why.unknown());
+    }
+}

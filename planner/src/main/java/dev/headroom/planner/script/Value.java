@@ -1,0 +1,82 @@
+package dev.headroom.planner.script;
+
+import dev.headroom.planner.model.Figure;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import dev.headroom.planner.model.Unknown;
+
+/**
+ * What an expression came to, and where that was written.
+ *
+ * @param it null, or a Boolean, Long, Double, String, List of values or Map of them. A symbol is a string.
+ * @param unknown why it cannot be known, if so
+ */
+public record Value(@Nullable Object it, String source, @Nullable Unknown unknown) {
+    public static final Value NIL = of(null, "");
+
+    /** No count in a configuration is larger. */
+    private static final long MOST = 10_000_000;
+
+    public static Value of(@Nullable Object it, String source) {
+        return new Value(it, source, null);
+    }
+
+    public static Value unknown(Unknown why) {
+        return new Value(null, why.what(), why);
+    }
+
+    public static Value unknown(String what) {
+        return unknown(new Unknown(what, ""));
+    }
+
+    public boolean isKnown() {
+        return unknown == null;
+    }
+
+    public boolean isNil() {
+        return isKnown() && it == null;
+    }
+
+    /** As Ruby sees it. */
+    boolean isTrue() {
+        return it != null && !it.equals(false);
+    }
+
+    /** Empty for nil, and for what is unknown. */
+    public String text() {
+        return it == null || it instanceof List || it instanceof Map ? "" : it.toString();
+    }
+
+    public boolean isFalse() {
+        return text().matches("(?i)false|no|off");
+    }
+
+    public Value from(String otherSource) {
+        return new Value(it, otherSource, unknown);
+    }
+
+    /** This, unless it is nil or empty. */
+    public Value or(Value fallback) {
+        return isNil() || "".equals(it) ? fallback : this;
+    }
+
+    public Value or(long fallback, String named) {
+        return or(of(fallback, named));
+    }
+
+    /**
+     * As a count.
+     *
+     * @param settle the flag to name if it is not one
+     */
+    public Figure count(long least, String settle) {
+        if (unknown != null) {
+            return Figure.atLeast(least, unknown.orSettledBy(settle));
+        }
+        String digits = text().strip();
+        return digits.matches("\\d{1,8}") && Long.parseLong(digits) <= MOST
+                ? Figure.of(Long.parseLong(digits), source)
+                : Figure.atLeast(least, new Unknown("the value from " + source + " is not a count", settle));
+    }
+}
