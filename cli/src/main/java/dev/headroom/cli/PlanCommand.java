@@ -37,21 +37,32 @@ final class PlanCommand implements Callable<Integer> {
     List<Path> paths = new ArrayList<>();
 
     @Option(names = "--limit", paramLabel = "N", description = "The server's max_connections.")
-    @Nullable String limit;
+    @Nullable
+    String limit;
 
-    @Option(names = "--plan", paramLabel = "PROVIDER:PLAN", description = "A hosted plan, such as heroku:standard-0 or rds:8gb.")
-    @Nullable String plan;
+    @Option(
+            names = "--plan",
+            paramLabel = "PROVIDER:PLAN",
+            description = "A hosted plan, such as heroku:standard-0 or rds:8gb.")
+    @Nullable
+    String plan;
 
     @Option(names = "--url", paramLabel = "URL", description = "A live server to ask for its limits.")
-    @Nullable String url;
+    @Nullable
+    String url;
 
     @Option(names = "--reserved", paramLabel = "N", description = "Slots that applications cannot have. Default: 3.")
-    @Nullable String reserved;
+    @Nullable
+    String reserved;
 
     @Option(names = "--other", paramLabel = "N", description = "Connections that something else holds.")
-    @Nullable String other;
+    @Nullable
+    String other;
 
-    @Option(names = "--scale", paramLabel = "[NAME=]N[..MOST]", description = "Instances, and the most that autoscaling starts.")
+    @Option(
+            names = "--scale",
+            paramLabel = "[NAME=]N[..MOST]",
+            description = "Instances, and the most that autoscaling starts.")
     List<String> scale = new ArrayList<>();
 
     @Option(names = "--env", paramLabel = "K=V", description = "A variable of the applications. K= is unset.")
@@ -60,53 +71,84 @@ final class PlanCommand implements Callable<Integer> {
     @Option(names = "--preboot", description = "Heroku starts new web dynos before it stops the old.")
     boolean preboot;
 
-    @Option(names = "--deploy", paramLabel = "[NAME=]HOW", description = "recreate, double, rolling[:MAX_SURGE] or ecs[:MAXIMUM_PERCENT].")
+    @Option(
+            names = "--deploy",
+            paramLabel = "[NAME=]HOW",
+            description = "recreate, double, rolling[:MAX_SURGE] or ecs[:MAXIMUM_PERCENT].")
     List<String> deploy = new ArrayList<>();
 
-    @Option(names = "--platform", paramLabel = "NAME", description = "heroku, kamal or kubernetes, if there are files for several.")
-    @Nullable String platform;
+    @Option(
+            names = "--platform",
+            paramLabel = "NAME",
+            description = "heroku, kamal or kubernetes, if there are files for several.")
+    @Nullable
+    String platform;
 
     @Option(names = "--cpus", paramLabel = "N", description = "Processors that each instance sees.")
-    @Nullable String cpus;
+    @Nullable
+    String cpus;
 
-    @Option(names = "--stack", paramLabel = "[NAME=]STACK", description = "django, hikari, node-postgres, rails or sqlalchemy, for its default pool.")
+    @Option(
+            names = "--stack",
+            paramLabel = "[NAME=]STACK",
+            description = "django, hikari, node-postgres, rails or sqlalchemy, for its default pool.")
     List<String> stack = new ArrayList<>();
 
     @Option(names = "--processes", paramLabel = "[NAME=]N", description = "Processes in each instance.")
     List<String> processes = new ArrayList<>();
 
-    @Option(names = "--threads", paramLabel = "[NAME=]N", description = "Threads in each process that can hold a connection.")
+    @Option(
+            names = "--threads",
+            paramLabel = "[NAME=]N",
+            description = "Threads in each process that can hold a connection.")
     List<String> threads = new ArrayList<>();
 
-    @Option(names = "--pool", paramLabel = "[NAME=]N", description = "The size of each process's pool. 0 if it has none.")
+    @Option(
+            names = "--pool",
+            paramLabel = "[NAME=]N",
+            description = "The size of each process's pool. 0 if it has none.")
     List<String> pool = new ArrayList<>();
 
     @Option(names = "--extra", paramLabel = "[NAME=]N", description = "Further connections of each instance.")
     List<String> extra = new ArrayList<>();
 
-    @Option(names = "--request-timeout", paramLabel = "TIME", description = "The applications' deadline for a request, such as 30s.")
-    @Nullable String requestTimeout;
+    @Option(
+            names = "--request-timeout",
+            paramLabel = "TIME",
+            description = "The applications' deadline for a request, such as 30s.")
+    @Nullable
+    String requestTimeout;
 
-    @Option(names = "--pooler", paramLabel = "WHAT", description = "What reads the pooler's file: pgbouncer[:1.NN], headroom or jdbc.")
-    @Nullable String pooler;
+    @Option(
+            names = "--pooler",
+            paramLabel = "WHAT",
+            description = "What reads the pooler's file: pgbouncer[:1.NN], headroom or jdbc.")
+    @Nullable
+    String pooler;
 
     @Option(names = "--pooler-size", paramLabel = "N", description = "The pooler's default_pool_size.")
-    @Nullable String poolerSize;
+    @Nullable
+    String poolerSize;
 
     @Option(names = "--sidecar", description = "Each instance runs its own pooler.")
     boolean sidecar;
 
-@Option(names = "--shared", description = "All instances share one pooler, though it listens on loopback.")
-boolean shared;
+    @Option(names = "--shared", description = "All instances share one pooler, though it listens on loopback.")
+    boolean shared;
 
     @Option(names = "--direct", paramLabel = "NAME", description = "A workload that goes around the pooler.")
     List<String> direct = new ArrayList<>();
 
     @Option(names = "--users", paramLabel = "N", description = "Users of each database of the pooler.")
-    @Nullable String users;
+    @Nullable
+    String users;
 
-    @Option(names = "--databases", paramLabel = "N", description = "Databases that its wildcard serves, or named tenants.")
-    @Nullable String databases;
+    @Option(
+            names = "--databases",
+            paramLabel = "N",
+            description = "Databases that its wildcard serves, or named tenants.")
+    @Nullable
+    String databases;
 
     @Option(names = "--json", description = "Print JSON.")
     boolean json;

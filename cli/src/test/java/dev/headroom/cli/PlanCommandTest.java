@@ -15,7 +15,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class PlanCommandTest {
-    private static final String SHARED = "[databases]\nshop = host=db user=app password=hunter2\n[pgbouncer]\nlisten_addr = *\n";
+    private static final String SHARED =
+            "[databases]\nshop = host=db user=app password=hunter2\n[pgbouncer]\nlisten_addr = *\n";
 
     @TempDir
     Path directory;
@@ -40,7 +41,11 @@ class PlanCommandTest {
 
     private long connections(int scenario) {
         JsonObject json = JsonParser.parseString(output).getAsJsonObject();
-        return json.getAsJsonArray("scenarios").get(scenario).getAsJsonObject().get("connections").getAsLong();
+        return json.getAsJsonArray("scenarios")
+                .get(scenario)
+                .getAsJsonObject()
+                .get("connections")
+                .getAsLong();
     }
 
     @Test
@@ -48,14 +53,17 @@ class PlanCommandTest {
         write("headroom.toml", "[database]\nurl = \"${DATABASE_URL}\"\n");
 
         assertThat(plan("--limit 200 --extra 24")).isEqualTo(1);
-        assertThat(output).contains("fit one process (152 of 197) and not two (304)", "96 of them for tenants", "fleet.budget");
+        assertThat(output)
+                .contains("fit one process (152 of 197) and not two (304)", "96 of them for tenants", "fleet.budget");
         assertThat(plan("--limit 200 --deploy recreate --json")).isZero();
         assertThat(connections(3)).isEqualTo(128);
     }
 
     @Test
     void behindAPoolerTenantsHaveTwoWhichIsTooFewForAReserve() throws IOException {
-        write("headroom.toml", "[database]\nurl = \"jdbc:postgresql://db/shop?password=hunter2&tcpKeepAlive=true\"\n[database.pooler]\nurl = \"postgres://pooler/shop\"\n");
+        write(
+                "headroom.toml",
+                "[database]\nurl = \"jdbc:postgresql://db/shop?password=hunter2&tcpKeepAlive=true\"\n[database.pooler]\nurl = \"postgres://pooler/shop\"\n");
 
         assertThat(plan("--limit 500 --json")).isZero();
         assertThat(connections(0)).isEqualTo(16 * 2 + 32 + 32);
@@ -67,15 +75,23 @@ class PlanCommandTest {
         write("headroom.toml", "[request_limits]\ntimeout = \"2s\"\n");
 
         assertThat(plan("--limit 500")).isEqualTo(1);
-        assertThat(output).contains("database.acquire_timeout (5s, the default) is not below request_limits.timeout (2s, headroom.toml:2)");
+        assertThat(output)
+                .contains(
+                        "database.acquire_timeout (5s, the default) is not below request_limits.timeout (2s, headroom.toml:2)");
     }
 
     @Test
     void aPoolerInEachOfFiveDynosOpensTwoHundredUnderPreboot() throws IOException {
-        write("pgbouncer.ini", "[databases]\nshop = host=db\n[pgbouncer]\nlisten_addr = 127.0.0.1\ndefault_pool_size = 20\n");
+        write(
+                "pgbouncer.ini",
+                "[databases]\nshop = host=db\n[pgbouncer]\nlisten_addr = 127.0.0.1\ndefault_pool_size = 20\n");
 
         assertThat(plan("--plan heroku:standard-0 --scale web=5 --preboot")).isEqualTo(1);
-        assertThat(output).contains("the deploy overlap needs 200 connections, and 120 are usable", "default_pool_size at most 12", "pgbouncer.ini:5");
+        assertThat(output)
+                .contains(
+                        "the deploy overlap needs 200 connections, and 120 are usable",
+                        "default_pool_size at most 12",
+                        "pgbouncer.ini:5");
     }
 
     @Test
@@ -97,7 +113,8 @@ class PlanCommandTest {
 
     @Test
     void aWildcardIsUnboundedAndAMissingIncludeIsNeverAPass() throws IOException {
-        String ini = "[databases]\n* = host=db auth_user=pgbouncer\n[pgbouncer]\nauth_query = SELECT * FROM get_auth($1)\n";
+        String ini =
+                "[databases]\n* = host=db auth_user=pgbouncer\n[pgbouncer]\nauth_query = SELECT * FROM get_auth($1)\n";
         write("pgbouncer.ini", ini);
         assertThat(plan("--limit 100")).isEqualTo(1);
         assertThat(output).contains("unbounded", "pgbouncer.ini:2 is a wildcard");
@@ -123,7 +140,8 @@ class PlanCommandTest {
         write("pgbouncer.ini", SHARED + "pool_mode = transaction\nmax_prepared_statements = 0\n");
         assertThat(plan(flags)).isEqualTo(1);
         assertThat(plan(flags + " --pooler headroom")).isZero();
-        assertThat(plan("--limit 100 --scale web=11 --deploy double --pooler headroom")).isEqualTo(1);
+        assertThat(plan("--limit 100 --scale web=11 --deploy double --pooler headroom"))
+                .isEqualTo(1);
         assertThat(output).contains("110 clients connect to a pooler that takes 100");
     }
 
@@ -132,7 +150,8 @@ class PlanCommandTest {
         Postgres.execute("create role planned login connection limit 7 password '" + Postgres.PASSWORD + "'");
         write("Procfile", "web: node server.js\n");
 
-        assertThat(plan("--scale web=1 --pool web=8 --url " + Postgres.url("planned", "postgres"))).isEqualTo(1);
+        assertThat(plan("--scale web=1 --pool web=8 --url " + Postgres.url("planned", "postgres")))
+                .isEqualTo(1);
         assertThat(output).contains("and 7 are usable", "CONNECTION LIMIT at least 8");
         assertThat(plan("--scale web=1 --pool web=8 --url " + Postgres.url())).isZero();
         assertThat(plan("--url mysql://app:hunter2@127.0.0.1/shop")).isEqualTo(2);

@@ -1,23 +1,23 @@
 package dev.headroom.planner;
 
-import java.util.ArrayList;
 import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.SettingsException;
 import dev.headroom.planner.model.Figure;
-import dev.headroom.planner.platforms.Heroku;
 import dev.headroom.planner.model.Instances;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import dev.headroom.planner.model.Pool;
 import dev.headroom.planner.model.Pooler;
 import dev.headroom.planner.model.Processes;
 import dev.headroom.planner.model.Rollout;
-import java.util.Set;
-import dev.headroom.core.settings.SettingsException;
 import dev.headroom.planner.model.Unknown;
 import dev.headroom.planner.model.Usage;
 import dev.headroom.planner.model.Workload;
+import dev.headroom.planner.platforms.Heroku;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 
 /** Applies the flags that describe workloads, or correct what was read about them. */
 final class Adjustments {
@@ -63,7 +63,10 @@ final class Adjustments {
         List<Workload> all = new ArrayList<>(found);
         for (String name : names) {
             if (!taken.contains(name) && found.stream().noneMatch(workload -> Question.names(name, workload.name()))) {
-                Usage usage = sidecar && DESCRIBING.stream().allMatch(flag -> question.valueFor(flag, name, true).isEmpty())
+                Usage usage = sidecar
+                                && DESCRIBING.stream()
+                                        .allMatch(flag -> question.valueFor(flag, name, true)
+                                                .isEmpty())
                         ? Usage.ofOnePool(Figure.unbounded("not given, so it may fill its pooler"))
                         : Usage.unknown(name, "how many connections each " + name + " opens");
                 all.add(new Workload(name, "flags", unplaced(question, name), usage, null));
@@ -74,14 +77,18 @@ final class Adjustments {
 
     List<Workload> applyTo(List<Workload> workloads) {
         List<String> known = workloads.stream().map(Workload::name).toList();
-        for (Flag flag : List.of(Flag.SCALE, Flag.DEPLOY, Flag.STACK, Flag.PROCESSES, Flag.THREADS, Flag.POOL, Flag.EXTRA)) {
-            question.byName(flag).keySet().stream().filter(name -> !name.isEmpty()).forEach(name -> require(flag, name, known));
+        for (Flag flag :
+                List.of(Flag.SCALE, Flag.DEPLOY, Flag.STACK, Flag.PROCESSES, Flag.THREADS, Flag.POOL, Flag.EXTRA)) {
+            question.byName(flag).keySet().stream()
+                    .filter(name -> !name.isEmpty())
+                    .forEach(name -> require(flag, name, known));
         }
         question.direct().forEach(name -> require(Flag.DIRECT, name, known));
         boolean poolers = workloads.stream().anyMatch(workload -> workload.own() != null);
         for (Flag flag : List.of(Flag.SIDECAR, Flag.SHARED, Flag.DIRECT, Flag.POOLER, Flag.USERS, Flag.DATABASES)) {
             if (question.has(flag) && !poolers) {
-                throw new SettingsException(flag + " needs a pooler: name a pgbouncer.ini or a headroom.toml, or give --pooler-size.");
+                throw new SettingsException(
+                        flag + " needs a pooler: name a pgbouncer.ini or a headroom.toml, or give --pooler-size.");
             }
         }
         boolean onlyPoolers = workloads.stream().allMatch(Workload::isSharedPooler);
@@ -92,8 +99,10 @@ final class Adjustments {
 
     private static void require(Flag flag, String name, List<String> known) {
         if (known.stream().noneMatch(workload -> Question.names(name, workload))) {
-            throw new SettingsException(flag + " names " + Excerpt.of(name) + ", which is not a workload here. There are: "
-                    + Excerpt.of(String.join(", ", known)) + ". To add one, give it both --scale and --pool, or --sidecar if each of its instances runs the pooler.");
+            throw new SettingsException(
+                    flag + " names " + Excerpt.of(name) + ", which is not a workload here. There are: "
+                            + Excerpt.of(String.join(", ", known))
+                            + ". To add one, give it both --scale and --pool, or --sidecar if each of its instances runs the pooler.");
         }
     }
 
@@ -111,7 +120,8 @@ final class Adjustments {
             }
             instances = instances.scaled(least, most);
         }
-        Optional<Rollout> rollout = question.valueFor(Flag.DEPLOY, name, service).map(Adjustments::rollout);
+        Optional<Rollout> rollout =
+                question.valueFor(Flag.DEPLOY, name, service).map(Adjustments::rollout);
         if (question.has(Flag.PREBOOT) && (Question.names("web", name) || (service && found.isSharedPooler()))) {
             rollout = rollout.or(() -> Optional.of(Heroku.rollout("web", true)));
         }
@@ -140,14 +150,18 @@ final class Adjustments {
             case "double", "ecs" -> Optional.of(Rollout.of(Rollout.Kind.DOUBLE, source));
             case "rolling" -> Rollout.rolling("25%", "--deploy");
             case "rolling:" -> Rollout.rolling(halves[1], "--deploy");
-            case "ecs:" -> Optional.of(new Rollout(Rollout.Kind.MAXIMUM_PERCENT, Flag.DEPLOY.count(halves[1].replace("%", "")), source));
+            case "ecs:" ->
+                Optional.of(new Rollout(
+                        Rollout.Kind.MAXIMUM_PERCENT, Flag.DEPLOY.count(halves[1].replace("%", "")), source));
             default -> Optional.empty();
         };
-        return rollout.orElseThrow(() -> Flag.DEPLOY.refusing(text, "recreate, double, rolling[:MAX_SURGE] or ecs[:MAXIMUM_PERCENT]"));
+        return rollout.orElseThrow(
+                () -> Flag.DEPLOY.refusing(text, "recreate, double, rolling[:MAX_SURGE] or ecs[:MAXIMUM_PERCENT]"));
     }
 
     private Usage adjusted(Usage usage, String name) {
-        Optional<Figure> processes = question.valueFor(Flag.PROCESSES, name, true).map(Flag.PROCESSES::count);
+        Optional<Figure> processes =
+                question.valueFor(Flag.PROCESSES, name, true).map(Flag.PROCESSES::count);
         Optional<Figure> threads = question.valueFor(Flag.THREADS, name, true).map(Flag.THREADS::count);
         Optional<Figure> size = question.valueFor(Flag.POOL, name, true)
                 .map(Flag.POOL::count)
@@ -161,7 +175,12 @@ final class Adjustments {
                             pool.name(),
                             pool.database(),
                             size.orElse(pool.size()),
-                            threads.isPresent() && (first || (pool.threads() != null && !pool.threads().isKnown())) ? threads.get() : pool.threads(),
+                            threads.isPresent()
+                                            && (first
+                                                    || (pool.threads() != null
+                                                            && !pool.threads().isKnown()))
+                                    ? threads.get()
+                                    : pool.threads(),
                             pool.housekeeping()))
                     .toList();
             Figure count = first || !group.count().isKnown() ? processes.orElse(group.count()) : group.count();
@@ -173,7 +192,8 @@ final class Adjustments {
     private static Figure poolOf(String stack, Optional<Figure> threads, String name) {
         if (stack.equals("django")) {
             return threads.map(count -> count.from("Django has a connection for each thread"))
-                    .orElse(Figure.atLeast(1, new Unknown("Django has a connection for each thread", "--threads " + name + "=N")));
+                    .orElse(Figure.atLeast(
+                            1, new Unknown("Django has a connection for each thread", "--threads " + name + "=N")));
         }
         return Optional.ofNullable(POOLS.get(stack))
                 .orElseThrow(() -> Flag.STACK.refusing(stack, "django, hikari, node-postgres, rails or sqlalchemy"));

@@ -1,10 +1,10 @@
 package dev.headroom.planner;
 
 import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.SettingsException;
 import dev.headroom.planner.model.Figure;
 import java.util.Locale;
 import java.util.Optional;
-import dev.headroom.core.settings.SettingsException;
 import java.util.stream.Stream;
 
 /** What a user can add to the files. */
@@ -28,13 +28,15 @@ public enum Flag {
     POOLER,
     POOLER_SIZE,
     SIDECAR,
-SHARED,
+    SHARED,
     DIRECT,
     USERS,
     DATABASES;
 
     public static Optional<Flag> spelled(String option) {
-        return Stream.of(values()).filter(flag -> flag.toString().equals(option)).findFirst();
+        return Stream.of(values())
+                .filter(flag -> flag.toString().equals(option))
+                .findFirst();
     }
 
     SettingsException refusing(String text, String allowed) {

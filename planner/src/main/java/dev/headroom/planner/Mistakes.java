@@ -1,32 +1,32 @@
 package dev.headroom.planner;
 
+import dev.headroom.core.admission.PoolLimits;
 import dev.headroom.planner.model.Bank;
-import java.util.Comparator;
-import java.time.Duration;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Fleet;
-import dev.headroom.planner.platforms.Heroku;
 import dev.headroom.planner.model.Instances;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Optional;
 import dev.headroom.planner.model.Pool;
 import dev.headroom.planner.model.Pooler;
-import java.util.function.Predicate;
-import dev.headroom.planner.model.Rollout;
-import dev.headroom.planner.model.Scenario;
-import java.util.Set;
-import java.util.stream.Stream;
-import dev.headroom.planner.model.Timeout;
-import dev.headroom.planner.model.Usage;
-import dev.headroom.planner.model.Workload;
-import dev.headroom.core.admission.PoolLimits;
 import dev.headroom.planner.model.Pooler.Conduct;
 import dev.headroom.planner.model.Pooler.Product;
 import dev.headroom.planner.model.Pooler.Statements;
+import dev.headroom.planner.model.Rollout;
+import dev.headroom.planner.model.Scenario;
+import dev.headroom.planner.model.Timeout;
+import dev.headroom.planner.model.Usage;
 import dev.headroom.planner.model.Usage.Feature;
+import dev.headroom.planner.model.Workload;
+import dev.headroom.planner.platforms.Heroku;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Looks for the classic mistakes. */
 final class Mistakes {
@@ -53,7 +53,9 @@ final class Mistakes {
             }
             mistakes.timeouts(workload, request);
         }
-        return mistakes.found.stream().sorted(Comparator.comparing(mistake -> !mistake.certain())).toList();
+        return mistakes.found.stream()
+                .sorted(Comparator.comparing(mistake -> !mistake.certain()))
+                .toList();
     }
 
     private void add(String id, boolean certain, String what, String fix) {
@@ -66,7 +68,8 @@ final class Mistakes {
         if (first.filter(scenario -> scenario.compareTo(Scenario.OVERLAP) >= 0).isPresent()) {
             long running = fleet.demand(Scenario.AUTOSCALED).value();
             add(
-                    "no-overlap-margin", fleet.isSureToBreak(),
+                    "no-overlap-margin",
+                    fleet.isSureToBreak(),
                     "No margin for the overlap: a deploy adds " + (fleet.peak().value() - running)
                             + " connections, and " + (usable.value() - running) + " are free.",
                     "The new instances will be refused with \"too many clients\". Larger pools would make it worse.");
@@ -76,7 +79,8 @@ final class Mistakes {
             add(
                     "no-overlap-margin",
                     false,
-                    "No margin for an overlap: with preboot, a deploy would need " + preboot.peak() + " of " + usable + ".",
+                    "No margin for an overlap: with preboot, a deploy would need " + preboot.peak() + " of " + usable
+                            + ".",
                     "If preboot is on, plan with --preboot.");
         }
     }
@@ -93,15 +97,16 @@ final class Mistakes {
                 add(
                         "threads-over-pool",
                         true,
-                        workload.name() + " runs " + threads.value() + " threads (" + threads.source() + ") on " + size + ".",
+                        workload.name() + " runs " + threads.value() + " threads (" + threads.source() + ") on " + size
+                                + ".",
                         "Threads will wait for each other and time out while the server has room. Raise the pool to "
                                 + wanted + ", or run fewer threads.");
             } else if (wanted > pool.size().value()) {
                 add(
                         "threads-over-pool",
                         false,
-                        workload.name() + " has " + threads.value() + " threads and " + pool.housekeeping() + " more for "
-                                + pool.housekeeping().source() + ", on " + size + ".",
+                        workload.name() + " has " + threads.value() + " threads and " + pool.housekeeping()
+                                + " more for " + pool.housekeeping().source() + ", on " + size + ".",
                         "Raise the pool to " + wanted + ".");
             }
         }
@@ -109,7 +114,9 @@ final class Mistakes {
 
     private void features(Workload workload, Usage usage) {
         Pooler pooler = workload.pooler();
-        if (pooler == null || pooler.product() != Product.PGBOUNCER || pooler.conduct().transactionMode() == null) {
+        if (pooler == null
+                || pooler.product() != Product.PGBOUNCER
+                || pooler.conduct().transactionMode() == null) {
             return;
         }
         Conduct conduct = pooler.conduct();
@@ -122,7 +129,11 @@ final class Mistakes {
             if (feature.need() != Usage.Need.PREPARED_STATEMENTS) {
                 add("session-state", feature.need() == Usage.Need.SESSION, cannot + feature.what() + ".", fix);
             } else if (conduct.statements() == Statements.LOST) {
-                add("prepared-statements", true, cannot + feature.what() + ": " + conduct.statementsSource() + ".", fix);
+                add(
+                        "prepared-statements",
+                        true,
+                        cannot + feature.what() + ": " + conduct.statementsSource() + ".",
+                        fix);
             } else if (conduct.statements() == Statements.DEPENDS_ON_VERSION) {
                 add(
                         "prepared-statements",
@@ -139,13 +150,16 @@ final class Mistakes {
         Timeout declared = pooler == null ? null : pooler.conduct().request();
         Timeout pooled = pooler == null ? null : pooler.conduct().acquire();
         Optional<Timeout> request = Stream.of(
-                        Stream.ofNullable(declared), given.stream(), usage == null ? Stream.<Timeout>empty() : usage.request().stream())
+                        Stream.ofNullable(declared),
+                        given.stream(),
+                        usage == null ? Stream.<Timeout>empty() : usage.request().stream())
                 .flatMap(timeouts -> timeouts)
                 .filter(timeout -> !timeout.length().isZero())
                 .min(Comparator.comparing(Timeout::length));
         // Headroom refuses to start with its own two settings this way round.
         boolean refused = declared != null && pooled != null && pooled.outlasts(declared);
-        request.ifPresent(limit -> Stream.concat(usage == null ? Stream.empty() : usage.acquire().stream(), Stream.ofNullable(pooled))
+        request.ifPresent(limit -> Stream.concat(
+                        usage == null ? Stream.empty() : usage.acquire().stream(), Stream.ofNullable(pooled))
                 .filter(acquire -> acquire.outlasts(limit))
                 .forEach(acquire -> add(
                         "acquire-timeout",
@@ -172,13 +186,22 @@ final class Mistakes {
         Figure clients = workload.usage() != null
                 ? workload.usage().demand()
                 : fleet.most(scenario -> fleet.sum(
-                        scenario, client -> client.through() != null && client.through().source().equals(pooler.source()) ? client.clients() : Figure.ZERO));
-        Figure allowed = conduct.maxClients().times(workload.usage() != null ? Figure.ONE : workload.instances().peak());
+                        scenario,
+                        client -> client.through() != null
+                                        && client.through().source().equals(pooler.source())
+                                ? client.clients()
+                                : Figure.ZERO));
+        Figure allowed = conduct.maxClients()
+                .times(
+                        workload.usage() != null
+                                ? Figure.ONE
+                                : workload.instances().peak());
         if (!pooler.isJdbc() && allowed.isKnown() && !clients.isUnbounded() && clients.value() > allowed.value()) {
             add(
                     "too-many-clients",
                     true,
-                    clients.value() + " clients connect to a pooler that takes " + allowed + " (" + conduct.maxClients().source() + ").",
+                    clients.value() + " clients connect to a pooler that takes " + allowed + " ("
+                            + conduct.maxClients().source() + ").",
                     "Raise it to at least " + clients.value() + ". Clients cost the server nothing.");
         }
         if (pooler.isJdbc()) {
@@ -191,31 +214,40 @@ final class Mistakes {
         if (usage == null || workload.instances().phase() != Instances.Phase.SERVICE || pooler.budget() != null) {
             return;
         }
-        Figure clients = usage.total(pool -> pool.threads() == null ? pool.size() : pool.threads(), database -> database == 0);
+        Figure clients =
+                usage.total(pool -> pool.threads() == null ? pool.size() : pool.threads(), database -> database == 0);
         if (clients.isKnown() && clients.value() > 1 && bank.size().value() >= clients.value()) {
             add(
                     "pooler-sized-by-threads",
                     false,
-                    bank.setting() + " is " + bank.size() + ", and the threads x processes of " + workload.name() + " are "
-                            + clients + ", so its pooler saves nothing.",
+                    bank.setting() + " is " + bank.size() + ", and the threads x processes of " + workload.name()
+                            + " are " + clients + ", so its pooler saves nothing.",
                     "Size it from the server: the usable connections, divided by the instances at a deploy's peak.");
         }
     }
 
     private void writeReserve(Bank bank, Figure percent) {
-        if (percent.is(0) || !bank.size().isKnown() || bank.size().is(0) || bank.pools().is(0)) {
+        if (percent.is(0)
+                || !bank.size().isKnown()
+                || bank.size().is(0)
+                || bank.pools().is(0)) {
             return;
         }
         int size = (int) bank.size().value();
-        PoolLimits limits = new PoolLimits(size, bank.setting(), (int) percent.value(), 1, Duration.ZERO, Duration.ZERO, Duration.ZERO);
+        PoolLimits limits = new PoolLimits(
+                size, bank.setting(), (int) percent.value(), 1, Duration.ZERO, Duration.ZERO, Duration.ZERO);
         if (limits.readShareOf(size) == size) {
-            int enough = IntStream.rangeClosed(size, 100).filter(larger -> limits.readShareOf(larger) < larger).findFirst().orElseThrow();
+            int enough = IntStream.rangeClosed(size, 100)
+                    .filter(larger -> limits.readShareOf(larger) < larger)
+                    .findFirst()
+                    .orElseThrow();
             add(
                     "no-write-reserve",
                     false,
-                    "A pool of " + size + " (" + bank.size().source() + ") is too small for a write reserve of " + percent
-                            + "%: reads can hold all of it.",
-                    "Writes still take turns with reads. To keep a connection for them, set " + bank.setting() + " to " + enough + ".");
+                    "A pool of " + size + " (" + bank.size().source() + ") is too small for a write reserve of "
+                            + percent + "%: reads can hold all of it.",
+                    "Writes still take turns with reads. To keep a connection for them, set " + bank.setting() + " to "
+                            + enough + ".");
         }
     }
 
@@ -227,15 +259,20 @@ final class Mistakes {
             add(
                     "tenant-pools-fit-one-process",
                     !fleet.fits(),
-                    "The tenant pools of " + workload.name() + " fit one process (" + running.apply(1).peak() + " of "
-                            + fleet.server().usable() + ") and not two (" + running.apply(2).peak() + ").",
+                    "The tenant pools of " + workload.name() + " fit one process ("
+                            + running.apply(1).peak() + " of " + fleet.server().usable() + ") and not two ("
+                            + running.apply(2).peak() + ").",
                     "A rolling deploy starts a second. Set fleet.budget, so that they share one allowance.");
         }
-        if (pooler.budget() == null && pooler.cap().isUnbounded() && workload.through() == null && !pooler.pooled().isUnbounded()) {
+        if (pooler.budget() == null
+                && pooler.cap().isUnbounded()
+                && workload.through() == null
+                && !pooler.pooled().isUnbounded()) {
             add(
                     "busy-tenants",
                     false,
-                    "A busy tenant is never unloaded, so " + workload.name() + " can pass max_resident, and this count, for a while.",
+                    "A busy tenant is never unloaded, so " + workload.name()
+                            + " can pass max_resident, and this count, for a while.",
                     "Set fleet.budget or database.max_connections to make the count a bound.");
         }
     }

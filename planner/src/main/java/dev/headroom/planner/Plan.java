@@ -1,8 +1,8 @@
 package dev.headroom.planner;
 
 import dev.headroom.planner.model.Fleet;
-import java.util.List;
 import dev.headroom.planner.model.Unknown;
+import java.util.List;
 
 /**
  * The answer.

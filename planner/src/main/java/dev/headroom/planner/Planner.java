@@ -1,18 +1,17 @@
 package dev.headroom.planner;
 
+import dev.headroom.planner.Plan.Verdict;
+import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.model.Fleet;
-import java.util.function.Function;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.poolers.PoolerFile;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import dev.headroom.planner.poolers.PoolerFile;
 import java.util.Set;
-import dev.headroom.planner.files.Sources;
-import java.util.function.Supplier;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.Plan.Verdict;
+import java.util.function.Function;
 
 /** Reads an application as it is, offline, and says whether it fits its server. */
 public final class Planner {
@@ -20,13 +19,17 @@ public final class Planner {
     private final Function<Path, PoolerFile> poolerFiles;
 
     /** @param poolerReader the proxy's reader of a pgbouncer.ini or a headroom.toml */
-    public Planner( Function<Path, PoolerFile> poolerReader) {
-        
+    public Planner(Function<Path, PoolerFile> poolerReader) {
+
         Map<Path, PoolerFile> read = new HashMap<>();
         poolerFiles = file -> read.computeIfAbsent(file, poolerReader);
     }
 
-    /** @throws SettingsException if a flag or a file is wrong */
+    /**
+     * Answers a question.
+     *
+     * @throws SettingsException if a flag or a file is wrong
+     */
     public Plan plan(Question question) {
         List<Site> sites = Site.find(question.paths());
         Survey survey = new Survey(question, sites, sources, poolerFiles);
@@ -36,8 +39,7 @@ public final class Planner {
         unknowns.addAll(fleet.peak().unknowns());
         if (fleet.firstToBreak().isPresent() && !fleet.isSureToBreak()) {
             unknowns.add(new Unknown(
-                    "whether old and new instances overlap in a deploy",
-                    "--deploy recreate|double|rolling|ecs"));
+                    "whether old and new instances overlap in a deploy", "--deploy recreate|double|rolling|ecs"));
         }
         List<Mistake> mistakes = Mistakes.in(fleet, question.requestTimeout());
         boolean complete = survey.unread().isEmpty();

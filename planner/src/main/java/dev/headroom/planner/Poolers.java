@@ -1,21 +1,21 @@
 package dev.headroom.planner;
 
-import java.util.function.Consumer;
+import dev.headroom.core.settings.SettingsException;
 import dev.headroom.planner.model.Figure;
-import java.util.function.Function;
-import java.util.List;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import dev.headroom.planner.model.Pooler;
+import dev.headroom.planner.model.Pooler.Product;
+import dev.headroom.planner.model.Unknown;
 import dev.headroom.planner.poolers.PoolerFile;
 import dev.headroom.planner.poolers.PoolerSettings;
-import dev.headroom.core.settings.SettingsException;
 import dev.headroom.planner.poolers.Sidecars;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.model.Pooler.Product;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The poolers that files and flags describe. */
 final class Poolers {
@@ -48,26 +48,37 @@ final class Poolers {
 
     /** @param applications how many may log in to them, or 0 if that is not known */
     List<Found> in(Site site, int applications) {
-        return site.poolers().stream().map(files).map(file -> read(file, applications)).toList();
+        return site.poolers().stream()
+                .map(files)
+                .map(file -> read(file, applications))
+                .toList();
     }
 
     private Found read(PoolerFile file, int applications) {
         boolean sidecar = question.has(Flag.SIDECAR) || (file.local() && !question.has(Flag.SHARED));
         Figure usual = applications == 0 && !(sidecar && question.has(Flag.SCALE))
-                ? Figure.atLeast(1, new Unknown("how many users log in to each database, since each has a pool", "--users N"))
+                ? Figure.atLeast(
+                        1, new Unknown("how many users log in to each database, since each has a pool", "--users N"))
                 : Figure.of(sidecar ? 1 : applications, "a user for each application, unless --users is given");
         PoolerSettings.Given given = new PoolerSettings.Given(
-                question.count(Flag.USERS).orElse(usual), question.count(Flag.DATABASES).orElse(null), product, version);
+                question.count(Flag.USERS).orElse(usual),
+                question.count(Flag.DATABASES).orElse(null),
+                product,
+                version);
         Pooler pooler = PoolerSettings.of(file, given, unread);
         return new Found(pooler, sidecar && !pooler.isJdbc());
     }
 
     /** The pooler of {@code --pooler-size}, where no file has one. */
     Optional<Found> described() {
-        Figure pools = question.count(Flag.USERS).orElse(Figure.ONE).times(question.count(Flag.DATABASES).orElse(Figure.ONE));
+        Figure pools = question.count(Flag.USERS)
+                .orElse(Figure.ONE)
+                .times(question.count(Flag.DATABASES).orElse(Figure.ONE));
         return question.count(Flag.POOLER_SIZE)
                 .map(size -> Sidecars.described(
-                        product == Product.PROXY ? product : Product.PGBOUNCER, pools.from("--users x --databases, each 1 by default"), size))
+                        product == Product.PROXY ? product : Product.PGBOUNCER,
+                        pools.from("--users x --databases, each 1 by default"),
+                        size))
                 .map(pooler -> new Found(pooler, question.has(Flag.SIDECAR)));
     }
 }

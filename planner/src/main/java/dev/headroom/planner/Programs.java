@@ -1,29 +1,29 @@
 package dev.headroom.planner;
 
 import dev.headroom.planner.apps.Application;
-import java.util.ArrayList;
-import dev.headroom.planner.script.Command;
+import dev.headroom.planner.apps.Application.Opens;
 import dev.headroom.planner.apps.Container;
+import dev.headroom.planner.apps.Launch;
+import dev.headroom.planner.apps.Startup;
+import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Instances;
-import dev.headroom.planner.apps.Launch;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import dev.headroom.planner.model.Pooler;
-import dev.headroom.planner.poolers.Sidecars;
-import dev.headroom.planner.files.Sources;
-import dev.headroom.planner.apps.Startup;
-import java.util.stream.Stream;
 import dev.headroom.planner.model.Timeout;
-import dev.headroom.planner.platforms.Unit;
 import dev.headroom.planner.model.Unknown;
 import dev.headroom.planner.model.Usage;
 import dev.headroom.planner.model.Workload;
-import dev.headroom.planner.apps.Application.Opens;
+import dev.headroom.planner.platforms.Unit;
+import dev.headroom.planner.poolers.Sidecars;
+import dev.headroom.planner.script.Command;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Works out what the containers of one unit open, given the applications whose source is at hand. */
 final class Programs {
@@ -71,7 +71,8 @@ final class Programs {
     Workload workload(Unit unit) {
         List<Usage> usages = new ArrayList<>();
         Pooler own = null;
-        for (Container container : unit.containers().stream().filter(Programs::mayConnect).toList()) {
+        for (Container container :
+                unit.containers().stream().filter(Programs::mayConnect).toList()) {
             Source source = sourceOf(unit, container);
             List<Command> programs = container.commands().isEmpty()
                     ? List.of(new Command(List.of(), container.environment(), false))
@@ -87,12 +88,14 @@ final class Programs {
                     continue;
                 }
                 Opens opens = known.orElseGet(() -> Opens.of(unknown(unit, container, command)));
-                own = opens.pools() != null ? opens.pools() : ends ? own : Sidecars.around(command).orElse(own);
+                own = opens.pools() != null
+                        ? opens.pools()
+                        : ends ? own : Sidecars.around(command).orElse(own);
                 if (opens.usage() != null) {
                     (ends ? earlier : running).add(opens.usage());
                 }
             }
-            
+
             usages.add(earlier.stream().reduce(Usage.together(running), Programs::larger));
         }
         Usage usage = Usage.together(usages);
@@ -107,13 +110,17 @@ final class Programs {
 
     /** Of two programs that run one after the other, the one to count. */
     private static Usage larger(Usage one, Usage other) {
-        return one.demand().isKnown() && (!other.demand().isKnown() || other.demand().value() > one.demand().value())
+        return one.demand().isKnown()
+                        && (!other.demand().isKnown()
+                                || other.demand().value() > one.demand().value())
                 ? other
                 : one;
     }
 
     private static Optional<Opens> opens(@Nullable Source source, Launch launch) {
-        return source == null || source.application() == null ? Optional.empty() : source.application().opens(launch);
+        return source == null || source.application() == null
+                ? Optional.empty()
+                : source.application().opens(launch);
     }
 
     private static Usage unknown(Unit unit, Container container, Command command) {
@@ -127,10 +134,12 @@ final class Programs {
         // A manifest alone can size a Spring pool, since a variable wins over the files in the image.
         return container.environment().names().stream()
                 .filter(name -> name.matches("SPRING_DATASOURCE_HIKARI_MAXIMUM_?POOL_?SIZE"))
-                .map(name -> Usage.ofOnePool(container.environment().get(name).count(1, "--pool " + unit.name() + "=N")))
+                .map(name ->
+                        Usage.ofOnePool(container.environment().get(name).count(1, "--pool " + unit.name() + "=N")))
                 .findFirst()
                 .orElse(Usage.unknown(
-                        unit.name(), "how many connections each " + unit.name() + " (" + container.source() + ") opens"));
+                        unit.name(),
+                        "how many connections each " + unit.name() + " (" + container.source() + ") opens"));
     }
 
     /** The application that a container runs: the one that it is named after, or else the only one that it could be. */
@@ -139,15 +148,19 @@ final class Programs {
             return candidates.get(0);
         }
         List<Source> named = candidates.stream()
-                .filter(source -> Stream.of(image(container), unit.name()).anyMatch(name -> isNamedAfter(name, source.name())))
+                .filter(source ->
+                        Stream.of(image(container), unit.name()).anyMatch(name -> isNamedAfter(name, source.name())))
                 .toList();
         List<Source> likely = !named.isEmpty()
                 ? named
                 : candidates.stream()
                         .filter(source -> source.application() != null)
                         .filter(source -> soleProgram
-                                || Objects.requireNonNull(source.application()).isConfiguredBy(container.environment().declaredOnly())
-                                || container.commands().stream().anyMatch(command -> opens(source, new Launch(unit.name(), command, true)).isPresent()))
+                                || Objects.requireNonNull(source.application())
+                                        .isConfiguredBy(container.environment().declaredOnly())
+                                || container.commands().stream()
+                                        .anyMatch(command -> opens(source, new Launch(unit.name(), command, true))
+                                                .isPresent()))
                         .toList();
         return likely.size() == 1 ? likely.get(0) : null;
     }
@@ -158,7 +171,8 @@ final class Programs {
 
     /** Whether any of these units is known to run the application. */
     boolean runs(Source source, List<Unit> units) {
-        return units.stream().anyMatch(unit -> unit.containers().stream()
-                .anyMatch(container -> mayConnect(container) && source.equals(sourceOf(unit, container))));
+        return units.stream()
+                .anyMatch(unit -> unit.containers().stream()
+                        .anyMatch(container -> mayConnect(container) && source.equals(sourceOf(unit, container))));
     }
 }

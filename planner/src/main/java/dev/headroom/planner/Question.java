@@ -1,22 +1,21 @@
 package dev.headroom.planner;
 
-import dev.headroom.core.settings.PoolSettings;
-import dev.headroom.planner.model.Timeout;
 import dev.headroom.core.settings.InvalidValue;
-
+import dev.headroom.core.settings.PoolSettings;
+import dev.headroom.core.settings.SettingsException;
 import dev.headroom.planner.model.Figure;
-import java.util.HashMap;
 import dev.headroom.planner.model.HostedPlans;
+import dev.headroom.planner.model.Server;
+import dev.headroom.planner.model.Timeout;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.headroom.planner.model.Server;
-import dev.headroom.core.settings.SettingsException;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the planner is asked.
@@ -24,7 +23,10 @@ import java.util.stream.Stream;
  * @param flags each as often as it was given
  * @param live the server, if one was asked for its limits
  */
-public record Question(List<Path> paths, Map<Flag, List<String>> flags, @Nullable Server live) {
+public record Question(
+        List<Path> paths,
+        Map<Flag, List<String>> flags,
+        @Nullable Server live) {
     List<String> all(Flag flag) {
         return flags.getOrDefault(flag, List.of());
     }
@@ -47,7 +49,9 @@ public record Question(List<Path> paths, Map<Flag, List<String>> flags, @Nullabl
         for (String list : all(flag)) {
             for (String item : list.split(",", -1)) {
                 int equals = item.indexOf('=');
-                values.put(item.substring(0, Math.max(0, equals)).strip(), item.substring(equals + 1).strip());
+                values.put(
+                        item.substring(0, Math.max(0, equals)).strip(),
+                        item.substring(equals + 1).strip());
             }
         }
         return values;
@@ -85,12 +89,15 @@ public record Question(List<Path> paths, Map<Flag, List<String>> flags, @Nullabl
 
     boolean isOnHeroku() {
         return has(Flag.PREBOOT)
-                || last(Flag.PLAN).filter(plan -> plan.toLowerCase(Locale.ROOT).startsWith("heroku:")).isPresent();
+                || last(Flag.PLAN)
+                        .filter(plan -> plan.toLowerCase(Locale.ROOT).startsWith("heroku:"))
+                        .isPresent();
     }
 
     /** A live or given value wins over a plan's. */
     Server server() {
-        Server server = last(Flag.PLAN).map(plan -> new HostedPlans().server(plan)).orElse(Server.UNKNOWN);
+        Server server =
+                last(Flag.PLAN).map(plan -> new HostedPlans().server(plan)).orElse(Server.UNKNOWN);
         server = live != null ? live : server;
         return new Server(
                 count(Flag.LIMIT).orElse(server.maxConnections()),
@@ -99,15 +106,20 @@ public record Question(List<Path> paths, Map<Flag, List<String>> flags, @Nullabl
     }
 
     List<String> direct() {
-        return all(Flag.DIRECT).stream().flatMap(list -> Stream.of(list.split(",", -1))).map(String::strip).toList();
+        return all(Flag.DIRECT).stream()
+                .flatMap(list -> Stream.of(list.split(",", -1)))
+                .map(String::strip)
+                .toList();
     }
 
     Optional<Timeout> requestTimeout() {
         return last(Flag.REQUEST_TIMEOUT).map(text -> {
             try {
-                return new Timeout(PoolSettings.REQUEST_TIMEOUT.type().parse(text), "the request timeout", "--request-timeout");
+                return new Timeout(
+                        PoolSettings.REQUEST_TIMEOUT.type().parse(text), "the request timeout", "--request-timeout");
             } catch (InvalidValue e) {
-                throw Flag.REQUEST_TIMEOUT.refusing(text, PoolSettings.REQUEST_TIMEOUT.type().allowed());
+                throw Flag.REQUEST_TIMEOUT.refusing(
+                        text, PoolSettings.REQUEST_TIMEOUT.type().allowed());
             }
         });
     }

@@ -1,24 +1,24 @@
 package dev.headroom.planner;
 
-import java.util.function.Predicate;
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Instances;
+import dev.headroom.planner.model.Pooler;
+import dev.headroom.planner.model.Pooler.Product;
+import dev.headroom.planner.model.Rollout;
+import dev.headroom.planner.model.Usage;
+import dev.headroom.planner.model.Workload;
+import dev.headroom.planner.platforms.Unit;
 import dev.headroom.planner.poolers.Sidecars;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.function.Consumer;
 import java.util.Deque;
-import dev.headroom.planner.model.Figure;
 import java.util.HashSet;
-import dev.headroom.planner.model.Instances;
 import java.util.List;
-import dev.headroom.planner.model.Pooler;
-import dev.headroom.planner.model.Rollout;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import dev.headroom.planner.platforms.Unit;
-import dev.headroom.planner.model.Usage;
-import dev.headroom.planner.model.Workload;
-import dev.headroom.planner.model.Pooler.Product;
 
 /** Decides which workloads connect through which poolers. */
 final class Routing {
@@ -49,7 +49,8 @@ final class Routing {
             } else if (pooler) {
                 poolerUnits.add(unit);
             } else {
-                notes.accept(unit.name() + " (" + unit.source() + ") runs no client of PostgreSQL, and is not counted.");
+                notes.accept(
+                        unit.name() + " (" + unit.source() + ") runs no client of PostgreSQL, and is not counted.");
             }
         }
         return behind(workloads, poolers);
@@ -59,7 +60,8 @@ final class Routing {
     List<Workload> finish(List<Workload> workloads, List<Poolers.Found> poolers) {
         List<Workload> all = new ArrayList<>(behind(workloads, poolers));
         for (Unit unit : poolerUnits) {
-            Usage unknown = Usage.unknown(unit.name(), "how many connections each " + unit.name() + " opens: its configuration is not here");
+            Usage unknown = Usage.unknown(
+                    unit.name(), "how many connections each " + unit.name() + " opens: its configuration is not here");
             all.add(new Workload(unit.name(), unit.source(), unit.instances(), unknown, null));
         }
         return all;
@@ -68,7 +70,9 @@ final class Routing {
     private List<Workload> behind(List<Workload> workloads, List<Poolers.Found> poolers) {
         List<Workload> all = new ArrayList<>(workloads);
         // The JDBC pool is nearest to the application, so it is placed first.
-        poolers.stream().sorted(Comparator.comparing(found -> !found.pooler().isJdbc())).forEach(found -> place(found, all));
+        poolers.stream()
+                .sorted(Comparator.comparing(found -> !found.pooler().isJdbc()))
+                .forEach(found -> place(found, all));
         return all;
     }
 
@@ -77,17 +81,26 @@ final class Routing {
         // Where some workloads show that they start a pooler, the file is theirs alone.
         Predicate<Workload> startsOne = workload -> withPoolerContainer.contains(workload.name())
                 || (found.sidecar() && workload.own() != null && Sidecars.isUnsizedBuildpack(workload.own()));
-        boolean some = !question.has(Flag.SHARED) && poolerUnits.isEmpty() && all.stream().anyMatch(startsOne);
+        boolean some = !question.has(Flag.SHARED)
+                && poolerUnits.isEmpty()
+                && all.stream().anyMatch(startsOne);
         boolean sidecar = some || (found.sidecar() && poolerUnits.isEmpty());
         List<String> clients = new ArrayList<>();
         for (int i = 0; i < all.size(); i++) {
             Workload workload = all.get(i);
-            if (workload.through() != null || question.direct().stream().anyMatch(name -> Question.names(name, workload.name()))) {
+            if (workload.through() != null
+                    || question.direct().stream().anyMatch(name -> Question.names(name, workload.name()))) {
                 continue;
             }
             Pooler own = workload.own();
-            if (pooler.isJdbc() ? mayHoldJdbcPool(workload) : sidecar && (some ? startsOne.test(workload) : own == null)) {
-                all.set(i, pooler.isJdbc() ? new Workload(workload.name(), workload.source(), workload.instances(), null, pooler) : workload.withOwn(pooler));
+            if (pooler.isJdbc()
+                    ? mayHoldJdbcPool(workload)
+                    : sidecar && (some ? startsOne.test(workload) : own == null)) {
+                all.set(
+                        i,
+                        pooler.isJdbc()
+                                ? new Workload(workload.name(), workload.source(), workload.instances(), null, pooler)
+                                : workload.withOwn(pooler));
             } else if (!pooler.isJdbc() && (own == null ? !sidecar : own.product() == Product.POOLED_JDBC)) {
                 all.set(i, workload.via(pooler));
             } else {
@@ -105,7 +118,8 @@ final class Routing {
     private void explain(Pooler pooler, List<String> clients, boolean shared) {
         String who = String.join(", ", clients);
         if (pooler.isJdbc()) {
-            notes.accept(pooler.source() + " is counted as the JDBC pool. Use --pooler headroom if the proxy reads it.");
+            notes.accept(
+                    pooler.source() + " is counted as the JDBC pool. Use --pooler headroom if the proxy reads it.");
         } else if (shared) {
             notes.accept("Counted behind " + pooler.source() + ": " + who
                     + ". Use --direct NAME for one that goes around it, or --sidecar if each instance runs its own.");
@@ -117,7 +131,9 @@ final class Routing {
 
     /** Only a JVM, or a program of which nothing is known, can. */
     private static boolean mayHoldJdbcPool(Workload workload) {
-        return workload.own() == null && workload.usage() != null && workload.usage().pools().allMatch(pool -> pool.threads() == null);
+        return workload.own() == null
+                && workload.usage() != null
+                && workload.usage().pools().allMatch(pool -> pool.threads() == null);
     }
 
     private Workload alone(Pooler pooler) {
@@ -139,6 +155,8 @@ final class Routing {
 
     /** The names that poolers have, or may get. */
     List<String> poolerNames() {
-        return Stream.concat(Stream.of("pgbouncer", "headroom"), poolerUnits.stream().map(Unit::name)).toList();
+        return Stream.concat(
+                        Stream.of("pgbouncer", "headroom"), poolerUnits.stream().map(Unit::name))
+                .toList();
     }
 }

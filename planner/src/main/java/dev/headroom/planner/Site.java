@@ -1,23 +1,23 @@
 package dev.headroom.planner;
 
-import java.util.ArrayList;
 import dev.headroom.core.settings.Excerpt;
-import java.nio.file.Files;
-import java.util.HashSet;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.planner.apps.Rails;
+import dev.headroom.planner.apps.Spring;
+import dev.headroom.planner.files.Sources;
+import dev.headroom.planner.platforms.Manifests;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import dev.headroom.planner.platforms.Manifests;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.headroom.planner.apps.Rails;
 import java.util.Set;
-import dev.headroom.core.settings.SettingsException;
-import dev.headroom.planner.files.Sources;
-import dev.headroom.planner.apps.Spring;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An application and the files that go with it, or files that go with none.
@@ -30,7 +30,8 @@ record Site(@Nullable Path root, List<Path> manifests, List<Path> poolers) {
     private static final Pattern PASSED_OVER = Pattern.compile(
             "\\.(?!k8s|kube|deploy|helm).*|node_modules|vendor|target|build|out|tmp|log|public|locales|docs?|examples?|tests?|spec|fixtures"
                     + "|dev|development|local|staging|stage|qa|review");
-    private static final Pattern POOLER = Pattern.compile("(?i)(pgbouncer.*\\.ini|headroom.*\\.toml)(\\.(j2|tmpl|tpl|template))?");
+    private static final Pattern POOLER =
+            Pattern.compile("(?i)(pgbouncer.*\\.ini|headroom.*\\.toml)(\\.(j2|tmpl|tpl|template))?");
     private static final Pattern NAMED_POOLER = Pattern.compile("(?i).*\\.(ini(\\.\\w+)?|toml)");
     private static final Pattern YAML = Pattern.compile("(?i).*\\.ya?ml(\\.erb)?");
     private static final Pattern OF_APPLICATION = Pattern.compile(
@@ -44,7 +45,8 @@ record Site(@Nullable Path root, List<Path> manifests, List<Path> poolers) {
     static List<Site> find(List<Path> paths) {
         Search search = new Search();
         paths.forEach(search::named);
-        return Stream.concat(search.sites.values().stream(), Stream.of(search.loose)).toList();
+        return Stream.concat(search.sites.values().stream(), Stream.of(search.loose))
+                .toList();
     }
 
     private static final class Search {
@@ -52,7 +54,7 @@ record Site(@Nullable Path root, List<Path> manifests, List<Path> poolers) {
         private final Site loose = new Site(null, new ArrayList<>(), new ArrayList<>());
         private final Set<Path> seen = new HashSet<>();
         private int entries;
-private int finds;
+        private int finds;
 
         void named(Path path) {
             String name = String.valueOf(path.getFileName());
@@ -62,9 +64,10 @@ private int finds;
                 int before = finds;
                 walk(path, loose, 0);
                 if (finds == before) {
-                    throw new SettingsException(Excerpt.of(path.toAbsolutePath().normalize().toString())
-                            + " holds no Rails or Spring Boot application, Procfile, Kubernetes manifest, pgbouncer.ini"
-                            + " or headroom.toml. Describe any other stack with --scale and --pool.");
+                    throw new SettingsException(
+                            Excerpt.of(path.toAbsolutePath().normalize().toString())
+                                    + " holds no Rails or Spring Boot application, Procfile, Kubernetes manifest, pgbouncer.ini"
+                                    + " or headroom.toml. Describe any other stack with --scale and --pool.");
                 }
             } else if (!Files.exists(path)) {
                 throw new SettingsException(Excerpt.of(path.toString()) + " cannot be read: there is no such file.");
@@ -90,11 +93,13 @@ private int finds;
         }
 
         private static boolean isApplication(Path directory) {
-            return Rails.isAt(directory) || Spring.isAt(directory) || Files.isRegularFile(directory.resolve("Procfile"));
+            return Rails.isAt(directory)
+                    || Spring.isAt(directory)
+                    || Files.isRegularFile(directory.resolve("Procfile"));
         }
 
         private Site site(Path root) {
-finds++;
+            finds++;
             return sites.computeIfAbsent(real(root), unused -> new Site(root, new ArrayList<>(), new ArrayList<>()));
         }
 
@@ -105,22 +110,26 @@ finds++;
             for (Path entry : Sources.list(directory)) {
                 String file = String.valueOf(entry.getFileName());
                 if (++entries > MOST_ENTRIES) {
-                    throw new SettingsException("There are more than " + MOST_ENTRIES + " files here. Name each application's directory.");
+                    throw new SettingsException(
+                            "There are more than " + MOST_ENTRIES + " files here. Name each application's directory.");
                 }
                 if (Files.isDirectory(entry)) {
-                    if (depth < DEEPEST && !Files.isSymbolicLink(entry) && !PASSED_OVER.matcher(file).matches()) {
+                    if (depth < DEEPEST
+                            && !Files.isSymbolicLink(entry)
+                            && !PASSED_OVER.matcher(file).matches()) {
                         walk(entry, site, depth + 1);
                     }
                 } else if (POOLER.matcher(file).matches()) {
                     add(entry, site.poolers);
-                } else if (YAML.matcher(file).matches() && (file.startsWith("kustomization.") || Sources.contains(entry, Manifests.MANIFEST))) {
+                } else if (YAML.matcher(file).matches()
+                        && (file.startsWith("kustomization.") || Sources.contains(entry, Manifests.MANIFEST))) {
                     add(entry, site.manifests);
                 }
             }
         }
 
         private void add(Path file, List<Path> list) {
-finds++;
+            finds++;
             if (seen.add(real(file))) {
                 list.add(file);
             }

@@ -1,24 +1,23 @@
 package dev.headroom.planner;
 
-import java.util.ArrayList;
-import java.util.Comparator;
+import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Fleet;
-import java.util.function.Function;
 import dev.headroom.planner.model.HostedPlans;
 import dev.headroom.planner.model.Instances;
-import java.util.function.IntFunction;
-import java.util.function.IntPredicate;
+import dev.headroom.planner.model.Pool;
+import dev.headroom.planner.model.Pooler.Product;
+import dev.headroom.planner.model.Server;
+import dev.headroom.planner.model.Workload;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import dev.headroom.planner.model.Pool;
-import dev.headroom.core.settings.PoolSettings;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
-import dev.headroom.planner.model.Rollout;
-import dev.headroom.planner.model.Server;
 import java.util.stream.Stream;
-import dev.headroom.planner.model.Workload;
-import dev.headroom.planner.model.Pooler.Product;
 
 /** Works out how far each setting can go. */
 final class Solver {
@@ -37,8 +36,6 @@ final class Solver {
         this.reader = reader;
     }
 
-    
-
     static List<Solution> solve(Question question, Fleet fleet, Function<Question, Fleet> reader) {
         Solver solver = new Solver(question, fleet, reader);
         if (fleet.server().usable().isKnown()) {
@@ -48,7 +45,8 @@ final class Solver {
             }
             fleet.workloads().stream()
                     .filter(workload -> workload.instances().phase() == Instances.Phase.SERVICE)
-                    .sorted(Comparator.comparingLong(workload -> -workload.demand().value()))
+                    .sorted(Comparator.comparingLong(
+                            workload -> -workload.demand().value()))
                     .limit(MOST_WORKLOADS)
                     .forEach(solver::instances);
             solver.poolSizes();
@@ -91,7 +89,8 @@ final class Solver {
         Predicate<Fleet> outgrows = tried -> tried.workloads().stream()
                 .filter(workload -> !workload.instances().peak().is(0))
                 .flatMap(Solver::pools)
-                .anyMatch(pool -> pool.isShort() && Objects.requireNonNull(pool.threads()).source().contains("--env " + name));
+                .anyMatch(pool -> pool.isShort()
+                        && Objects.requireNonNull(pool.threads()).source().contains("--env " + name));
         int best = largest(MOST_OF_A_VARIABLE, value -> {
             Fleet tried = at.apply(value);
             return tried.fits() && !outgrows.test(tried);
@@ -99,7 +98,9 @@ final class Solver {
         if (best < MOST_OF_A_VARIABLE) {
             String remark = best == 0
                     ? "even 1 needs " + least.peak()
-                    : at.apply(best + 1).fits() ? "more would outgrow the pool" : "needs " + at.apply(best).peak();
+                    : at.apply(best + 1).fits()
+                            ? "more would outgrow the pool"
+                            : "needs " + at.apply(best).peak();
             add("variable", name, best, remark);
         }
     }
@@ -113,18 +114,27 @@ final class Solver {
             Figure many = Figure.of(count, "");
             return other.with(other.instances().scaled(many, many));
         });
-        if (!at.apply(1).isKnown() || at.apply(1).peak().isUnbounded() || workload.demand().is(0)) {
+        if (!at.apply(1).isKnown()
+                || at.apply(1).peak().isUnbounded()
+                || workload.demand().is(0)) {
             return;
         }
         int best = largest(MOST_INSTANCES, count -> at.apply(count).fits());
         if (best < MOST_INSTANCES && (workload.own() == null || workload.own().budget() == null)) {
-            add("instances", "instances of " + workload.name(), best, best == 0 ? "even 1 needs " + at.apply(1).peak() : "needs " + at.apply(best).peak());
+            add(
+                    "instances",
+                    "instances of " + workload.name(),
+                    best,
+                    best == 0
+                            ? "even 1 needs " + at.apply(1).peak()
+                            : "needs " + at.apply(best).peak());
         }
     }
 
     private void poolSizes() {
         fleet.workloads().stream()
-                .filter(workload -> workload.own() != null && workload.own().budget() == null && workload.through() == null)
+                .filter(workload ->
+                        workload.own() != null && workload.own().budget() == null && workload.through() == null)
                 .map(workload -> Objects.requireNonNull(workload.own()).mainSetting())
                 .distinct()
                 .forEach(this::poolSize);
@@ -135,18 +145,27 @@ final class Solver {
      * comes to floor((usable - direct) / (peak instances x pools)) - reserve_pool_size.
      */
     private void poolSize(String setting) {
-        Predicate<Workload> sized = workload ->
-                workload.own() != null && workload.own().banks().stream().anyMatch(bank -> bank.setting().equals(setting));
+        Predicate<Workload> sized = workload -> workload.own() != null
+                && workload.own().banks().stream()
+                        .anyMatch(bank -> bank.setting().equals(setting));
         IntFunction<Fleet> at = size -> fleet.changing(
-                sized, workload -> workload.withOwn(Objects.requireNonNull(workload.own()).with(setting, Figure.of(size, ""))).filled());
+                sized,
+                workload -> workload.withOwn(
+                                Objects.requireNonNull(workload.own()).with(setting, Figure.of(size, "")))
+                        .filled());
         if (!at.apply(1).isKnown() || at.apply(1).peak().isUnbounded()) {
             return;
         }
         int best = largest(MOST_INSTANCES, size -> at.apply(size).fits());
         boolean perInstance = fleet.workloads().stream().filter(sized).anyMatch(workload -> workload.usage() != null);
-        String none = "even 1 needs " + at.apply(1).peak() + (perInstance ? ": a pooler in each instance cannot work, so use a shared one" : "");
+        String none = "even 1 needs " + at.apply(1).peak()
+                + (perInstance ? ": a pooler in each instance cannot work, so use a shared one" : "");
         if (best < MOST_INSTANCES) {
-            add("pool-size", setting, best, best == 0 ? none : "needs " + at.apply(best).peak() + " with every pool full");
+            add(
+                    "pool-size",
+                    setting,
+                    best,
+                    best == 0 ? none : "needs " + at.apply(best).peak() + " with every pool full");
         }
     }
 
@@ -163,9 +182,17 @@ final class Solver {
                     .map(plan -> "; " + plan + " has that")
                     .orElse("");
         }
-        add("max-connections", "max_connections", peak.value() + server.reserved().value(), remark);
+        add(
+                "max-connections",
+                "max_connections",
+                peak.value() + server.reserved().value(),
+                remark);
         if (server.cap().value() < peak.value()) {
-            add("connection-limit", "CONNECTION LIMIT", peak.value(), "now " + server.cap() + ", from " + server.cap().source());
+            add(
+                    "connection-limit",
+                    "CONNECTION LIMIT",
+                    peak.value(),
+                    "now " + server.cap() + ", from " + server.cap().source());
         }
     }
 
@@ -176,9 +203,16 @@ final class Solver {
             return;
         }
         // A platform pool only reads the registry and the schedule, so it is the first thing to shrink.
-        Predicate<Workload> jdbc = workload -> workload.own() != null && workload.own().isJdbc();
-        Figure processes = fleet.most(scenario -> fleet.sum(scenario, workload -> jdbc.test(workload) ? Figure.ONE : Figure.ZERO));
-        long platforms = fleet.most(scenario -> fleet.sum(scenario, workload -> workload.own() == null ? Figure.ZERO : workload.own().platform())).value();
+        Predicate<Workload> jdbc =
+                workload -> workload.own() != null && workload.own().isJdbc();
+        Figure processes =
+                fleet.most(scenario -> fleet.sum(scenario, workload -> jdbc.test(workload) ? Figure.ONE : Figure.ZERO));
+        long platforms = fleet.most(scenario -> fleet.sum(
+                        scenario,
+                        workload -> workload.own() == null
+                                ? Figure.ZERO
+                                : workload.own().platform()))
+                .value();
         long room = usable.value() - apart.value();
         if (processes.value() > 0 && room < platforms) {
             long each = Math.max(1, (room + platforms) / 4 / processes.value());
@@ -190,13 +224,28 @@ final class Solver {
         // Each instance needs a control connection and one to work with, and a newcomer needs a place.
         long least = 2 * Math.max(2, processes.value()) + 1;
         if (room < least) {
-            add("headroom", "fleet.budget", 0, "it needs " + least + ", and connections that no pooler takes leave " + Math.max(0, room));
+            add(
+                    "headroom",
+                    "fleet.budget",
+                    0,
+                    "it needs " + least + ", and connections that no pooler takes leave " + Math.max(0, room));
             return;
         }
-        boolean embedded = fleet.workloads().stream().allMatch(workload -> workload.own() != null && workload.own().product() != Product.PGBOUNCER);
-        add("headroom", "fleet.budget", room, embedded ? "all instances share it, during a deploy too" : "with every workload behind one shared Headroom");
+        boolean embedded = fleet.workloads().stream()
+                .allMatch(workload -> workload.own() != null && workload.own().product() != Product.PGBOUNCER);
+        add(
+                "headroom",
+                "fleet.budget",
+                room,
+                embedded
+                        ? "all instances share it, during a deploy too"
+                        : "with every workload behind one shared Headroom");
         if (!embedded) {
-            add("headroom", PoolSettings.DEFAULT_TENANT_SIZE.key(), room - 2, "clients take turns at these in transaction mode");
+            add(
+                    "headroom",
+                    PoolSettings.DEFAULT_TENANT_SIZE.key(),
+                    room - 2,
+                    "clients take turns at these in transaction mode");
         }
     }
 }

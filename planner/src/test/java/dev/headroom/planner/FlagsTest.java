@@ -1,15 +1,16 @@
 package dev.headroom.planner;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import dev.headroom.planner.model.HostedPlans;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import dev.headroom.core.settings.SettingsException;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.headroom.core.settings.SettingsException;
 import dev.headroom.planner.Plan.Verdict;
+import dev.headroom.planner.model.HostedPlans;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class FlagsTest extends Project {
     private static Plan described(String flags) {
@@ -30,14 +31,27 @@ class FlagsTest extends Project {
     }
 
     @ParameterizedTest
-    @CsvSource({"heroku:essential-0,20", "Heroku:Premium-2,400", "azure:b1ms,35", "neon:1cu,412", "supabase:micro,57", "rds:2gb,182", "aurora:512gb,4991", "digitalocean:2gb,47"})
+    @CsvSource({
+        "heroku:essential-0,20",
+        "Heroku:Premium-2,400",
+        "azure:b1ms,35",
+        "neon:1cu,412",
+        "supabase:micro,57",
+        "rds:2gb,182",
+        "aurora:512gb,4991",
+        "digitalocean:2gb,47"
+    })
     void hostedPlansHaveTheirUsableSlots(String plan, long usable) {
         assertThat(new HostedPlans().server(plan).usable().value()).isEqualTo(usable);
     }
 
     @Test
     void aGivenLimitWinsOverAPlans() {
-        assertThat(described("--pool 1 --plan heroku:standard-0 --limit 200").fleet().server().usable()).hasToString("200");
+        assertThat(described("--pool 1 --plan heroku:standard-0 --limit 200")
+                        .fleet()
+                        .server()
+                        .usable())
+                .hasToString("200");
     }
 
     @Test
@@ -55,9 +69,11 @@ class FlagsTest extends Project {
             int direct = random.nextInt(30);
             int dynos = 1 + random.nextInt(10);
             int users = 1 + random.nextInt(3);
-            Plan plan = described("--limit %d --other %d --scale web=%d --users %d --pooler-size 20 --sidecar --preboot".formatted(limit, direct, dynos, users));
+            Plan plan = described("--limit %d --other %d --scale web=%d --users %d --pooler-size 20 --sidecar --preboot"
+                    .formatted(limit, direct, dynos, users));
 
-            assertThat(solution(plan, "default_pool_size").value()).isEqualTo((limit - 3 - direct) / (2L * dynos * users));
+            assertThat(solution(plan, "default_pool_size").value())
+                    .isEqualTo((limit - 3 - direct) / (2L * dynos * users));
         }
     }
 
@@ -75,7 +91,9 @@ class FlagsTest extends Project {
     void badFlagsAreRefusedWithWhatIsAllowed(String flags, String message) {
         rails("web: puma\n");
 
-        assertThatThrownBy(() -> plan(flags)).isInstanceOf(SettingsException.class).hasMessageContaining(message);
+        assertThatThrownBy(() -> plan(flags))
+                .isInstanceOf(SettingsException.class)
+                .hasMessageContaining(message);
     }
 
     @Test

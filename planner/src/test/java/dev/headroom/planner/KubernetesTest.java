@@ -1,12 +1,13 @@
 package dev.headroom.planner;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.headroom.planner.Plan.Verdict;
 import dev.headroom.planner.model.Scenario;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import dev.headroom.planner.Plan.Verdict;
 
 class KubernetesTest extends Project {
     private static final String SCALER = """
@@ -54,9 +55,11 @@ class KubernetesTest extends Project {
     void aTemplatesVariablesConfigureTheApplication() {
         write("config/puma.rb", PUMA);
         write("config/database.yml", "production:\n  pool: 30\n");
-        write("config/deploy/api.yaml.erb", deployment(
-                "<% if environment == 'staging' %>replicas: 3<% end %>",
-                "args: [puma], env: [{ name: WEB_CONCURRENCY, value: \"<%= environment == 'production' ? 8 : 2 %>\" }]"));
+        write(
+                "config/deploy/api.yaml.erb",
+                deployment(
+                        "<% if environment == 'staging' %>replicas: 3<% end %>",
+                        "args: [puma], env: [{ name: WEB_CONCURRENCY, value: \"<%= environment == 'production' ? 8 : 2 %>\" }]"));
         Plan plan = plan("--limit 500");
 
         assertThat(workload(plan, "api").demand()).hasToString("40");
@@ -69,15 +72,22 @@ class KubernetesTest extends Project {
         write("app/config/puma.rb", PUMA);
         write("app/config/database.yml", DATABASE);
         write("k8s/api.yaml", deployment("replicas: 1", "envFrom: [{ configMapRef: { name: sizes } }]"));
-        assertThat(settles(plan("--limit 99"))).contains("--env WEB_CONCURRENCY=VALUE", "--env RAILS_MAX_THREADS=VALUE");
-        assertThat(demand("api", "--env WEB_CONCURRENCY= --env RAILS_MAX_THREADS=")).isEqualTo("10");
+        assertThat(settles(plan("--limit 99")))
+                .contains("--env WEB_CONCURRENCY=VALUE", "--env RAILS_MAX_THREADS=VALUE");
+        assertThat(demand("api", "--env WEB_CONCURRENCY= --env RAILS_MAX_THREADS="))
+                .isEqualTo("10");
 
         write("k8s/sizes.yaml", "kind: ConfigMap\nmetadata: { name: sizes }\ndata: { WEB_CONCURRENCY: '3' }\n");
         assertThat(rows(plan(""))).isEqualTo("15 15 15 30 30");
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"kustomization.yaml=replicas: [{ name: api, count: 99 }]", "chart.yaml=kind: Deployment\nspec: {{ .Values.spec }}", "twin.yaml=kind: Deployment\nmetadata: { name: api }"})
+    @ValueSource(
+            strings = {
+                "kustomization.yaml=replicas: [{ name: api, count: 99 }]",
+                "chart.yaml=kind: Deployment\nspec: {{ .Values.spec }}",
+                "twin.yaml=kind: Deployment\nmetadata: { name: api }"
+            })
     void manifestsThatSomethingElseChangesNeverPass(String file) {
         write("api.yaml", deployment("replicas: 1", ""));
         assertThat(plan("--pool api=1 --limit 99").verdict()).isEqualTo(Verdict.FITS);

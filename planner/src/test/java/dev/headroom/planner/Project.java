@@ -1,18 +1,18 @@
 package dev.headroom.planner;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import java.io.UncheckedIOException;
 import dev.headroom.planner.model.Unknown;
 import dev.headroom.planner.model.Workload;
 import dev.headroom.planner.report.TextReport;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Files in a directory, and plans of them. */
 abstract class Project {
@@ -65,7 +65,10 @@ abstract class Project {
     }
 
     static Workload workload(Plan plan, String name) {
-        return plan.fleet().workloads().stream().filter(found -> found.name().equals(name)).findFirst().orElseThrow();
+        return plan.fleet().workloads().stream()
+                .filter(found -> found.name().equals(name))
+                .findFirst()
+                .orElseThrow();
     }
 
     String demand(String name, String flags) {
@@ -74,7 +77,9 @@ abstract class Project {
 
     /** The connections in each scenario. */
     static String rows(Plan plan) {
-        return plan.fleet().scenarios().stream().map(scenario -> plan.fleet().demand(scenario).toString()).collect(Collectors.joining(" "));
+        return plan.fleet().scenarios().stream()
+                .map(scenario -> plan.fleet().demand(scenario).toString())
+                .collect(Collectors.joining(" "));
     }
 
     static List<String> settles(Plan plan) {
@@ -82,11 +87,16 @@ abstract class Project {
     }
 
     static List<String> mistakes(Plan plan) {
-        return plan.mistakes().stream().map(mistake -> mistake.id() + (mistake.certain() ? "!" : "")).toList();
+        return plan.mistakes().stream()
+                .map(mistake -> mistake.id() + (mistake.certain() ? "!" : ""))
+                .toList();
     }
 
     static Solution solution(Plan plan, String setting) {
-        return plan.solutions().stream().filter(found -> found.setting().equals(setting)).findFirst().orElseThrow();
+        return plan.solutions().stream()
+                .filter(found -> found.setting().equals(setting))
+                .findFirst()
+                .orElseThrow();
     }
 
     String text(Plan plan) {

@@ -1,17 +1,19 @@
 package dev.headroom.planner;
 
-import java.util.List;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.headroom.planner.Plan.Verdict;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class RailsTest extends Project {
     private static final String HEROKU = "--plan heroku:standard-0 ";
 
     @Test
     void prebootDoublesOnlyWebAndTheReleaseJoinsTheOldFleet() {
-        rails("web: bundle exec puma -p $PORT -C config/puma.rb\nworker: sidekiq -c ${JOBS:-5}\nrelease: rake db:migrate\n");
+        rails(
+                "web: bundle exec puma -p $PORT -C config/puma.rb\nworker: sidekiq -c ${JOBS:-5}\nrelease: rake db:migrate\n");
         Plan plan = plan(HEROKU + "--scale web=6..8,worker=2 --preboot");
 
         assertThat(rows(plan)).isEqualTo("70 90 91 170");
@@ -22,7 +24,11 @@ class RailsTest extends Project {
         assertThat(solution(plan, "max_connections").value()).isEqualTo(170);
         assertThat(solution(plan, "fleet.budget").value()).isEqualTo(120);
         assertThat(text(plan))
-                .contains("50 over <- breaks first", "2 Puma processes config/puma.rb:3 (WEB_CONCURRENCY unset)", "5 pool config/database.yml:3", "heroku:standard-2");
+                .contains(
+                        "50 over <- breaks first",
+                        "2 Puma processes config/puma.rb:3 (WEB_CONCURRENCY unset)",
+                        "5 pool config/database.yml:3",
+                        "heroku:standard-2");
     }
 
     @Test
@@ -53,8 +59,15 @@ class RailsTest extends Project {
 
         assertThat(plan.verdict()).isEqualTo(Verdict.CANNOT_TELL);
         assertThat(settles(plan))
-                .containsExactlyInAnyOrder("--limit N", "--scale web=N", "--scale clock=N", "--cpus N", "--threads web=N", "--pool clock=N");
-        assertThat(rows(plan(String.join(" ", settles(plan)).replace("N", "2") + " --limit 99"))).isEqualTo("12 12 12 12");
+                .containsExactlyInAnyOrder(
+                        "--limit N",
+                        "--scale web=N",
+                        "--scale clock=N",
+                        "--cpus N",
+                        "--threads web=N",
+                        "--pool clock=N");
+        assertThat(rows(plan(String.join(" ", settles(plan)).replace("N", "2") + " --limit 99")))
+                .isEqualTo("12 12 12 12");
     }
 
     @Test
@@ -105,7 +118,9 @@ class RailsTest extends Project {
         write("config/database.yml", "production:\n  pool: 50\n");
         assertThat(List.of(demand("web", ""), demand("a", ""), demand("b", ""))).containsExactly("10", "8", "10");
 
-        write("config/initializers/jobs.rb", "Rails.application.configure do\n  config.good_job = { execution_mode: :async, max_threads: 2 }\nend\n");
+        write(
+                "config/initializers/jobs.rb",
+                "Rails.application.configure do\n  config.good_job = { execution_mode: :async, max_threads: 2 }\nend\n");
         assertThat(demand("web", "")).isEqualTo("20");
     }
 
@@ -166,7 +181,9 @@ class RailsTest extends Project {
     void theFormationAndScriptsAreFollowed() {
         rails("web: bin/start\n");
         write("bin/start", "#!/bin/sh\nset -e\nrake db:migrate\nexport WEB_CONCURRENCY=3\nsidekiq -c 2 &\nexec puma\n");
-        write("app.json", "{\n\t\"formation\": {\"web\": {\"quantity\": 2}},\n\t\"env\": {\"RAILS_MAX_THREADS\": {\"value\": \"4\"}}\n}");
+        write(
+                "app.json",
+                "{\n\t\"formation\": {\"web\": {\"quantity\": 2}},\n\t\"env\": {\"RAILS_MAX_THREADS\": {\"value\": \"4\"}}\n}");
 
         assertThat(rows(plan("--preboot"))).isEqualTo("28 28 28 56");
     }
@@ -178,11 +195,19 @@ class RailsTest extends Project {
         Plan plan = plan(flags + "5");
 
         assertThat(rows(plan)).isEqualTo("100 100 100 200");
-        assertThat(mistakes(plan)).contains("no-overlap-margin!", "prepared-statements!", "pooler-sized-by-threads", "acquire-timeout", "session-state");
+        assertThat(mistakes(plan))
+                .contains(
+                        "no-overlap-margin!",
+                        "prepared-statements!",
+                        "pooler-sized-by-threads",
+                        "acquire-timeout",
+                        "session-state");
         // 120 / 10, less the buildpack's reserve pool of 1.
         assertThat(solution(plan, "PGBOUNCER_DEFAULT_POOL_SIZE").value()).isEqualTo(11);
-        assertThat(solution(plan(flags + "40"), "PGBOUNCER_DEFAULT_POOL_SIZE").remark()).contains("use a shared one");
-        assertThat(mistakes(plan(flags + "5 --env PGBOUNCER_PREPARED_STATEMENTS=false"))).doesNotContain("prepared-statements!");
+        assertThat(solution(plan(flags + "40"), "PGBOUNCER_DEFAULT_POOL_SIZE").remark())
+                .contains("use a shared one");
+        assertThat(mistakes(plan(flags + "5 --env PGBOUNCER_PREPARED_STATEMENTS=false")))
+                .doesNotContain("prepared-statements!");
     }
 
     @Test

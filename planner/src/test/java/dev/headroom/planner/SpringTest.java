@@ -1,9 +1,10 @@
 package dev.headroom.planner;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SpringTest extends Project {
     private static final String RESOURCES = "src/main/resources/";
@@ -30,7 +31,9 @@ class SpringTest extends Project {
 
     @Test
     void theProfileIsAskedForOnlyIfItMatters() {
-        write(RESOURCES + "application.yml", "spring:\n  profiles:\n    active: @profile@\n    group:\n      live: [prod]\n");
+        write(
+                RESOURCES + "application.yml",
+                "spring:\n  profiles:\n    active: @profile@\n    group:\n      live: [prod]\n");
         write(RESOURCES + "application-dev.yml", "spring.datasource.hikari.maximum-pool-size: 2\n");
         assertThat(demand("web", "")).isEqualTo("10");
 
@@ -44,7 +47,8 @@ class SpringTest extends Project {
         assertThat(demand("web", "--env SPRING_PROFILES_ACTIVE=dev")).isEqualTo("2");
         assertThat(demand("web", "--env SPRING_PROFILES_ACTIVE=live")).isEqualTo("30");
         assertThat(demand("web", "--env SPRING_PROFILES_ACTIVE=prod,big")).isEqualTo("60");
-        assertThat(demand("web", "--env SPRING_DATASOURCE_HIKARI_MAXIMUMPOOLSIZE=4")).isEqualTo("4");
+        assertThat(demand("web", "--env SPRING_DATASOURCE_HIKARI_MAXIMUMPOOLSIZE=4"))
+                .isEqualTo("4");
     }
 
     @Test
@@ -56,7 +60,8 @@ class SpringTest extends Project {
                 """);
         write("b/config/database.yml", DATABASE);
 
-        assertThat(rows(plan("--scale a/web=2,b/web=3 --deploy a/web=recreate --other 4"))).isEqualTo("45 45 45 60");
+        assertThat(rows(plan("--scale a/web=2,b/web=3 --deploy a/web=recreate --other 4")))
+                .isEqualTo("45 45 45 60");
     }
 
     @Test

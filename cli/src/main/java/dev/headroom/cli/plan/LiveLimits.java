@@ -31,7 +31,7 @@ final class LiveLimits {
         Address address = address(url);
         Properties properties = new Properties();
         properties.putAll(address.properties());
-        try (Connection connection = DriverManager.getConnection(address.toString(), properties);
+        try (Connection connection = DriverManager.getConnection(address.serverUrl(), properties);
                 Statement statement = connection.createStatement();
                 ResultSet row = statement.executeQuery(QUERY)) {
             row.next();
@@ -47,9 +47,12 @@ final class LiveLimits {
     }
 
     private static Address address(String url) {
-        SettingsException refusal = new SettingsException("--url is not valid. Allowed: " + DriverUrl.TYPE.allowed() + ".");
+        SettingsException refusal =
+                new SettingsException("--url is not valid. Allowed: " + DriverUrl.TYPE.allowed() + ".");
         try {
-            return Address.of(DriverUrl.of(url), Map.of("ApplicationName", "headroom plan", "loginTimeout", "10", "socketTimeout", "10"))
+            return Address.of(
+                            DriverUrl.of(url),
+                            Map.of("ApplicationName", "headroom plan", "loginTimeout", "10", "socketTimeout", "10"))
                     .orElseThrow(() -> refusal);
         } catch (InvalidValue e) {
             throw refusal;

@@ -2,7 +2,6 @@ package dev.headroom.cli.plan;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-
 import dev.headroom.planner.Flag;
 import dev.headroom.planner.Plan;
 import dev.headroom.planner.Planner;
@@ -36,10 +35,8 @@ public final class Planning {
         List<String> url = options.get("--url");
         Server live = url == null ? null : LiveLimits.of(url.get(0));
         Question question = new Question(paths.isEmpty() && !described ? List.of(Path.of("")) : paths, flags, live);
-        Plan plan = new Planner(
-                        
-                        file -> poolerFile(file, question.variables()))
-                .plan(question);
+        Plan plan = new Planner(file -> poolerFile(file, question.variables())).plan(question);
+
         boolean unicode = Charset.defaultCharset().equals(UTF_8)
                 && UTF_8.name().equalsIgnoreCase(System.getProperty("native.encoding"));
         out.print(options.containsKey("--json") ? JsonReport.of(plan) : TextReport.of(plan, colour, unicode));
@@ -58,6 +55,7 @@ public final class Planning {
                 outline.schema(),
                 outline.settings(),
                 outline.problems(),
-                outline.statementsOff(), outline.local());
+                outline.statementsOff(),
+                outline.local());
     }
 }

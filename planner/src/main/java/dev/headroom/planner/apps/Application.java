@@ -1,10 +1,10 @@
 package dev.headroom.planner.apps;
 
-import dev.headroom.planner.script.Environment;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.headroom.planner.model.Pooler;
 import dev.headroom.planner.model.Usage;
+import dev.headroom.planner.script.Environment;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The source of an application, which says what each of its programs opens. */
 public interface Application {

@@ -1,24 +1,25 @@
 package dev.headroom.planner.apps;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
+import dev.headroom.planner.files.Node;
+import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.model.Figure;
-import java.util.stream.IntStream;
+import dev.headroom.planner.model.Pool;
+import dev.headroom.planner.model.Timeout;
+import dev.headroom.planner.model.Usage.Feature;
+import dev.headroom.planner.model.Usage.Need;
+import dev.headroom.planner.script.Value;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import dev.headroom.planner.files.Node;
 import java.util.Optional;
-import java.nio.file.Path;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.headroom.planner.model.Pool;
-import dev.headroom.planner.files.Sources;
-import dev.headroom.planner.model.Timeout;
-import dev.headroom.planner.script.Value;
-import dev.headroom.planner.model.Usage.Feature;
-import dev.headroom.planner.model.Usage.Need;
+import java.util.stream.IntStream;
 
 /** The PostgreSQL entries of a database.yml, each of which is a pool in every process. */
 final class Databases {
@@ -31,11 +32,15 @@ final class Databases {
     private record Entry(String name, Node keys, Value url) {
         Value get(String key) {
             Matcher parameter = Pattern.compile("[?&]" + key + "=([^&]*)").matcher(url.text());
-            return parameter.find() ? Value.of(parameter.group(1), url.source()) : keys.get(key).value();
+            return parameter.find()
+                    ? Value.of(parameter.group(1), url.source())
+                    : keys.get(key).value();
         }
 
         boolean isPostgresql() {
-            String kind = url.text().contains(":") ? url.text().split(":", 2)[0] : get("adapter").text();
+            String kind = url.text().contains(":")
+                    ? url.text().split(":", 2)[0]
+                    : get("adapter").text();
             return kind.isEmpty() || POSTGRESQL.matcher(kind).matches();
         }
 
@@ -122,11 +127,15 @@ final class Databases {
             return files.launch().pool(Value.unknown(resized.get() + " resizes the pool in Ruby"));
         }
         Value most = entry.get("max_connections");
-        boolean written = entry.keys().entries().containsKey("max_connections");
-        if ((written && most.isNil()) || most.text().matches("-\\d+")) {
-            return Figure.unbounded(most.source());
+        Set<String> keys = entry.keys().entries().keySet();
+        Value size = keys.contains("max_connections") ? most : most.or(entry.get("pool"));
+        // From Rails 8.1 an empty size is no limit. Before that, it was the default.
+        boolean emptyIsUnlimited = keys.contains("max_connections")
+                || (keys.contains("pool") && files.majorVersion("activerecord").orElse(0) >= 8);
+        if ((emptyIsUnlimited && size.isNil()) || size.text().matches("-\\d+")) {
+            return Figure.unbounded(size.source());
         }
-        return files.launch().pool(most.or(entry.get("pool")).or(5, "Rails' default pool"));
+        return files.launch().pool(size.or(5, "Rails' default pool"));
     }
 
     List<Feature> features() {
@@ -154,7 +163,8 @@ final class Databases {
                     features.add(new Feature(
                             Need.SESSION,
                             index,
-                            "the session settings of " + key + ": (" + entry.get(key).source() + ")",
+                            "the session settings of " + key + ": ("
+                                    + entry.get(key).source() + ")",
                             "set them with ALTER ROLE"));
                 }
             }

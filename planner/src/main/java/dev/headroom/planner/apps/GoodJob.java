@@ -1,16 +1,16 @@
 package dev.headroom.planner.apps;
 
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Usage.Feature;
+import dev.headroom.planner.model.Usage.Need;
 import dev.headroom.planner.script.Command;
 import dev.headroom.planner.script.Declarations;
-import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.script.Value;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import dev.headroom.planner.script.Value;
-import dev.headroom.planner.model.Usage.Feature;
-import dev.headroom.planner.model.Usage.Need;
 
 /** GoodJob's threads: its options, then the Rails configuration, then its variables. */
 final class GoodJob {
@@ -63,7 +63,8 @@ final class GoodJob {
                 .or(setting("max_threads"))
                 .or(files.variable("RAILS_MAX_THREADS"))
                 .or(5, "GoodJob's default");
-        List<Figure> groups = Stream.of(queues.text().replaceFirst("[;\\s]+$", "").split(";", -1))
+        List<Figure> groups = Stream.of(
+                        queues.text().replaceFirst("[;\\s]+$", "").split(";", -1))
                 .map(group -> group.contains(":") ? Value.of(group.replaceFirst(".*:", ""), queues.source()) : each)
                 .map(files.launch()::threads)
                 .toList();

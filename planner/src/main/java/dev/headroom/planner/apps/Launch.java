@@ -1,8 +1,8 @@
 package dev.headroom.planner.apps;
 
+import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.script.Command;
 import dev.headroom.planner.script.Environment;
-import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.script.Value;
 
 /**

@@ -1,21 +1,21 @@
 package dev.headroom.planner.apps;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.planner.files.Node;
+import dev.headroom.planner.files.Sources;
+import dev.headroom.planner.files.Yaml;
+import dev.headroom.planner.script.Rendering;
+import dev.headroom.planner.script.Value;
 import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import dev.headroom.planner.files.Node;
-import java.nio.file.Path;
 import java.util.Properties;
-import dev.headroom.planner.script.Rendering;
-import dev.headroom.core.settings.SettingsException;
-import dev.headroom.planner.files.Sources;
-import java.io.StringReader;
-import dev.headroom.planner.script.Value;
-import dev.headroom.planner.files.Yaml;
+import java.util.stream.Collectors;
 
 /** One document of a Spring configuration file, flattened. */
 record PropertyFile(Map<String, Value> properties) {
@@ -31,7 +31,7 @@ record PropertyFile(Map<String, Value> properties) {
             return properties(Sources.name(file), sources.text(file).lines().toList());
         }
         // Maven fills in @name@ before Spring sees it, and YAML does not allow it bare.
-        String text = sources.text(file).replaceAll("(?m)(?<=: )(@[\\w.-]++@)(?=\\s*+$| #)", "'$1'");
+        String text = sources.text(file).replaceAll("(?m)(?<=: )(@[\\w.-]++@)(?= *+(#|$))", "'$1'");
         return Yaml.documents(Rendering.plain(Sources.name(file), text)).stream()
                 .map(PropertyFile::of)
                 .toList();

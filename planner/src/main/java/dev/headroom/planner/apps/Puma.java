@@ -1,8 +1,8 @@
 package dev.headroom.planner.apps;
 
+import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.script.Command;
 import dev.headroom.planner.script.Declarations;
-import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.script.Value;
 
 /** How many processes and threads Puma runs: its options, then its file, then its variables, then its defaults. */
@@ -23,7 +23,9 @@ record Puma(Figure processes, Figure threads, Value solidQueue) {
             workers = files.facts().getOrDefault("Etc.nprocessors", workers);
         }
         Value range = command.option("-t", "--threads");
-        Value threads = (range.text().isEmpty() ? range : Value.of(range.text().replaceFirst(".*:", ""), range.source()))
+        Value threads = (range.text().isEmpty()
+                        ? range
+                        : Value.of(range.text().replaceFirst(".*:", ""), range.source()))
                 .or(declared.get("threads"))
                 .or(files.variable("PUMA_MAX_THREADS"))
                 .or(files.variable("MAX_THREADS"))

@@ -1,24 +1,24 @@
 package dev.headroom.planner.apps;
 
-import java.util.regex.Pattern;
-import java.util.ArrayList;
-import dev.headroom.planner.script.Command;
-import java.util.function.Consumer;
-import java.time.Duration;
-import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.model.Figure;
-import java.util.List;
-import java.util.Optional;
-import java.nio.file.Path;
 import dev.headroom.planner.model.Pool;
 import dev.headroom.planner.model.Processes;
-import dev.headroom.planner.files.Sources;
-import java.util.stream.Stream;
 import dev.headroom.planner.model.Timeout;
 import dev.headroom.planner.model.Usage;
-import dev.headroom.planner.script.Value;
 import dev.headroom.planner.model.Usage.Feature;
 import dev.headroom.planner.model.Usage.Need;
+import dev.headroom.planner.script.Command;
+import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.script.Value;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A Rails application: processes, times the threads that can hold a connection, for each database. */
 public final class Rails implements Application {
@@ -44,17 +44,22 @@ public final class Rails implements Application {
     }
 
     static Optional<Path> databaseFile(Path root) {
-        return Sources.first(root, "config/database.yml").or(() -> Sources.list(root.resolve("config")).stream()
-                .filter(file -> file.getFileName()
-                        .toString()
-                        .matches("database[.-]((example|sample|postgres(ql)?)\\.yml|yml\\.(example|sample|dist|tmpl|erb|postgres(ql)?))"))
-                .findFirst());
+        return Sources.first(root, "config/database.yml")
+                .or(() -> Sources.list(root.resolve("config")).stream()
+                        .filter(
+                                file -> file.getFileName()
+                                        .toString()
+                                        .matches(
+                                                "database[.-]((example|sample|postgres(ql)?)\\.yml|yml\\.(example|sample|dist|tmpl|erb|postgres(ql)?))"))
+                        .findFirst());
     }
 
     static Optional<Timeout> seconds(Value value, String setting) {
         return value.text().matches("\\d{1,6}(\\.\\d{1,3})?")
                 ? Optional.of(new Timeout(
-                        Duration.ofMillis(Math.round(Double.parseDouble(value.text()) * 1000)), setting, value.source()))
+                        Duration.ofMillis(Math.round(Double.parseDouble(value.text()) * 1000)),
+                        setting,
+                        value.source()))
                 : Optional.empty();
     }
 
@@ -66,8 +71,9 @@ public final class Rails implements Application {
     @Override
     public Optional<Opens> opens(Launch launch) {
         int program = launch.command().indexOf(PROGRAMS);
-        boolean foreign = program >= 0 && launch.command().words().get(program).text().equals("jobs");
-if ((program < 0 || foreign) && !launch.isDefault()) {
+        boolean foreign =
+                program >= 0 && launch.command().words().get(program).text().equals("jobs");
+        if ((program < 0 || foreign) && !launch.isDefault()) {
             return Optional.empty();
         }
         Command command = launch.command().startingAt(Math.max(0, program));
@@ -78,9 +84,16 @@ if ((program < 0 || foreign) && !launch.isDefault()) {
             return usage(databases, List.of(one("Sidekiq", databases.pools(threads))), List.of());
         }
         Databases databases = new Databases(files, notes);
-        if (launch.isDefault() || command.name(0).matches("puma|rackup") || (command.name(0).equals("rails") && command.name(1).matches("s|server"))) {
+        if (launch.isDefault()
+                || command.name(0).matches("puma|rackup")
+                || (command.name(0).equals("rails") && command.name(1).matches("s|server"))) {
             // Only Puma's own command takes Puma's options.
-            return server(files, command.name(0).equals("puma") ? command : command.startingAt(command.words().size()), databases);
+            return server(
+                    files,
+                    command.name(0).equals("puma")
+                            ? command
+                            : command.startingAt(command.words().size()),
+                    databases);
         }
         if (command.name(0).equals("good_job")) {
             GoodJob jobs = new GoodJob(files);
@@ -104,7 +117,8 @@ if ((program < 0 || foreign) && !launch.isDefault()) {
         return Optional.of(Opens.of(usage(databases, processes, more, List.of())));
     }
 
-    private static Usage usage(Databases databases, List<Processes> processes, List<Feature> more, List<Timeout> request) {
+    private static Usage usage(
+            Databases databases, List<Processes> processes, List<Feature> more, List<Timeout> request) {
         List<Feature> features =
                 Stream.concat(databases.features().stream(), more.stream()).toList();
         return new Usage(processes, features, databases.checkoutTimeouts(), request);
@@ -117,7 +131,8 @@ if ((program < 0 || foreign) && !launch.isDefault()) {
         GoodJob goodJob = new GoodJob(files);
         Optional<Figure> jobs = goodJob.inServer();
         if (jobs.isPresent()) {
-            String source = puma.threads().source() + ", and GoodJob's from " + jobs.get().source();
+            String source = puma.threads().source() + ", and GoodJob's from "
+                    + jobs.get().source();
             pools = databases.pools(puma.threads().plus(jobs.get()).from(source), GoodJob.HOUSEKEEPING, 0);
             features.addAll(goodJob.features());
         }
@@ -131,18 +146,24 @@ if ((program < 0 || foreign) && !launch.isDefault()) {
         }
         List<Processes> processes = new ArrayList<>(List.of(new Processes("Puma", puma.processes(), pools, listeners)));
         if (!puma.solidQueue().isKnown() && puma.threads().isKnown()) {
-            Figure perhaps = puma.solidQueue().count(0, "--processes " + files.launch().workload() + "=N");
+            Figure perhaps =
+                    puma.solidQueue().count(0, "--processes " + files.launch().workload() + "=N");
             processes.add(new Processes("Solid Queue in Puma", perhaps, pools));
         } else if (!puma.solidQueue().text().isEmpty()) {
-            processes.addAll(SolidQueue.processes(files, command.startingAt(command.words().size()), databases));
+            processes.addAll(SolidQueue.processes(
+                    files, command.startingAt(command.words().size()), databases));
         }
         return Optional.of(Opens.of(usage(databases, processes, features, rackTimeout(files))));
     }
 
     private static Figure cableListener(RailsFiles files) {
-        Value adapter = files.yaml(Value.NIL, "config/cable.yml").get(files.stage(), "adapter").value();
+        Value adapter = files.yaml(Value.NIL, "config/cable.yml")
+                .get(files.stage(), "adapter")
+                .value();
         // One connection is too little to ask about, so an adapter that is not known counts as listening.
-        return !adapter.isKnown() || adapter.text().endsWith("postgresql") ? Figure.of(1, adapter.source()) : Figure.ZERO;
+        return !adapter.isKnown() || adapter.text().endsWith("postgresql")
+                ? Figure.of(1, adapter.source())
+                : Figure.ZERO;
     }
 
     private static List<Timeout> rackTimeout(RailsFiles files) {

@@ -1,19 +1,19 @@
 package dev.headroom.planner.apps;
 
+import dev.headroom.planner.files.Node;
+import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.script.Command;
 import dev.headroom.planner.script.Declarations;
 import dev.headroom.planner.script.Environment;
-import java.util.function.Function;
+import dev.headroom.planner.script.Value;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.headroom.planner.files.Node;
 import java.util.Optional;
-import java.nio.file.Path;
+import java.util.function.Function;
 import java.util.regex.Pattern;
-import dev.headroom.planner.files.Sources;
 import java.util.stream.Stream;
-import dev.headroom.planner.script.Value;
 
 /** The files of a Rails application, as one process sees them. */
 record RailsFiles(Sources sources, Path root, Launch launch, Map<String, Value> facts) {

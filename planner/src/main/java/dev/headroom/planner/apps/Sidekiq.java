@@ -1,12 +1,12 @@
 package dev.headroom.planner.apps;
 
-import dev.headroom.planner.script.Command;
-import dev.headroom.planner.model.Figure;
-import java.util.Map;
 import dev.headroom.planner.files.Node;
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.script.Command;
+import dev.headroom.planner.script.Value;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import dev.headroom.planner.script.Value;
 
 /** How many threads Sidekiq runs. */
 final class Sidekiq {
@@ -30,8 +30,10 @@ final class Sidekiq {
                         .or(stage.get("concurrency").or(all.get("concurrency")).value())
                         .or(files.variable("RAILS_MAX_THREADS"))
                         .or(usual));
-        for (Node capsule : stage.get("capsules").or(all.get("capsules")).entries().values()) {
-            Figure more = files.launch().threads(capsule.get("concurrency").value().or(usual));
+        for (Node capsule :
+                stage.get("capsules").or(all.get("capsules")).entries().values()) {
+            Figure more =
+                    files.launch().threads(capsule.get("concurrency").value().or(usual));
             threads = threads.plus(more).from(threads.source() + ", and a capsule at " + more.source());
         }
         return threads;

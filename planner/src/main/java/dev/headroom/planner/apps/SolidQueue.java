@@ -1,13 +1,13 @@
 package dev.headroom.planner.apps;
 
-import java.util.ArrayList;
-import dev.headroom.planner.script.Command;
-import dev.headroom.planner.model.Figure;
-import java.util.List;
 import dev.headroom.planner.files.Node;
+import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Pool;
 import dev.headroom.planner.model.Processes;
+import dev.headroom.planner.script.Command;
 import dev.headroom.planner.script.Value;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Solid Queue's processes: a supervisor, and the dispatchers, workers and scheduler that it forks. */
 final class SolidQueue {
@@ -40,7 +40,9 @@ final class SolidQueue {
         Value dispatching = defaults
                 ? Value.of(1L, "Solid Queue's default")
                 : dispatchers.value().isKnown()
-                        ? Value.of((long) dispatchers.items().size(), dispatchers.value().source())
+                        ? Value.of(
+                                (long) dispatchers.items().size(),
+                                dispatchers.value().source())
                         : dispatchers.value();
         if (!dispatching.text().equals("0")) {
             processes.add(new Processes("Solid Queue dispatcher", launch.processes(dispatching), queueOnly));

@@ -1,39 +1,39 @@
 package dev.headroom.planner.apps;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import java.time.Duration;
-import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.apps.SpringProperties.Document;
+import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.model.Figure;
-import java.util.function.Function;
+import dev.headroom.planner.model.Pool;
+import dev.headroom.planner.model.Processes;
+import dev.headroom.planner.model.Timeout;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.model.Usage;
+import dev.headroom.planner.model.Usage.Feature;
+import dev.headroom.planner.model.Usage.Need;
+import dev.headroom.planner.poolers.PoolerSettings;
+import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.script.Value;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.headroom.planner.model.Pool;
-import dev.headroom.planner.poolers.PoolerSettings;
-import dev.headroom.planner.model.Processes;
 import java.util.Set;
-import dev.headroom.planner.files.Sources;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.headroom.planner.model.Timeout;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.model.Usage;
-import dev.headroom.planner.script.Value;
-import dev.headroom.planner.apps.SpringProperties.Document;
-import dev.headroom.planner.model.Usage.Feature;
-import dev.headroom.planner.model.Usage.Need;
 
 /** A Spring Boot application. HikariCP opens its whole pool at the start, so it is judged by its size. */
 public final class Spring implements Application {
     private static final String MAIN = "springdatasource";
-    private static final Pattern NOT_PRODUCTION = Pattern.compile("(?i)(dev(elop(ment)?)?|local|test(ing)?|ci|e2e|stag(e|ing)|qa)([-_.].*)?");
+    private static final Pattern NOT_PRODUCTION =
+            Pattern.compile("(?i)(dev(elop(ment)?)?|local|test(ing)?|ci|e2e|stag(e|ing)|qa)([-_.].*)?");
     private static final Pattern POOL_KEY =
             Pattern.compile("(.*?)(?:hikari|configuration)?(?:maximumpoolsize|jdbcurl)|(.*datasource.*?)(?<!jdbc)url");
     private static final Pattern STARTER = Pattern.compile("headroom-spring-boot-starter");
@@ -41,12 +41,11 @@ public final class Spring implements Application {
     private final Sources sources;
     private final Path root;
     private final List<Document> documents;
-    
 
     public Spring(Sources sources, Path root) {
         this.sources = sources;
         this.root = root;
-        
+
         documents = SpringProperties.documents(sources, root);
     }
 
@@ -71,12 +70,20 @@ public final class Spring implements Application {
         }
         // Production's profile is usually chosen outside the files. It matters only if the profiles differ.
         Map<String, Opens> candidates = new LinkedHashMap<>();
-        Stream.concat(profiles(), Stream.of(base.get("spring.profiles.default").or(Value.of("default", "")).text()))
+        Stream.concat(
+                        profiles(),
+                        Stream.of(base.get("spring.profiles.default")
+                                .or(Value.of("default", ""))
+                                .text()))
                 .forEach(profile -> candidates.put(profile, under(profile, base, launch)));
         if (candidates.values().stream().anyMatch(opens -> !connections(opens).is(0))) {
             candidates.values().removeIf(opens -> connections(opens).is(0));
         }
-        if (candidates.values().stream().map(opens -> connections(opens).toString()).distinct().count() == 1) {
+        if (candidates.values().stream()
+                        .map(opens -> connections(opens).toString())
+                        .distinct()
+                        .count()
+                == 1) {
             return candidates.values().stream().findFirst();
         }
         String sizes = candidates.entrySet().stream()
@@ -90,16 +97,19 @@ public final class Spring implements Application {
     private boolean isOnlyAFilesDefault(SpringProperties base) {
         Value written = base.raw("spring.profiles.active");
         return base.get("spring.profiles.active").source().matches("(?s).*:\\d+( \\(\\S+ unset\\))?")
-                && documents.stream().anyMatch(document -> document.file().properties().containsValue(written));
+                && documents.stream()
+                        .anyMatch(document -> document.file().properties().containsValue(written));
     }
 
     private static boolean isProduction(String profiles) {
-        return Stream.of(profiles.split(",", -1)).noneMatch(name -> NOT_PRODUCTION.matcher(name.strip()).matches());
+        return Stream.of(profiles.split(",", -1))
+                .noneMatch(name -> NOT_PRODUCTION.matcher(name.strip()).matches());
     }
 
     private Stream<String> profiles() {
         return documents.stream()
-                .flatMap(document -> Stream.of((document.profile() + " " + document.file().onProfile()).split("[^\\w.-]+", -1)))
+                .flatMap(document ->
+                        Stream.of((document.profile() + " " + document.file().onProfile()).split("[^\\w.-]+", -1)))
                 .filter(name -> !name.isEmpty() && isProduction(name))
                 .distinct()
                 .sorted(Comparator.comparing(name -> !name.startsWith("prod")))
@@ -107,7 +117,9 @@ public final class Spring implements Application {
     }
 
     private static Figure connections(Opens opens) {
-        return opens.pools() != null ? opens.pools().pooled() : opens.usage() != null ? opens.usage().demand() : Figure.ZERO;
+        return opens.pools() != null
+                ? opens.pools().pooled()
+                : opens.usage() != null ? opens.usage().demand() : Figure.ZERO;
     }
 
     private Opens under(String active, SpringProperties base, Launch launch) {
@@ -127,7 +139,7 @@ public final class Spring implements Application {
                 .map(value -> "the configuration that " + value.source() + " imports")
                 .or(launch.environment()::unread);
         if (usesStarter(properties)) {
-            
+
             return new Opens(null, PoolerSettings.ofStarter(properties::get, unread, launch.workload()));
         }
         return Opens.of(pools(properties, unread, launch));
@@ -179,7 +191,8 @@ public final class Spring implements Application {
             }
             pools.add(Pool.ofSize(prefixes.size() == 1 ? "" : prefix, pools.size(), launch.pool(size)));
             Value threshold = key.apply("data-source-properties.prepareThreshold");
-            if (!url.text().matches("(?s).*[?&]prepareThreshold=0(&.*)?") && !threshold.text().equals("0")) {
+            if (!url.text().matches("(?s).*[?&]prepareThreshold=0(&.*)?")
+                    && !threshold.text().equals("0")) {
                 features.add(new Feature(
                         Need.PREPARED_STATEMENTS,
                         pools.size() - 1,
@@ -196,14 +209,20 @@ public final class Spring implements Application {
                             "set them with ALTER ROLE")));
             Value wait = key.apply("connection-timeout").or(30_000, "HikariCP's default");
             if (wait.text().matches("\\d{1,12}")) {
-                timeouts.add(new Timeout(Duration.ofMillis(Long.parseLong(wait.text())), "connection-timeout", wait.source()));
+                timeouts.add(new Timeout(
+                        Duration.ofMillis(Long.parseLong(wait.text())), "connection-timeout", wait.source()));
             }
         }
-        if (reactive && !properties.get("spring.r2dbc.url").text().matches("r2dbc:(pool:)?(h2|mysql|mariadb|mssql|oracle):.*")) {
+        if (reactive
+                && !properties
+                        .get("spring.r2dbc.url")
+                        .text()
+                        .matches("r2dbc:(pool:)?(h2|mysql|mariadb|mssql|oracle):.*")) {
             Value size = properties.get("spring.r2dbc.pool.max-size").or(10, "Spring's default for R2DBC");
             pools.add(Pool.ofSize("R2DBC", pools.size(), launch.pool(size)));
         }
-        return new Usage(List.of(new Processes("JVM", Figure.of(1, "it does not fork"), pools)), features, timeouts, List.of());
+        return new Usage(
+                List.of(new Processes("JVM", Figure.of(1, "it does not fork"), pools)), features, timeouts, List.of());
     }
 
     private static Value size(String prefix, SpringProperties properties, Function<String, Value> key) {
@@ -218,7 +237,9 @@ public final class Spring implements Application {
             return Value.unknown(type.source() + " chooses a pool that is not read");
         }
         // Boot's own DataSource takes its size under hikari only.
-        Value size = prefix.equals(MAIN) ? properties.get(MAIN + "hikari.maximum-pool-size") : key.apply("maximum-pool-size");
+        Value size = prefix.equals(MAIN)
+                ? properties.get(MAIN + "hikari.maximum-pool-size")
+                : key.apply("maximum-pool-size");
         return size.or(10, "HikariCP's default");
     }
 }

@@ -1,27 +1,27 @@
 package dev.headroom.planner.apps;
 
-import java.util.ArrayList;
+import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.planner.files.Node;
+import dev.headroom.planner.files.Sources;
+import dev.headroom.planner.files.Yaml;
+import dev.headroom.planner.model.Unknown;
 import dev.headroom.planner.script.Command;
-import java.util.Comparator;
 import dev.headroom.planner.script.Declarations;
 import dev.headroom.planner.script.Environment;
-import dev.headroom.core.settings.Excerpt;
+import dev.headroom.planner.script.Rendering;
+import dev.headroom.planner.script.Value;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import dev.headroom.planner.files.Node;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.headroom.planner.script.Rendering;
 import java.util.Set;
-import dev.headroom.core.settings.SettingsException;
-import dev.headroom.planner.files.Sources;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.script.Value;
-import dev.headroom.planner.files.Yaml;
 
 /** Spring's view of its properties under some profiles, by canonical name. */
 final class SpringProperties {
@@ -42,7 +42,8 @@ final class SpringProperties {
     SpringProperties(List<Document> documents, List<String> profiles, Command command) {
         environment = command.environment();
         Stream.concat(Stream.of(""), profiles.stream())
-                .flatMap(profile -> documents.stream().filter(document -> document.profile().equals(profile)))
+                .flatMap(profile ->
+                        documents.stream().filter(document -> document.profile().equals(profile)))
                 .filter(document -> isActive(document.file().onProfile(), profiles))
                 .forEach(document -> properties.putAll(document.file().properties()));
         environment.names().stream()
@@ -50,7 +51,8 @@ final class SpringProperties {
                 .forEach(name -> properties.put(PropertyFile.canonical(name), environment.get(name)));
         for (String name : List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "JAVA_OPTS")) {
             Value options = environment.get(name);
-            Stream.of(options.text().split("\\s+", -1)).forEach(word -> argument(Value.of(word, options.source()), "-D"));
+            Stream.of(options.text().split("\\s+", -1))
+                    .forEach(word -> argument(Value.of(word, options.source()), "-D"));
         }
         command.words().forEach(word -> argument(word, "-D"));
         Value json = environment.get("SPRING_APPLICATION_JSON");
@@ -64,7 +66,8 @@ final class SpringProperties {
     static List<Path> files(Path root) {
         return PLACES.stream()
                 .flatMap(place -> Sources.list(root.resolve(place)).stream()
-                        .filter(file -> FILE.matcher(file.getFileName().toString()).matches())
+                        .filter(file ->
+                                FILE.matcher(file.getFileName().toString()).matches())
                         .sorted(Comparator.comparing(file -> file.toString().endsWith(".properties"))))
                 .toList();
     }
@@ -136,7 +139,8 @@ final class SpringProperties {
             String text = value.text().substring(0, found.start())
                     + (named.isNil() ? found.group(2) : named.text())
                     + value.text().substring(found.end());
-            value = Value.of(text, written.source() + (named.isNil() ? " (" + name + " unset)" : ", " + named.source()));
+            value = Value.of(
+                    text, written.source() + (named.isNil() ? " (" + name + " unset)" : ", " + named.source()));
         }
         return value;
     }

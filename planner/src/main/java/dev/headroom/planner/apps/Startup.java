@@ -1,15 +1,15 @@
 package dev.headroom.planner.apps;
 
-import java.util.ArrayList;
-import dev.headroom.planner.script.Command;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import dev.headroom.planner.script.Shell;
 import dev.headroom.planner.files.Sources;
-import java.util.stream.Stream;
+import dev.headroom.planner.script.Command;
+import dev.headroom.planner.script.Shell;
 import dev.headroom.planner.script.Value;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Follows a command through {@code sh -c} and the application's own shell scripts, to the programs that it starts. */
 public final class Startup {
@@ -68,7 +68,8 @@ public final class Startup {
     private static List<Command> wrapped(List<Value> wrapper, List<Command> inside) {
         return inside.stream()
                 .map(command -> new Command(
-                        Stream.concat(wrapper.stream(), command.words().stream()).toList(),
+                        Stream.concat(wrapper.stream(), command.words().stream())
+                                .toList(),
                         command.environment(),
                         command.outlasted()))
                 .toList();

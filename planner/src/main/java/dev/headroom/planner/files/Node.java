@@ -1,12 +1,12 @@
 package dev.headroom.planner.files;
 
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.script.Value;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.script.Value;
+import org.jspecify.annotations.Nullable;
 
 /** A YAML value with its position. One that is absent is nil, and one that a template left open is unknown. */
 public final class Node {
@@ -18,7 +18,8 @@ public final class Node {
     private final @Nullable Unknown moreKeys;
     private final boolean mapping;
 
-    private Node(Value value, Map<String, Node> entries, List<Node> items, @Nullable Unknown moreKeys, boolean mapping) {
+    private Node(
+            Value value, Map<String, Node> entries, List<Node> items, @Nullable Unknown moreKeys, boolean mapping) {
         this.value = value;
         this.entries = entries;
         this.items = items;

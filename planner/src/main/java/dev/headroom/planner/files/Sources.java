@@ -1,26 +1,25 @@
 package dev.headroom.planner.files;
 
-import dev.headroom.core.settings.Excerpt;
-import java.io.IOException;
-import java.io.InputStream;
-import dev.headroom.core.settings.SettingsException;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.core.settings.TextFile;
 import dev.headroom.planner.script.Environment;
 import dev.headroom.planner.script.Erb;
+import dev.headroom.planner.script.Rendering;
+import dev.headroom.planner.script.Value;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import dev.headroom.planner.script.Rendering;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import java.util.function.Supplier;
-import dev.headroom.core.settings.TextFile;
-import dev.headroom.planner.script.Value;
 
 /** Reads each file once, however often a plan is worked out again. */
 public final class Sources {
@@ -30,10 +29,12 @@ public final class Sources {
 
     private final Map<Path, String> texts = new HashMap<>();
     private final Map<String, List<Node>> parsed = new HashMap<>();
-    
 
     public static Optional<Path> first(Path directory, String... names) {
-        return Stream.of(names).map(directory::resolve).filter(Files::isRegularFile).findFirst();
+        return Stream.of(names)
+                .map(directory::resolve)
+                .filter(Files::isRegularFile)
+                .findFirst();
     }
 
     public static String name(Path file) {
@@ -44,7 +45,8 @@ public final class Sources {
     public String text(Path file) {
         return texts.computeIfAbsent(
                 file,
-                unread -> String.join("\n", TextFile.lines(file.equals(STANDARD_INPUT) ? Path.of("/dev/stdin") : file)) + "\n");
+                unread -> String.join("\n", TextFile.lines(file.equals(STANDARD_INPUT) ? Path.of("/dev/stdin") : file))
+                        + "\n");
     }
 
     /** The place of the first match. */
@@ -62,8 +64,8 @@ public final class Sources {
         // JSON is YAML, but for its tabs.
         return parsed.computeIfAbsent(
                 name(file),
-                name -> Yaml.documents(
-                        Rendering.plain(name, name.endsWith(".json") ? text(file).replace('\t', ' ') : text(file))));
+                name -> Yaml.documents(Rendering.plain(
+                        name, name.endsWith(".json") ? text(file).replace('\t', ' ') : text(file))));
     }
 
     public List<Node> erb(Path file, Environment environment, Map<String, Value> facts) {

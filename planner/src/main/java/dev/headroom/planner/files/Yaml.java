@@ -1,16 +1,16 @@
 package dev.headroom.planner.files;
 
-import java.util.ArrayList;
 import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.script.Rendering;
+import dev.headroom.planner.script.Value;
+import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import dev.headroom.planner.script.Rendering;
-import dev.headroom.core.settings.SettingsException;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.script.Value;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -39,7 +39,11 @@ public final class Yaml {
         this.rendering = rendering;
     }
 
-    /** @throws SettingsException if the text is malformed, unless a template's unknown part may be why */
+    /**
+     * Every document in the text.
+     *
+     * @throws SettingsException if the text is malformed, unless a template's unknown part may be why
+     */
     public static List<Node> documents(Rendering rendering) {
         LoaderOptions limits = new LoaderOptions();
         limits.setNestingDepthLimit(DEEPEST);
@@ -83,7 +87,10 @@ public final class Yaml {
             node = mapping(mapping, line, depth);
         } else if (parsed instanceof SequenceNode sequence) {
             node = Node.sequence(
-                    sequence.getValue().stream().map(item -> node(item, depth + 1)).toList(), rendering.place(line));
+                    sequence.getValue().stream()
+                            .map(item -> node(item, depth + 1))
+                            .toList(),
+                    rendering.place(line));
         } else {
             String text = ((ScalarNode) parsed).getValue();
             node = Node.of(rendering
@@ -125,12 +132,14 @@ public final class Yaml {
         if (merged > MOST_MERGED) {
             throw new SettingsException(rendering.place(line) + ": more than " + MOST_MERGED + " keys are merged.");
         }
-        base.entries().forEach((key, node) -> entries.merge(key, node, (earlier, later) -> {
-            boolean same = earlier.value().isKnown() && earlier.text().equals(later.text()) && !later.isMapping();
-            return same
-                    ? earlier
-                    : Node.of(Value.unknown(
-                            rendering.place(line) + " merges a key that is already set, and parsers differ on which wins"));
-        }));
+        base.entries()
+                .forEach((key, node) -> entries.merge(key, node, (earlier, later) -> {
+                    boolean same =
+                            earlier.value().isKnown() && earlier.text().equals(later.text()) && !later.isMapping();
+                    return same
+                            ? earlier
+                            : Node.of(Value.unknown(rendering.place(line)
+                                    + " merges a key that is already set, and parsers differ on which wins"));
+                }));
     }
 }

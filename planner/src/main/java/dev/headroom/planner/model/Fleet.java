@@ -1,14 +1,14 @@
 package dev.headroom.planner.model;
 
-import java.util.function.Function;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * Everything that connects to one server. To learn what a change adds, count a changed copy.
@@ -18,7 +18,8 @@ import java.util.function.UnaryOperator;
 public record Fleet(Server server, List<Workload> workloads, Figure others) {
     /** The bound is left out where it would only repeat the overlap. */
     public List<Scenario> scenarios() {
-        boolean surges = workloads.stream().anyMatch(workload -> workload.instances().rollout().surges());
+        boolean surges = workloads.stream()
+                .anyMatch(workload -> workload.instances().rollout().surges());
         return Stream.of(Scenario.values())
                 .filter(scenario -> surges || scenario != Scenario.BOUND)
                 .toList();
@@ -45,7 +46,10 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
         return others.plus(most(scenario -> sum(
                 scenario,
                 workload -> workload.extra()
-                        .plus(workload.own() == null ? Figure.ZERO : workload.own().platform()))));
+                        .plus(
+                                workload.own() == null
+                                        ? Figure.ZERO
+                                        : workload.own().platform()))));
     }
 
     public Figure most(Function<Scenario, Figure> measure) {
@@ -61,7 +65,8 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
     public boolean breaks(Scenario scenario) {
         Figure demand = demand(scenario);
         return demand.isUnbounded()
-                || (server.usable().isKnown() && demand.value() > server.usable().value());
+                || (server.usable().isKnown()
+                        && demand.value() > server.usable().value());
     }
 
     public Optional<Scenario> firstToBreak() {
@@ -94,7 +99,9 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
 
     /** Whether a scenario breaks even without the overlaps that were only assumed. */
     public boolean isSureToBreak() {
-        return deploying(rollout -> rollout.kind() == Rollout.Kind.UNSTATED, Rollout.Kind.RECREATE).firstToBreak().isPresent();
+        return deploying(rollout -> rollout.kind() == Rollout.Kind.UNSTATED, Rollout.Kind.RECREATE)
+                .firstToBreak()
+                .isPresent();
     }
 
     private Figure total(Scenario scenario, Function<Pool, Figure> measure) {
@@ -104,7 +111,8 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
         Figure automatic = Figure.ZERO;
         for (Workload workload : workloads) {
             Figure pooled = workload.instances().in(scenario).times(workload.pooled(measure));
-            Pooler.Budget budget = workload.own() == null ? null : workload.own().budget();
+            Pooler.Budget budget =
+                    workload.own() == null ? null : workload.own().budget();
             if (budget == null || workload.through() != null) {
                 total = total.plus(pooled);
                 continue;
@@ -119,8 +127,7 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
             }
         }
         for (Map.Entry<String, Figure> budget : budgets.entrySet()) {
-            total = total.plus(
-                    budget.getValue().min(wanted.getOrDefault(budget.getKey(), Figure.ZERO)));
+            total = total.plus(budget.getValue().min(wanted.getOrDefault(budget.getKey(), Figure.ZERO)));
         }
         Figure left = server.usable().withValue(Math.max(0, server.usable().value() - total.value()));
         return total.plus(automatic.min(left.max(instancesUnderAutomaticBudget(scenario))));
@@ -129,7 +136,8 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
     /** A budget can shrink no further than a control connection and one to work with for each instance. */
     private Figure instancesUnderAutomaticBudget(Scenario scenario) {
         return sum(scenario, workload -> {
-            Pooler.Budget budget = workload.own() == null ? null : workload.own().budget();
+            Pooler.Budget budget =
+                    workload.own() == null ? null : workload.own().budget();
             return Figure.of(budget != null && budget.size() == null ? 2 : 0, "");
         });
     }

@@ -1,24 +1,26 @@
 package dev.headroom.planner.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
+
 import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.SettingsException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Matcher;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.headroom.core.settings.SettingsException;
-import java.io.UncheckedIOException;
+import java.util.stream.Collectors;
 
 /** The connection limits of hosted servers, from the table in hosted-plans.tsv. */
 public final class HostedPlans {
     private static final long RDS_BYTES_PER_CONNECTION = 9_531_392;
-    private static final Pattern GIBIBYTES = Pattern.compile("(rds|aurora|digitalocean):(\\d{1,4}(?:\\.\\d{1,2})?)gi?b");
+    private static final Pattern GIBIBYTES =
+            Pattern.compile("(rds|aurora|digitalocean):(\\d{1,4}(?:\\.\\d{1,2})?)gi?b");
 
     private record Row(String name, int limit, int reserved, String remark) {
         String provider() {
@@ -51,7 +53,11 @@ public final class HostedPlans {
         }
     }
 
-    /** @throws SettingsException if there is no such plan */
+    /**
+     * The limits of a plan such as {@code heroku:standard-0}.
+     *
+     * @throws SettingsException if there is no such plan
+     */
     public Server server(String plan) {
         String name = plan.strip().toLowerCase(Locale.ROOT);
         Row row = rows.stream()

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  * @param threads how many can hold a connection, or null if the pool is to be judged by its size
  * @param housekeeping further threads, which hold one now and then
  */
-public record Pool(String name, int database, Figure size, @Nullable Figure threads, Figure housekeeping) {
+public record Pool(
+        String name, int database, Figure size, @Nullable Figure threads, Figure housekeeping) {
     public static Pool ofSize(String name, int database, Figure size) {
         return new Pool(name, database, size, null, Figure.ZERO);
     }

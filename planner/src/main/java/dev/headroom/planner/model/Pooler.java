@@ -31,7 +31,11 @@ public record Pooler(
         POOLED_JDBC
     }
 
-    /** @param size null for whatever the server has left */
+    /**
+     * A fleet budget.
+     *
+     * @param size null for whatever the server has left
+     */
     public record Budget(String name, @Nullable Figure size, String source) {}
 
     /** Whether prepared statements survive transaction mode. */

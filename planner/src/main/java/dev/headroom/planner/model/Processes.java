@@ -1,8 +1,8 @@
 package dev.headroom.planner.model;
 
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
-import java.util.List;
 
 /**
  * Like processes in one instance.

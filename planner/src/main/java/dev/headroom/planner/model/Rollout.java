@@ -26,7 +26,11 @@ public record Rollout(Kind kind, Figure amount, String source) {
         return new Rollout(kind, Figure.ZERO, source);
     }
 
-    /** @param maxSurge such as {@code 25%} or {@code 1} */
+    /**
+     * Kubernetes' rolling update, or empty if the surge is not valid.
+     *
+     * @param maxSurge such as {@code 25%} or {@code 1}
+     */
     public static Optional<Rollout> rolling(String maxSurge, String source) {
         if (!maxSurge.matches("\\d{1,6}%?")) {
             return Optional.empty();
@@ -45,7 +49,7 @@ public record Rollout(Kind kind, Figure amount, String source) {
         Figure hundredfold = running.times(amount);
         return switch (kind) {
             case RECREATE -> running;
-case DOUBLE, UNSTATED -> running.plus(running);
+            case DOUBLE, UNSTATED -> running.plus(running);
             case SURGE_PERCENT -> running.plus(hundredfold.withValue((hundredfold.value() + 99) / 100));
             case SURGE_COUNT -> running.plus(amount.min(running));
             case MAXIMUM_PERCENT -> running.max(hundredfold.withValue(hundredfold.value() / 100));

@@ -1,8 +1,8 @@
 package dev.headroom.planner.model;
 
+import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
-import java.util.List;
 import java.util.stream.Stream;
 
 /** What one instance of an application opens, and what it does with its connections. */
@@ -15,7 +15,11 @@ public record Usage(List<Processes> processes, List<Feature> features, List<Time
         MIGRATION_LOCK
     }
 
-    /** @param avoid how the application can do without it */
+    /**
+     * Something that the application asks of its connections.
+     *
+     * @param avoid how the application can do without it
+     */
     public record Feature(Need need, int database, String what, String avoid) {}
 
     public static Usage of(Processes processes) {

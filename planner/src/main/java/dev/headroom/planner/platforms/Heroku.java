@@ -1,26 +1,26 @@
 package dev.headroom.planner.platforms;
 
-import dev.headroom.planner.apps.Container;
-import java.time.Duration;
-import dev.headroom.planner.script.Environment;
 import dev.headroom.core.settings.Excerpt;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.planner.apps.Container;
+import dev.headroom.planner.files.Node;
+import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Instances;
+import dev.headroom.planner.model.Instances.Phase;
+import dev.headroom.planner.model.Rollout;
+import dev.headroom.planner.model.Timeout;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.script.Shell;
+import dev.headroom.planner.script.Value;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
-import dev.headroom.planner.files.Node;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import dev.headroom.planner.model.Rollout;
-import dev.headroom.core.settings.SettingsException;
-import dev.headroom.planner.script.Shell;
-import dev.headroom.planner.files.Sources;
-import dev.headroom.planner.model.Timeout;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.script.Value;
-import dev.headroom.planner.model.Instances.Phase;
 
 /** Reads a Procfile, and the formation and variables of an app.json. */
 public final class Heroku {
@@ -38,7 +38,11 @@ public final class Heroku {
                 : Rollout.of(Rollout.Kind.RECREATE, "no --preboot");
     }
 
-    /** @param prefix goes before each name */
+    /**
+     * A unit for each process type.
+     *
+     * @param prefix goes before each name
+     */
     public static List<Unit> units(Sources sources, Path procfile, String prefix, Environment flags, boolean preboot) {
         Node app = Sources.first(procfile.resolveSibling(""), "app.json")
                 .map(file -> Sources.only(sources.yaml(file)))
@@ -86,7 +90,10 @@ public final class Heroku {
             if (!value.isNil()) {
                 variables.put(name, value);
             } else if (node.isMapping() && !node.get("required").value().isFalse()) {
-                variables.put(name, Environment.hidden(name, "the operator, as " + node.value().source() + " asks"));
+                variables.put(
+                        name,
+                        Environment.hidden(
+                                name, "the operator, as " + node.value().source() + " asks"));
             }
         });
         return variables;

@@ -1,25 +1,25 @@
 package dev.headroom.planner.platforms;
 
-import java.util.ArrayList;
-import dev.headroom.planner.script.Command;
 import dev.headroom.planner.apps.Container;
-import java.time.Duration;
-import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.files.Node;
+import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Instances;
+import dev.headroom.planner.model.Rollout;
+import dev.headroom.planner.model.Timeout;
+import dev.headroom.planner.script.Command;
+import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.script.Shell;
+import dev.headroom.planner.script.Value;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.headroom.planner.files.Node;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-import dev.headroom.planner.model.Rollout;
-import dev.headroom.planner.script.Shell;
-import dev.headroom.planner.files.Sources;
 import java.util.stream.Stream;
-import dev.headroom.planner.model.Timeout;
-import dev.headroom.planner.script.Value;
 
 /** Reads Kamal's deploy.yml. On every host, each role's new container starts before its old one stops. */
 public final class Kamal {
@@ -27,10 +27,15 @@ public final class Kamal {
 
     public static Optional<Path> file(Sources sources, Path root) {
         return Sources.first(root, "config/deploy.yml")
-                .filter(file -> sources.find(file, Pattern.compile("^(service|servers):")).isPresent());
+                .filter(file -> sources.find(file, Pattern.compile("^(service|servers):"))
+                        .isPresent());
     }
 
-    /** @param prefix goes before each name */
+    /**
+     * A unit for each role.
+     *
+     * @param prefix goes before each name
+     */
     public static List<Unit> units(Sources sources, Path file, String prefix, Environment flags) {
         Node deploy = Sources.only(sources.erb(file, flags, Map.of()));
         Optional<Path> destination = Sources.first(file.resolveSibling(""), "deploy.production.yml");
@@ -38,7 +43,7 @@ public final class Kamal {
             deploy = deploy.under(Sources.only(sources.erb(destination.get(), flags, Map.of())));
         }
         Node servers = deploy.get("servers");
-        
+
         Map<String, Node> roles = new LinkedHashMap<>(servers.isMapping() ? servers.entries() : Map.of("web", servers));
         if (servers.isMapping()) {
             servers.moreKeys().ifPresent(why -> roles.put("others", Node.of(Value.unknown(why))));
@@ -49,7 +54,8 @@ public final class Kamal {
             Node role = entry.getValue();
             String place = role.isAbsent() ? Sources.name(file) : role.value().source();
             Node hosts = role.isMapping() ? role.get("hosts") : role;
-            Environment environment = with(role.isMapping() ? role.get("env") : Node.ABSENT, with(deploy.get("env"), flags));
+            Environment environment =
+                    with(role.isMapping() ? role.get("env") : Node.ABSENT, with(deploy.get("env"), flags));
             environment = withTags(hosts, deploy.get("env", "tags"), environment);
             Value command = role.isMapping() ? role.get("cmd").value() : Value.NIL;
             List<Command> commands = command.isNil() ? List.of() : Shell.commands(command, environment);
@@ -59,14 +65,17 @@ public final class Kamal {
                     place,
                     Instances.of(count(name, hosts), Rollout.of(Rollout.Kind.DOUBLE, "Kamal")),
                     List.of(new Container("", place, commands, environment)),
-                    entry.getKey().equals("web") ? responseTimeout(timeout.value().or(30, "Kamal's default")) : List.of()));
+                    entry.getKey().equals("web")
+                            ? responseTimeout(timeout.value().or(30, "Kamal's default"))
+                            : List.of()));
         }
         return units;
     }
 
     private static List<Timeout> responseTimeout(Value seconds) {
         return seconds.text().matches("\\d{1,6}")
-                ? List.of(new Timeout(Duration.ofSeconds(Long.parseLong(seconds.text())), "response_timeout", seconds.source()))
+                ? List.of(new Timeout(
+                        Duration.ofSeconds(Long.parseLong(seconds.text())), "response_timeout", seconds.source()))
                 : List.of();
     }
 
@@ -90,7 +99,10 @@ public final class Kamal {
             for (Node tag : tags.entries().values()) {
                 with(tag, Environment.of(Map.of()))
                         .names()
-                        .forEach(name -> uneven.put(name, Environment.hidden(name, "the tag at " + tag.value().source())));
+                        .forEach(name -> uneven.put(
+                                name,
+                                Environment.hidden(
+                                        name, "the tag at " + tag.value().source())));
             }
         }
         return environment.with(uneven);
@@ -103,7 +115,9 @@ public final class Kamal {
         clear.entries().forEach((name, node) -> variables.put(name, node.value()));
         for (Node secret : env.get("secret").items()) {
             String name = secret.text().split(":", 2)[0];
-            variables.put(name, Environment.hidden(name, "the secret at " + secret.value().source()));
+            variables.put(
+                    name,
+                    Environment.hidden(name, "the secret at " + secret.value().source()));
         }
         Environment environment = base.with(variables);
         return clear.moreKeys().map(why -> environment.open(why.what())).orElse(environment);

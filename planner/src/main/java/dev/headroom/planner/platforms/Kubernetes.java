@@ -1,30 +1,30 @@
 package dev.headroom.planner.platforms;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import dev.headroom.planner.script.Command;
-import java.util.function.Consumer;
 import dev.headroom.planner.apps.Container;
-import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.files.Node;
 import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Instances;
+import dev.headroom.planner.model.Instances.Phase;
+import dev.headroom.planner.model.Rollout;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.script.Command;
+import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.script.Shell;
+import dev.headroom.planner.script.Value;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.headroom.planner.model.Instances;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import dev.headroom.planner.files.Node;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import dev.headroom.planner.model.Rollout;
 import java.util.Set;
-import dev.headroom.planner.script.Shell;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.script.Value;
-import dev.headroom.planner.model.Instances.Phase;
 
 /** Reads Deployments and their kin, with the autoscalers and ConfigMaps that bear on them. */
 public final class Kubernetes {
@@ -38,11 +38,16 @@ public final class Kubernetes {
         this.flags = flags;
         scalers = manifests
                 .ofKind("HorizontalPodAutoscaler|ScaledObject")
-                .collect(Collectors.groupingBy(scaler -> scaler.get("spec", "scaleTargetRef", "name").text()));
+                .collect(Collectors.groupingBy(
+                        scaler -> scaler.get("spec", "scaleTargetRef", "name").text()));
         configMaps = manifests.ofKind("ConfigMap").collect(Collectors.groupingBy(Manifests::name));
     }
 
-    /** @param unread hears of objects that are defined twice */
+    /**
+     * A unit for each object that runs pods.
+     *
+     * @param unread hears of objects that are defined twice
+     */
     public List<Unit> units(String prefix, Consumer<Unknown> unread) {
         Map<String, Node> seen = new HashMap<>();
         Set<String> names = new HashSet<>();
@@ -50,24 +55,32 @@ public final class Kubernetes {
         for (Node object : manifests.ofKind(Manifests.WORKLOADS).toList()) {
             String namespace = object.get("metadata", "namespace").text();
             String kind = Manifests.kind(object);
-            Value label = object.get("metadata", "name").or(object.get("metadata", "generateName")).value();
-String own = label.text().isEmpty() ? kind.toLowerCase(Locale.ROOT) : label.text().replaceFirst("-$", "");
+            Value label = object.get("metadata", "name")
+                    .or(object.get("metadata", "generateName"))
+                    .value();
+            String own = label.text().isEmpty()
+                    ? kind.toLowerCase(Locale.ROOT)
+                    : label.text().replaceFirst("-$", "");
             // `kubectl get all` lists a Deployment's ReplicaSets and Pods beside it.
-            if (kind.matches("ReplicaSet|Pod|Job") && !object.get("metadata", "ownerReferences").items().isEmpty()) {
+            if (kind.matches("ReplicaSet|Pod|Job")
+                    && !object.get("metadata", "ownerReferences").items().isEmpty()) {
                 continue;
             }
-            Node twin = Manifests.name(object).isEmpty() ? null : seen.putIfAbsent(kind + "/" + namespace + "/" + own, object);
+            Node twin = Manifests.name(object).isEmpty()
+                    ? null
+                    : seen.putIfAbsent(kind + "/" + namespace + "/" + own, object);
             if (twin != null) {
                 unread.accept(new Unknown(
-                        own + " is defined at " + twin.value().source() + " and at " + object.value().source(),
+                        own + " is defined at " + twin.value().source() + " and at "
+                                + object.value().source(),
                         "the path of production's manifests only"));
                 continue;
             }
             String name = prefix + own;
             if (!names.add(name)) {
-name += "." + (namespace.isEmpty() ? kind.toLowerCase(Locale.ROOT) : namespace);
-name += names.add(name) ? "" : "." + units.size();
-}
+                name += "." + (namespace.isEmpty() ? kind.toLowerCase(Locale.ROOT) : namespace);
+                name += names.add(name) ? "" : "." + units.size();
+            }
             units.add(new Unit(name, object.value().source(), instances(name, object), containers(object), List.of()));
         }
         return units;
@@ -78,8 +91,10 @@ name += names.add(name) ? "" : "." + units.size();
         String settle = "--scale " + name + "=N";
         String kind = Manifests.kind(object);
         if (kind.matches("Job|Pod|CronJob")) {
-            Value parallelism = job(object).get("parallelism").value().or(1, object.value().source());
-            boolean staying = kind.equals("Pod") && !spec.get("restartPolicy").text().matches("Never|OnFailure");
+            Value parallelism =
+                    job(object).get("parallelism").value().or(1, object.value().source());
+            boolean staying =
+                    kind.equals("Pod") && !spec.get("restartPolicy").text().matches("Never|OnFailure");
             Phase phase = kind.equals("CronJob") ? Phase.SCHEDULED : staying ? Phase.SERVICE : Phase.RELEASE;
             return Instances.task(phase, parallelism.count(1, settle));
         }
@@ -87,19 +102,32 @@ name += names.add(name) ? "" : "." + units.size();
         Value replicas = spec.get("replicas").value();
         Optional<Node> scaler = scalers.getOrDefault(Manifests.name(object), List.of()).stream()
                 .filter(found -> Manifests.areNeighbours(found, object))
-                .filter(found -> found.get("spec", "scaleTargetRef", "kind").value().or(Value.of("Deployment", "")).text().equals(kind))
+                .filter(found -> found.get("spec", "scaleTargetRef", "kind")
+                        .value()
+                        .or(Value.of("Deployment", ""))
+                        .text()
+                        .equals(kind))
                 .findFirst();
         if (scaler.isEmpty()) {
             // A manifest leaves replicas out when something else sets them.
             return Instances.of(
                     replicas.isNil()
-                            ? Instances.unknown(name, object.value().source() + " does not say how many pods of " + name + " run")
+                            ? Instances.unknown(
+                                    name, object.value().source() + " does not say how many pods of " + name + " run")
                             : replicas.count(1, settle),
                     rollout);
         }
         Node scale = scaler.get().get("spec");
-        Figure most = scale.get("maxReplicas").or(scale.get("maxReplicaCount")).value().or(100, "KEDA's default").count(1, settle);
-        Figure least = scale.get("minReplicas").or(scale.get("minReplicaCount")).value().or(1, "the default minReplicas").count(1, settle);
+        Figure most = scale.get("maxReplicas")
+                .or(scale.get("maxReplicaCount"))
+                .value()
+                .or(100, "KEDA's default")
+                .count(1, settle);
+        Figure least = scale.get("minReplicas")
+                .or(scale.get("minReplicaCount"))
+                .value()
+                .or(1, "the default minReplicas")
+                .count(1, settle);
         Figure written = replicas.count(0, settle);
         Figure steady = written.isKnown() && written.value() > least.value() ? written.min(most) : least;
         return new Instances(Phase.SERVICE, steady, most, rollout);
@@ -113,7 +141,9 @@ name += names.add(name) ? "" : "." + units.size();
         Node strategy = spec.get("strategy").or(spec.get("updateStrategy"));
         Value surge = strategy.get("rollingUpdate", "maxSurge").value();
         if (strategy.get("type").text().equals("Recreate")) {
-            return Rollout.of(Rollout.Kind.RECREATE, "Recreate, " + strategy.get("type").value().source());
+            return Rollout.of(
+                    Rollout.Kind.RECREATE,
+                    "Recreate, " + strategy.get("type").value().source());
         }
         if (!kind.matches("Deployment|Rollout") && surge.isNil()) {
             return Rollout.of(Rollout.Kind.RECREATE, "a " + kind + " stops each pod first");
@@ -157,24 +187,34 @@ name += names.add(name) ? "" : "." + units.size();
         for (Node from : container.get("envFrom").items()) {
             Node data = configMap(from.get("configMapRef"), object);
             Map<String, Value> variables = new LinkedHashMap<>();
-            data.entries().forEach((name, node) -> variables.put(from.get("prefix").text() + name, node.value()));
+            data.entries()
+                    .forEach((name, node) -> variables.put(from.get("prefix").text() + name, node.value()));
             environment = data.isMapping() && data.moreKeys().isEmpty()
                     ? environment.with(variables)
                     : environment.open("envFrom at " + from.value().source());
         }
         for (Node list : List.of(container.get("env"), container.get("envFrom"))) {
-            environment = list.value().isKnown() ? environment : environment.open(container.value().source());
+            environment = list.value().isKnown()
+                    ? environment
+                    : environment.open(container.value().source());
         }
         for (Node variable : container.get("env").items()) {
             String name = variable.get("name").text();
             Node reference = variable.get("valueFrom", "configMapKeyRef");
             Value value = variable.get("valueFrom").isAbsent()
-                    ? expanded(variable.get("value").value().or(Value.of("", variable.value().source())), environment)
+                    ? expanded(
+                            variable.get("value")
+                                    .value()
+                                    .or(Value.of("", variable.value().source())),
+                            environment)
                     : configMap(reference, object)
                             .get(reference.get("key").text())
                             .value()
-                            .or(Environment.hidden(name, "valueFrom at " + variable.value().source()));
-            environment = name.isEmpty() ? environment.open(variable.value().source()) : environment.with(Map.of(name, value));
+                            .or(Environment.hidden(
+                                    name, "valueFrom at " + variable.value().source()));
+            environment = name.isEmpty()
+                    ? environment.open(variable.value().source())
+                    : environment.with(Map.of(name, value));
         }
         return environment;
     }
@@ -197,7 +237,8 @@ name += names.add(name) ? "" : "." + units.size();
                 return value.isKnown() ? Value.unknown(word.source() + " is too long") : value;
             }
             source = value.isNil() ? source : value.source();
-            reference.appendReplacement(text, Matcher.quoteReplacement(value.isNil() ? reference.group() : value.text()));
+            reference.appendReplacement(
+                    text, Matcher.quoteReplacement(value.isNil() ? reference.group() : value.text()));
         }
         return text.isEmpty() ? word : Value.of(reference.appendTail(text).toString(), source);
     }

@@ -1,30 +1,31 @@
 package dev.headroom.planner.platforms;
 
 import dev.headroom.core.settings.SettingsException;
-import java.util.ArrayList;
-import java.util.function.Consumer;
+import dev.headroom.planner.files.Node;
+import dev.headroom.planner.files.Sources;
+import dev.headroom.planner.model.Unknown;
 import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.script.Value;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import dev.headroom.planner.files.Node;
-import java.nio.file.Path;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
-import dev.headroom.planner.files.Sources;
 import java.util.stream.Stream;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.script.Value;
 
 /** The Kubernetes objects in some files. */
 public final class Manifests {
     static final String WORKLOADS = "Deployment|StatefulSet|DaemonSet|ReplicaSet|Rollout|Job|CronJob|Pod";
 
     /** What tells a manifest from other YAML. */
-    public static final Pattern MANIFEST = Pattern.compile("(?m)(^[ -]{0,4}|\")kind\"?: *[\"']?(" + WORKLOADS
-            + "|HorizontalPodAutoscaler|ScaledObject|ConfigMap)\\b");
+    public static final Pattern MANIFEST = Pattern.compile(
+            "(?m)(^[ -]{0,4}|\")kind\"?: *[\"']?(" + WORKLOADS + "|HorizontalPodAutoscaler|ScaledObject|ConfigMap)\\b");
 
-    private static final Pattern HELM = Pattern.compile("\\{\\{-? *(\\.Values|\\.Release|include|if|range|toYaml|template)\\b");
-    private static final List<String> CHANGES = List.of(
-            "patches", "patchesStrategicMerge", "patchesJson6902", "replicas", "components", "replacements");
+    private static final Pattern HELM =
+            Pattern.compile("\\{\\{-? *(\\.Values|\\.Release|include|if|range|toYaml|template)\\b");
+    private static final List<String> CHANGES =
+            List.of("patches", "patchesStrategicMerge", "patchesJson6902", "replicas", "components", "replacements");
 
     private final List<Node> objects = new ArrayList<>();
 
@@ -39,18 +40,24 @@ public final class Manifests {
                 continue;
             }
             List<Node> documents = sources.erb(file, flags, facts);
-boolean blank = documents.stream().allMatch(document -> document.get("kind").isAbsent());
-if (blank && !Sources.name(file).contains("kustomization.") && !sources.text(file).contains("<%")) {
-    throw new SettingsException(Sources.name(file) + " holds no Kubernetes object.");
-}
-for (Node document : documents) {
+            boolean blank =
+                    documents.stream().allMatch(document -> document.get("kind").isAbsent());
+            if (blank
+                    && !Sources.name(file).contains("kustomization.")
+                    && !sources.text(file).contains("<%")) {
+                throw new SettingsException(Sources.name(file) + " holds no Kubernetes object.");
+            }
+            for (Node document : documents) {
                 if (CHANGES.stream().anyMatch(document.entries()::containsKey)
                         && (document.get("kind").isAbsent() || kind(document).equals("Kustomization"))) {
                     unread.accept(new Unknown(
-                            Sources.name(file) + " changes other manifests", "kubectl kustomize DIRECTORY | headroom plan -"));
+                            Sources.name(file) + " changes other manifests",
+                            "kubectl kustomize DIRECTORY | headroom plan -"));
                 }
-                document.moreKeys().ifPresent(why -> unread.accept(why.orSettledBy("the rendered manifest: headroom plan -")));
-                objects.addAll(kind(document).endsWith("List") ? document.get("items").items() : List.of(document));
+                document.moreKeys()
+                        .ifPresent(why -> unread.accept(why.orSettledBy("the rendered manifest: headroom plan -")));
+                objects.addAll(
+                        kind(document).endsWith("List") ? document.get("items").items() : List.of(document));
             }
         }
     }

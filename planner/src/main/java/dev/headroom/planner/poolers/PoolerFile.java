@@ -1,8 +1,8 @@
 package dev.headroom.planner.poolers;
 
-import java.util.List;
 import dev.headroom.core.settings.Schema;
 import dev.headroom.core.settings.Settings;
+import java.util.List;
 
 /**
  * A pgbouncer.ini or a headroom.toml, as the proxy's own reader found it.
@@ -12,4 +12,10 @@ import dev.headroom.core.settings.Settings;
  * @param local whether only its own machine can connect
  */
 public record PoolerFile(
-        String name, boolean ini, Schema schema, Settings settings, List<String> problems, boolean statementsOff, boolean local) {}
+        String name,
+        boolean ini,
+        Schema schema,
+        Settings settings,
+        List<String> problems,
+        boolean statementsOff,
+        boolean local) {}

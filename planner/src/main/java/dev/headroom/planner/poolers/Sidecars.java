@@ -1,23 +1,23 @@
 package dev.headroom.planner.poolers;
 
-import dev.headroom.planner.model.Bank;
-import dev.headroom.planner.script.Command;
-import java.time.Duration;
-import dev.headroom.planner.script.Environment;
-import dev.headroom.planner.model.Figure;
-import java.util.List;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import dev.headroom.core.settings.PoolSettings;
-import dev.headroom.planner.model.Pooler;
 import dev.headroom.core.settings.Setting;
-import dev.headroom.planner.model.Timeout;
-import dev.headroom.planner.script.Value;
+import dev.headroom.planner.model.Bank;
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Pooler;
 import dev.headroom.planner.model.Pooler.Budget;
 import dev.headroom.planner.model.Pooler.Conduct;
 import dev.headroom.planner.model.Pooler.Product;
 import dev.headroom.planner.model.Pooler.Statements;
+import dev.headroom.planner.model.Timeout;
+import dev.headroom.planner.script.Command;
+import dev.headroom.planner.script.Environment;
+import dev.headroom.planner.script.Value;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Poolers that wrap a command and are set by variables: Heroku's PgBouncer buildpack, and {@code headroom exec}. */
 public final class Sidecars {
@@ -43,11 +43,17 @@ public final class Sidecars {
 
     /** A pooler that flags describe. */
     public static Pooler described(Product product, Figure pools, Figure size) {
-        Conduct conduct = new Conduct(
-                null, Statements.CARRIED, "", Figure.UNBOUNDED, Figure.ZERO, null, null);
+        Conduct conduct = new Conduct(null, Statements.CARRIED, "", Figure.UNBOUNDED, Figure.ZERO, null, null);
         Bank bank = Bank.of("pool", pools, size, "default_pool_size");
         return new Pooler(
-                product, size.source(), List.of(bank), Figure.UNBOUNDED, Figure.ZERO, null, Pooler.ALL_DATABASES, conduct);
+                product,
+                size.source(),
+                List.of(bank),
+                Figure.UNBOUNDED,
+                Figure.ZERO,
+                null,
+                Pooler.ALL_DATABASES,
+                conduct);
     }
 
     private static Figure count(Value value, String variable) {
@@ -71,7 +77,9 @@ public final class Sidecars {
                 count(environment, "PGBOUNCER_RESERVE_POOL_SIZE", 1),
                 Figure.UNBOUNDED);
         // With the second, the buildpack tells Rails not to prepare any.
-        boolean carried = count(environment, "PGBOUNCER_MAX_PREPARED_STATEMENTS", 0).value() > 0
+        boolean carried = count(environment, "PGBOUNCER_MAX_PREPARED_STATEMENTS", 0)
+                                .value()
+                        > 0
                 || environment.get("PGBOUNCER_PREPARED_STATEMENTS").text().equals("false");
         Figure wait = count(environment, "PGBOUNCER_QUERY_WAIT_TIMEOUT", 120);
         Conduct conduct = new Conduct(
@@ -80,10 +88,19 @@ public final class Sidecars {
                 "the buildpack turns them off unless PGBOUNCER_MAX_PREPARED_STATEMENTS is set",
                 count(environment, "PGBOUNCER_MAX_CLIENT_CONN", 100),
                 Figure.ZERO,
-                wait.isKnown() ? new Timeout(Duration.ofSeconds(wait.value()), "query_wait_timeout", wait.source()) : null,
+                wait.isKnown()
+                        ? new Timeout(Duration.ofSeconds(wait.value()), "query_wait_timeout", wait.source())
+                        : null,
                 null);
         return new Pooler(
-                Product.PGBOUNCER, place, List.of(bank), Figure.UNBOUNDED, Figure.ZERO, null, (int) pools.value(), conduct);
+                Product.PGBOUNCER,
+                place,
+                List.of(bank),
+                Figure.UNBOUNDED,
+                Figure.ZERO,
+                null,
+                (int) pools.value(),
+                conduct);
     }
 
     private static Pooler headroom(Command command, Figure pools, String place) {
@@ -115,11 +132,20 @@ public final class Sidecars {
         Budget budget = total.text().isEmpty()
                 ? null
                 : new Budget(
-                        setting(command, "fleet.name").or(Value.of("default", "")).text(),
+                        setting(command, "fleet.name")
+                                .or(Value.of("default", ""))
+                                .text(),
                         total.text().equalsIgnoreCase("auto") ? null : count(total, "HEADROOM_FLEET_BUDGET"),
                         total.source());
         return new Pooler(
-                Product.PROXY, place, List.of(bank), Figure.UNBOUNDED, Figure.ZERO, budget, (int) pools.value(), conduct);
+                Product.PROXY,
+                place,
+                List.of(bank),
+                Figure.UNBOUNDED,
+                Figure.ZERO,
+                budget,
+                (int) pools.value(),
+                conduct);
     }
 
     private static Value fallback(Setting<?> setting) {
@@ -128,7 +154,8 @@ public final class Sidecars {
 
     /** From {@code --set}, or else from its variable. */
     private static Value setting(Command command, String key) {
-        Value value = command.environment().get("HEADROOM_" + key.toUpperCase(Locale.ROOT).replace('.', '_'));
+        Value value = command.environment()
+                .get("HEADROOM_" + key.toUpperCase(Locale.ROOT).replace('.', '_'));
         for (Value word : command.words()) {
             String[] halves = word.text().replaceFirst("^--set=", "").split("=", 2);
             value = halves.length == 2 && halves[0].equalsIgnoreCase(key) ? Value.of(halves[1], word.source()) : value;

@@ -1,10 +1,10 @@
 package dev.headroom.planner.report;
 
+import dev.headroom.planner.Plan;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Fleet;
-import java.util.Optional;
-import dev.headroom.planner.Plan;
 import dev.headroom.planner.model.Scenario;
+import java.util.Optional;
 
 /** A plan in one sentence. */
 final class Headline {
@@ -19,10 +19,13 @@ final class Headline {
             case FITS -> room + ", with " + (usable.value() - fleet.peak().value()) + " to spare.";
             case DOES_NOT_FIT -> shortage(fleet, broken.orElseThrow());
             case MISCONFIGURED ->
-                fleet.fits() ? room + ", but a mistake will break requests." : "a mistake will break requests, whatever the server allows.";
+                fleet.fits()
+                        ? room + ", but a mistake will break requests."
+                        : "a mistake will break requests, whatever the server allows.";
             case CANNOT_TELL ->
                 (plan.unknowns().size() == 1 ? "one thing is" : plan.unknowns().size() + " things are") + " not known."
-                        + broken.map(scenario -> " As counted, " + shortage(fleet, scenario)).orElse("");
+                        + broken.map(scenario -> " As counted, " + shortage(fleet, scenario))
+                                .orElse("");
         };
     }
 

@@ -1,18 +1,18 @@
 package dev.headroom.planner.report;
 
-import dev.headroom.planner.model.Figure;
-import dev.headroom.planner.model.Fleet;
-import java.util.function.Function;
-import java.util.List;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import dev.headroom.planner.Plan;
-import dev.headroom.planner.model.Scenario;
-import dev.headroom.planner.model.Workload;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import dev.headroom.planner.Plan;
+import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Fleet;
+import dev.headroom.planner.model.Scenario;
+import dev.headroom.planner.model.Workload;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A plan for programs. A count that is not known, or has no bound, is null. */
 public final class JsonReport {
@@ -24,14 +24,19 @@ public final class JsonReport {
         json.addProperty("verdict", id(plan.verdict()));
         json.addProperty("exit_code", plan.verdict().exitCode());
         json.addProperty("summary", Headline.of(plan));
-        json.addProperty("first_to_break", fleet.firstToBreak().map(JsonReport::id).orElse(null));
+        json.addProperty(
+                "first_to_break", fleet.firstToBreak().map(JsonReport::id).orElse(null));
         JsonObject server = new JsonObject();
         server.addProperty("usable", exact(fleet.server().usable()));
         server.add("terms", array(Term.of(fleet.server(), fleet.others()), JsonReport::term));
         json.add("server", server);
         json.add("scenarios", array(fleet.scenarios(), scenario -> scenario(fleet, scenario)));
         json.add("workloads", array(fleet.workloads(), workload -> workload(fleet, workload)));
-        var gson = new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting().create();
+        var gson = new GsonBuilder()
+                .serializeNulls()
+                .disableHtmlEscaping()
+                .setPrettyPrinting()
+                .create();
         json.add("unknowns", gson.toJsonTree(plan.unknowns()));
         json.add("mistakes", gson.toJsonTree(plan.mistakes()));
         json.add("solutions", gson.toJsonTree(plan.solutions()));
@@ -74,7 +79,9 @@ public final class JsonReport {
         json.addProperty("ceiling", exact(workload.ceiling()));
         json.addProperty("pooler_clients", exact(workload.clients()));
         JsonObject instances = new JsonObject();
-        fleet.scenarios().forEach(scenario -> instances.addProperty(id(scenario), exact(workload.instances().in(scenario))));
+        fleet.scenarios()
+                .forEach(scenario -> instances.addProperty(
+                        id(scenario), exact(workload.instances().in(scenario))));
         json.add("instances", instances);
         json.add("terms", array(Term.of(workload), JsonReport::term));
         return json;

@@ -1,10 +1,8 @@
 package dev.headroom.planner.report;
 
-import java.util.ArrayList;
 import dev.headroom.planner.model.Bank;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Instances;
-import java.util.List;
 import dev.headroom.planner.model.Pool;
 import dev.headroom.planner.model.Pooler;
 import dev.headroom.planner.model.Processes;
@@ -12,6 +10,8 @@ import dev.headroom.planner.model.Rollout;
 import dev.headroom.planner.model.Scenario;
 import dev.headroom.planner.model.Server;
 import dev.headroom.planner.model.Workload;
+import java.util.ArrayList;
+import java.util.List;
 
 /** One number behind a total, and where it came from. */
 record Term(Figure figure, String label, int depth) {
@@ -31,7 +31,9 @@ record Term(Figure figure, String label, int depth) {
         addUnless(instances.peak().equals(instances.steady()), terms, instances.peak(), "at the most", 0);
         Rollout rollout = instances.rollout();
         Figure overlap = instances.in(Scenario.OVERLAP);
-        boolean deployed = instances.phase() == Instances.Phase.SERVICE && overlap.isKnown() && !rollout.source().isEmpty();
+        boolean deployed = instances.phase() == Instances.Phase.SERVICE
+                && overlap.isKnown()
+                && !rollout.source().isEmpty();
         addUnless(!deployed, terms, overlap.from(rollout.source()), "during a deploy", 0);
         Figure bound = instances.in(Scenario.BOUND).from("the surge does not count pods that are terminating");
         addUnless(!deployed || !rollout.surges(), terms, bound, "at the bound", 0);
@@ -56,7 +58,8 @@ record Term(Figure figure, String label, int depth) {
     }
 
     private static void processes(Processes group, List<Term> terms) {
-        terms.add(new Term(group.count(), (group.name() + " " + counted(group.count(), "process", "processes")).strip(), 0));
+        terms.add(new Term(
+                group.count(), (group.name() + " " + counted(group.count(), "process", "processes")).strip(), 0));
         Figure threads = group.pools().isEmpty() ? null : group.pools().get(0).threads();
         if (threads != null && !threads.is(0)) {
             terms.add(new Term(threads, counted(threads, "thread", "threads"), 1));
@@ -73,7 +76,9 @@ record Term(Figure figure, String label, int depth) {
     private static void pooler(Pooler pooler, List<Term> terms) {
         for (Bank bank : pooler.banks()) {
             Figure pools = bank.pools().source().isEmpty() ? bank.pools().from(pooler.source()) : bank.pools();
-            String label = bank.name().equals("pool") ? "pooler " + counted(pools, "pool", "pools") : counted(pools, "pool: ", "pools: ") + bank.name();
+            String label = bank.name().equals("pool")
+                    ? "pooler " + counted(pools, "pool", "pools")
+                    : counted(pools, "pool: ", "pools: ") + bank.name();
             terms.add(new Term(pools, label, 0));
             terms.add(new Term(bank.size(), "in each", 1));
             addUnless(bank.overflow().is(0), terms, bank.overflow(), "more under load", 1);
@@ -83,9 +88,10 @@ record Term(Figure figure, String label, int depth) {
         addUnless(pooler.platform().is(0), terms, pooler.platform(), "in the platform pool", 0);
         Pooler.Budget budget = pooler.budget();
         if (budget != null) {
-            terms.add(budget.size() == null
-                    ? new Term(Figure.of(1, budget.source()), "automatic budget", 0)
-                    : new Term(budget.size(), "for all instances", 0));
+            terms.add(
+                    budget.size() == null
+                            ? new Term(Figure.of(1, budget.source()), "automatic budget", 0)
+                            : new Term(budget.size(), "for all instances", 0));
         }
     }
 }

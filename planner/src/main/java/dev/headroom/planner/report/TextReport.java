@@ -1,20 +1,20 @@
 package dev.headroom.planner.report;
 
-import java.util.stream.Collectors;
+import dev.headroom.planner.Mistake;
+import dev.headroom.planner.Plan;
+import dev.headroom.planner.Solution;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Fleet;
+import dev.headroom.planner.model.Pooler;
+import dev.headroom.planner.model.Scenario;
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.model.Workload;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.headroom.planner.Mistake;
 import java.util.Optional;
-import dev.headroom.planner.Plan;
-import dev.headroom.planner.model.Pooler;
 import java.util.function.Predicate;
-import dev.headroom.planner.model.Scenario;
-import dev.headroom.planner.Solution;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.model.Workload;
+import java.util.stream.Collectors;
 
 /** A plan for a terminal: the verdict and its bars first, then what to do, then where each number came from. */
 public final class TextReport {
@@ -48,8 +48,12 @@ public final class TextReport {
         report.scenarios();
         report.unknowns();
         report.mistakes();
-        report.solutions("Limits, changing one thing at a time", solution -> !solution.id().equals("headroom"));
-        report.solutions("With these Headroom settings it fits", solution -> solution.id().equals("headroom"));
+        report.solutions(
+                "Limits, changing one thing at a time",
+                solution -> !solution.id().equals("headroom"));
+        report.solutions(
+                "With these Headroom settings it fits",
+                solution -> solution.id().equals("headroom"));
         report.traces();
         report.notes();
         return report.out.toString();
@@ -79,7 +83,9 @@ public final class TextReport {
     }
 
     private static String amount(Figure figure) {
-        return figure.isKnown() || figure.isUnbounded() || figure.value() == 0 ? figure.toString() : figure.value() + "+";
+        return figure.isKnown() || figure.isUnbounded() || figure.value() == 0
+                ? figure.toString()
+                : figure.value() + "+";
     }
 
     private void wrapped(String first, int indent, String style, String text) {
@@ -108,10 +114,16 @@ public final class TextReport {
     private void scenarios() {
         Figure usable = fleet.server().usable();
         long limit = usable.isKnown() ? usable.value() : -1;
-        long peak = fleet.peak().isUnbounded() ? 2 * Math.max(1, limit) : fleet.peak().value();
+        long peak = fleet.peak().isUnbounded()
+                ? 2 * Math.max(1, limit)
+                : fleet.peak().value();
         long scale = Math.max(1, Math.max(limit, peak));
-        int mark = limit < 0 ? BAR : (int) Math.max(1, limit * BAR / scale - (peak > limit && limit * BAR / scale == BAR ? 1 : 0));
-        boolean ceilings = fleet.scenarios().stream().anyMatch(scenario -> fleet.ceiling(scenario).value() != fleet.demand(scenario).value());
+        int mark = limit < 0
+                ? BAR
+                : (int) Math.max(1, limit * BAR / scale - (peak > limit && limit * BAR / scale == BAR ? 1 : 0));
+        boolean ceilings = fleet.scenarios().stream()
+                .anyMatch(scenario -> fleet.ceiling(scenario).value()
+                        != fleet.demand(scenario).value());
         line("");
         String columns = left("", 18) + "instances  connections" + (ceilings ? "    ceiling" : "") + "  ";
         line(paint(DIM, columns + (limit < 0 ? "" : right("limit " + limit, mark + 1))));
@@ -121,7 +133,10 @@ public final class TextReport {
             boolean first = fleet.firstToBreak().equals(Optional.of(scenario));
             String outcome = !breaks
                     ? limit < 0 || !demand.isKnown() ? "" : paint(DIM, (limit - demand.value()) + " free")
-                    : paint(RED, (demand.isUnbounded() ? "" : (demand.value() - limit) + " over") + (first ? "  <- breaks first" : ""));
+                    : paint(
+                            RED,
+                            (demand.isUnbounded() ? "" : (demand.value() - limit) + " over")
+                                    + (first ? "  <- breaks first" : ""));
             line("  " + paint(first ? BOLD : "", left(scenario.toString(), 16))
                     + right(amount(fleet.instances(scenario)), 9)
                     + paint(breaks ? BOLD + ";" + RED : BOLD, right(amount(demand), 13))
@@ -135,7 +150,9 @@ public final class TextReport {
         boolean over = limit >= 0 && demand.value() > limit;
         int used = over ? mark : Math.min(length, mark);
         int beyond = over ? Math.max(1, length - mark) : 0;
-        return paint(over ? RED : demand.isKnown() && limit >= 0 ? GREEN : YELLOW, strokes.substring(0, 1).repeat(used))
+        return paint(
+                        over ? RED : demand.isKnown() && limit >= 0 ? GREEN : YELLOW,
+                        strokes.substring(0, 1).repeat(used))
                 + paint(DIM, (demand.isKnown() ? strokes.substring(2, 3) : "?").repeat(mark - used))
                 + (limit < 0 ? " " : strokes.substring(3))
                 + paint(RED, strokes.substring(1, 2).repeat(beyond))
@@ -146,7 +163,11 @@ public final class TextReport {
         if (!plan.unknowns().isEmpty()) {
             heading("Not known, and what would settle it");
         }
-        int width = plan.unknowns().stream().mapToInt(unknown -> unknown.settle().length()).filter(length -> length <= 40).max().orElse(20);
+        int width = plan.unknowns().stream()
+                .mapToInt(unknown -> unknown.settle().length())
+                .filter(length -> length <= 40)
+                .max()
+                .orElse(20);
         for (Unknown unknown : plan.unknowns()) {
             String settle = "  " + paint(YELLOW, left(unknown.settle(), width)) + "  ";
             if (unknown.settle().length() > width) {
@@ -162,7 +183,11 @@ public final class TextReport {
             heading("Mistakes");
         }
         for (Mistake mistake : plan.mistakes()) {
-            wrapped("  " + (mistake.certain() ? paint(RED, "error    ") : paint(YELLOW, "warning  ")), 11, "", mistake.what());
+            wrapped(
+                    "  " + (mistake.certain() ? paint(RED, "error    ") : paint(YELLOW, "warning  ")),
+                    11,
+                    "",
+                    mistake.what());
             wrapped(" ".repeat(11), 11, DIM, mistake.fix());
         }
     }
@@ -170,13 +195,23 @@ public final class TextReport {
     private void solutions(String title, Predicate<Solution> which) {
         List<Solution> solutions = plan.solutions().stream().filter(which).toList();
         if (!solutions.isEmpty()) {
-            heading(solutions.stream().anyMatch(solution -> solution.id().equals("headroom") && solution.value() == null) ? "Headroom cannot make it fit" : title);
+            heading(
+                    solutions.stream()
+                                    .anyMatch(solution -> solution.id().equals("headroom") && solution.value() == null)
+                            ? "Headroom cannot make it fit"
+                            : title);
         }
-        int width = solutions.stream().mapToInt(solution -> solution.setting().length()).max().orElse(0);
+        int width = solutions.stream()
+                .mapToInt(solution -> solution.setting().length())
+                .max()
+                .orElse(0);
         for (Solution solution : solutions) {
-            String bound = solution.id().equals("headroom") ? "= " : solution.id().contains("connection") ? "at least " : "at most ";
+            String bound = solution.id().equals("headroom")
+                    ? "= "
+                    : solution.id().contains("connection") ? "at least " : "at most ";
             String value = solution.value() == null ? "none fits" : bound + solution.value();
-            line("  " + paint("", left(solution.setting(), width)) + "  " + paint(BOLD, left(value, 13)) + " " + paint(DIM, solution.remark()));
+            line("  " + paint("", left(solution.setting(), width)) + "  " + paint(BOLD, left(value, 13)) + " "
+                    + paint(DIM, solution.remark()));
         }
     }
 
@@ -185,17 +220,29 @@ public final class TextReport {
         if (fleet.server().usable().isKnown() || !fleet.others().is(0)) {
             sections.put("Server: " + fleet.server().usable() + " usable", Term.of(fleet.server(), fleet.others()));
         }
-        fleet.workloads().forEach(workload -> sections.put(workload.name() + ": " + summary(workload), Term.of(workload)));
+        fleet.workloads()
+                .forEach(workload -> sections.put(workload.name() + ": " + summary(workload), Term.of(workload)));
         List<Term> all = sections.values().stream().flatMap(List::stream).toList();
-        int numbers = all.stream().mapToInt(term -> term.figure().toString().length()).max().orElse(0);
-        int labels = all.stream().mapToInt(term -> term.label().length() + 2 * term.depth()).max().orElse(0);
+        int numbers = all.stream()
+                .mapToInt(term -> term.figure().toString().length())
+                .max()
+                .orElse(0);
+        int labels = all.stream()
+                .mapToInt(term -> term.label().length() + 2 * term.depth())
+                .max()
+                .orElse(0);
         sections.forEach((title, terms) -> {
             heading(title);
             for (Term term : terms) {
                 Figure figure = term.figure();
                 String source = figure.isKnown()
                         ? paint(DIM, figure.source())
-                        : paint(YELLOW, figure.unknowns().stream().map(unknown -> "needs " + unknown.settle()).distinct().collect(Collectors.joining(", ")));
+                        : paint(
+                                YELLOW,
+                                figure.unknowns().stream()
+                                        .map(unknown -> "needs " + unknown.settle())
+                                        .distinct()
+                                        .collect(Collectors.joining(", ")));
                 line("  " + "  ".repeat(term.depth()) + right(figure.toString(), numbers) + " "
                         + paint("", left(term.label(), labels - 2 * term.depth())) + "  " + source);
             }
@@ -205,17 +252,22 @@ public final class TextReport {
     private static String summary(Workload workload) {
         Figure demand = workload.demand();
         if (workload.through() != null) {
-            return amount(workload.clients()) + " per instance to the pooler" + (demand.is(0) ? "" : ", " + amount(demand) + " to the server");
+            return amount(workload.clients()) + " per instance to the pooler"
+                    + (demand.is(0) ? "" : ", " + amount(demand) + " to the server");
         }
         String summary = amount(demand) + " per instance";
         Pooler own = workload.own();
         if (own != null && own.isJdbc()) {
             return summary + ", " + amount(own.pooled()) + " of them for tenants";
         }
-        if (own != null && workload.usage() != null && !workload.usage().demand().isUnbounded()) {
+        if (own != null
+                && workload.usage() != null
+                && !workload.usage().demand().isUnbounded()) {
             return summary + ", for " + amount(workload.usage().demand()) + " to its own pooler";
         }
-        return workload.ceiling().value() == demand.value() ? summary : summary + ", ceiling " + amount(workload.ceiling());
+        return workload.ceiling().value() == demand.value()
+                ? summary
+                : summary + ", ceiling " + amount(workload.ceiling());
     }
 
     private void notes() {

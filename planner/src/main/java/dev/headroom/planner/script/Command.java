@@ -1,8 +1,8 @@
 package dev.headroom.planner.script;
 
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /**
  * One program that a shell would start.

@@ -1,8 +1,8 @@
 package dev.headroom.planner.script;
 
+import dev.headroom.planner.model.Unknown;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.headroom.planner.model.Unknown;
 
 /** What a Ruby file declares: {@code workers 2} as {@code workers}, and {@code config.x = 1} as {@code config.x}. */
 public final class Declarations {
@@ -17,7 +17,11 @@ public final class Declarations {
         this.anything = anything;
     }
 
-    /** @param facts the values of paths such as {@code Rails.env} */
+    /**
+     * Evaluates a file.
+     *
+     * @param facts the values of paths such as {@code Rails.env}
+     */
     public static Declarations of(String file, String ruby, Environment environment, Map<String, Value> facts) {
         Scope scope = new Scope(file, environment, facts);
         try {

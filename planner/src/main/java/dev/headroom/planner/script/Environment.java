@@ -1,12 +1,12 @@
 package dev.headroom.planner.script;
 
+import dev.headroom.planner.model.Unknown;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
 import java.util.Set;
-import dev.headroom.planner.model.Unknown;
+import org.jspecify.annotations.Nullable;
 
 /** The variables of a process. One that nothing sets is unset, unless some of them come from a place that is not read. */
 public final class Environment {
@@ -20,7 +20,11 @@ public final class Environment {
         this.unread = unread;
     }
 
-    /** @param flags these win over what a platform declares; an empty one is unset */
+    /**
+     * The variables of {@code --env}.
+     *
+     * @param flags these win over what a platform declares; an empty one is unset
+     */
     public static Environment of(Map<String, String> flags) {
         Map<String, Value> given = new LinkedHashMap<>();
         flags.forEach((name, text) -> given.put(name, Value.of(text.isEmpty() ? null : text, "--env " + name)));

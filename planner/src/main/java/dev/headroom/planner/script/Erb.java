@@ -1,10 +1,10 @@
 package dev.headroom.planner.script;
 
+import dev.headroom.planner.script.Token.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import dev.headroom.planner.script.Token.Type;
 
 /** Renders an ERB template. */
 public final class Erb {
@@ -19,7 +19,11 @@ public final class Erb {
         this.rendering = rendering;
     }
 
-    /** @param facts the values of paths such as {@code Rails.env} */
+    /**
+     * What the template prints, with marks where that is unknown.
+     *
+     * @param facts the values of paths such as {@code Rails.env}
+     */
     public static Rendering render(String file, String template, Environment environment, Map<String, Value> facts) {
         if (!template.contains("<%")) {
             return Rendering.plain(file, template);
@@ -113,7 +117,7 @@ public final class Erb {
     }
 
     private void statement(Expression statement) {
-        tokens.add(new Token(Type.LITERAL, "", line, true, statement));
-        tokens.add(new Token(Type.LINE_END, "", line, false, null));
+        tokens.add(new Token(Kind.LITERAL, "", line, true, statement));
+        tokens.add(new Token(Kind.LINE_END, "", line, false, null));
     }
 }

@@ -15,8 +15,12 @@ interface Expression {
     record Block(List<String> parameters, Expression body) {}
 
     /** A variable, a constant, or a call of a method. An operator and an index are methods too. */
-    record Call(@Nullable Expression receiver, String name, List<Expression> arguments, @Nullable Block block, int line)
-            implements Expression {
+    record Call(
+            @Nullable Expression receiver,
+            String name,
+            List<Expression> arguments,
+            @Nullable Block block,
+            int line) implements Expression {
         @Override
         public Value in(Scope scope) {
             return scope.call(this);

@@ -1,16 +1,17 @@
 package dev.headroom.planner.script;
 
+import dev.headroom.planner.script.Token.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import dev.headroom.planner.script.Token.Type;
 
 /** Splits Ruby into tokens. */
 final class Lexer {
     private static final Pattern BLANK = Pattern.compile("[ \\t\\r\\f]++|\\\\\\n|#[^\\n]*+");
-    private static final Pattern EMBEDDED_DOCUMENT = Pattern.compile("(?ms)^=begin.*?(?:^=end[^\\n]*+|\\z)|^__END__$.*");
+    private static final Pattern EMBEDDED_DOCUMENT =
+            Pattern.compile("(?ms)^=begin.*?(?:^=end[^\\n]*+|\\z)|^__END__$.*");
     private static final Pattern NUMBER = Pattern.compile("(?:0|[1-9][\\d_]{0,17}+)(\\.\\d{1,9}+)?(?![\\w])");
     private static final Pattern OTHER_NUMBER = Pattern.compile("\\d\\w*+");
     private static final Pattern LABEL = Pattern.compile("([A-Za-z_]\\w*+[?!]?):(?!:)");
@@ -53,7 +54,7 @@ final class Lexer {
     private void next() {
         char c = text.charAt(at);
         if (c == '\n' || c == ';') {
-            add(Type.LINE_END, "");
+            add(Kind.LINE_END, "");
             advance(at + 1);
             skipHeredocs();
         } else if (c == '"' || c == '\'' || c == '`' || (c == '/' && startsOperand())) {
@@ -65,9 +66,9 @@ final class Lexer {
         } else if (take(OTHER_NUMBER)) {
             opaque();
         } else if (!follows("?") && take(LABEL)) {
-            add(Type.LABEL, matcher.group(1));
+            add(Kind.LABEL, matcher.group(1));
         } else if (take(NAME)) {
-            add(Type.NAME, matcher.group());
+            add(Kind.NAME, matcher.group());
         } else if (take(SYMBOL)) {
             constant(matcher.group(1));
         } else if (text.startsWith(":\"", at)) {
@@ -78,7 +79,7 @@ final class Lexer {
             heredocs.add(matcher.group(2));
             opaque();
         } else if (take(OPERATOR)) {
-            add(Type.OPERATOR, matcher.group());
+            add(Kind.OPERATOR, matcher.group());
         } else {
             throw new Unreadable(line);
         }
@@ -93,11 +94,11 @@ final class Lexer {
         if (tokens.isEmpty()) {
             return true;
         }
-        Type last = tokens.get(tokens.size() - 1).type();
-        if (last == Type.NAME) {
+        Kind last = tokens.get(tokens.size() - 1).kind();
+        if (last == Kind.NAME) {
             return spaced && !text.startsWith(" ", at + 1) && !text.startsWith("=", at + 1);
         }
-        return last != Type.LITERAL && !follows(")") && !follows("]") && !follows("}");
+        return last != Kind.LITERAL && !follows(")") && !follows("]") && !follows("}");
     }
 
     private void percent(String kind, char open) {
@@ -154,9 +155,10 @@ final class Lexer {
             opaque();
         } else if (text.startsWith(": ", at) && (follows("{") || follows(",") || follows("("))) {
             advance(at + 1);
-            add(Type.LABEL, plain.toString());
+            add(Kind.LABEL, plain.toString());
         } else {
-            literal(scope -> Methods.joined(parts.stream().map(part -> part.in(scope)).toList(), scope.at(first)));
+            literal(scope ->
+                    Methods.joined(parts.stream().map(part -> part.in(scope)).toList(), scope.at(first)));
         }
     }
 
@@ -212,10 +214,10 @@ final class Lexer {
     }
 
     private void literal(Expression value) {
-        tokens.add(new Token(Type.LITERAL, "", line, spaced, value));
+        tokens.add(new Token(Kind.LITERAL, "", line, spaced, value));
     }
 
-    private void add(Type type, String word) {
-        tokens.add(new Token(type, word, line, spaced, null));
+    private void add(Kind kind, String word) {
+        tokens.add(new Token(kind, word, line, spaced, null));
     }
 }

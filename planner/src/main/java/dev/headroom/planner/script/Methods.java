@@ -1,17 +1,17 @@
 package dev.headroom.planner.script;
 
 import java.util.Collections;
-import java.util.stream.Collectors;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The methods of Ruby and Active Support that are evaluated. A call that would raise is unknown. */
 final class Methods {
@@ -31,7 +31,8 @@ final class Methods {
     }
 
     static boolean mayChange(String method) {
-        return method.matches(".*!|<<|push|append|concat|unshift|prepend|pop|shift|clear|delete.*|replace|store|update");
+        return method.matches(
+                ".*!|<<|push|append|concat|unshift|prepend|pop|shift|clear|delete.*|replace|store|update");
     }
 
     static Value joined(List<Value> parts, String place) {
@@ -121,7 +122,10 @@ final class Methods {
             case "last" -> items.get(items.size() - 1);
             case "max" -> numbers ? Collections.max(items, bySize) : outside;
             case "min" -> numbers ? Collections.min(items, bySize) : outside;
-            case "sum" -> items.stream().reduce((a, b) -> call(a, "+", List.of(b), outside)).orElse(outside);
+            case "sum" ->
+                items.stream()
+                        .reduce((a, b) -> call(a, "+", List.of(b), outside))
+                        .orElse(outside);
             default -> outside;
         };
     }

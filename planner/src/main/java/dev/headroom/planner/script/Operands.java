@@ -1,14 +1,14 @@
 package dev.headroom.planner.script;
 
+import dev.headroom.planner.script.Expression.Block;
+import dev.headroom.planner.script.Expression.Call;
+import dev.headroom.planner.script.Token.Kind;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
-import dev.headroom.planner.script.Expression.Block;
-import dev.headroom.planner.script.Expression.Call;
-import dev.headroom.planner.script.Token.Type;
+import org.jspecify.annotations.Nullable;
 
 /** Ruby's operators, calls and literals. */
 final class Operands {
@@ -142,11 +142,11 @@ final class Operands {
         if (token.is("->")) {
             return call(null, token);
         }
-        Expression construct = token.type() == Type.NAME ? parser.construct(token) : null;
+        Expression construct = token.kind() == Kind.NAME ? parser.construct(token) : null;
         if (construct != null) {
             return construct;
         }
-        if (token.type() != Type.NAME || KEYWORDS.contains(token.text())) {
+        if (token.kind() != Kind.NAME || KEYWORDS.contains(token.text())) {
             throw new Unreadable(line);
         }
         return switch (token.text()) {
@@ -171,7 +171,7 @@ final class Operands {
     private boolean startsArgument() {
         Token next = tokens.peek();
         return next.spaced()
-                && switch (next.type()) {
+                && switch (next.kind()) {
                     case LITERAL, LABEL -> true;
                     case NAME -> !KEYWORDS.contains(next.text());
                     case OPERATOR ->
@@ -200,7 +200,7 @@ final class Operands {
             if (tokens.atAny(ends)) {
                 break;
             }
-            if (tokens.peek().type() == Type.LABEL) {
+            if (tokens.peek().kind() == Kind.LABEL) {
                 String key = tokens.next().text();
                 tokens.skipLineEnds();
                 keysAndValues.add(scope -> Value.of(key, ""));

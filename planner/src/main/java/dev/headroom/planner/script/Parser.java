@@ -1,12 +1,12 @@
 package dev.headroom.planner.script;
 
-import java.util.ArrayList;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
 import dev.headroom.planner.script.Expression.Block;
 import dev.headroom.planner.script.Expression.Call;
-import dev.headroom.planner.script.Token.Type;
+import dev.headroom.planner.script.Token.Kind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Ruby's statements and control flow. It takes more than {@link Scope} can evaluate, so that the rest can be passed over. */
 final class Parser {
@@ -29,7 +29,7 @@ final class Parser {
     static Expression parse(List<Token> all, int depth) {
         Tokens tokens = new Tokens(all, depth);
         Expression program = new Parser(tokens).statements();
-        if (tokens.peek().type() != Type.END) {
+        if (tokens.peek().kind() != Kind.END) {
             throw new Unreadable(tokens.peek().line());
         }
         return program;
@@ -37,7 +37,7 @@ final class Parser {
 
     Expression statements() {
         List<Expression> all = new ArrayList<>();
-        for (tokens.skipLineEnds(); tokens.peek().type() != Type.END && !tokens.atAny(CLOSERS); tokens.skipLineEnds()) {
+        for (tokens.skipLineEnds(); tokens.peek().kind() != Kind.END && !tokens.atAny(CLOSERS); tokens.skipLineEnds()) {
             all.add(tokens.nested(this::statement));
             if (!tokens.atLineEnd() && !tokens.atAny(CLOSERS)) {
                 throw new Unreadable(tokens.peek().line());
@@ -139,7 +139,9 @@ final class Parser {
     /** Statements up to {@code end}, with any handlers. */
     private Expression body() {
         Expression body = statements();
-        while (tokens.peek().is("rescue") || tokens.peek().is("else") || tokens.peek().is("ensure")) {
+        while (tokens.peek().is("rescue")
+                || tokens.peek().is("else")
+                || tokens.peek().is("ensure")) {
             tokens.deepen();
             int line = tokens.peek().line();
             skipLine();

@@ -1,15 +1,15 @@
 package dev.headroom.planner.script;
 
+import dev.headroom.planner.model.Unknown;
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import dev.headroom.planner.model.Unknown;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The text that a template comes to, and for each of its lines, where it came from. */
 public final class Rendering {
@@ -18,7 +18,8 @@ public final class Rendering {
 
     private static final Pattern MARKED = Pattern.compile(MARK + "(\\d{1,7})_");
 
-    private record Line(int number, @Nullable String source, @Nullable Unknown doubt) {}
+    private record Line(
+            int number, @Nullable String source, @Nullable Unknown doubt) {}
 
     private final String file;
     private final StringBuilder text = new StringBuilder();
@@ -73,7 +74,11 @@ public final class Rendering {
         return text.toString();
     }
 
-    /** @param index a line of the text, from 0 */
+    /**
+     * The file and line that a line of the text came from.
+     *
+     * @param index a line of the text, from 0
+     */
     public String place(int index) {
         Line known = lines.get(index);
         return file + ":" + (known == null ? index + 1 : known.number());

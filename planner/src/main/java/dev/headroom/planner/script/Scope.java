@@ -1,16 +1,16 @@
 package dev.headroom.planner.script;
 
+import dev.headroom.planner.model.Unknown;
+import dev.headroom.planner.script.Expression.Block;
+import dev.headroom.planner.script.Expression.Call;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.util.regex.Pattern;
 import java.util.Set;
-import dev.headroom.planner.model.Unknown;
-import dev.headroom.planner.script.Expression.Block;
-import dev.headroom.planner.script.Expression.Call;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows Ruby without running it. Where it cannot tell whether code runs, it follows that code in doubt: all that the
@@ -127,7 +127,8 @@ final class Scope {
         if (target.receiver() == null) {
             variables.put(target.name(), assigned);
         } else if (target.path().equals("ENV.[]") && target.arguments().size() == 1) {
-            environment = environment.assigning(target.arguments().get(0).in(this).text(), assigned);
+            environment =
+                    environment.assigning(target.arguments().get(0).in(this).text(), assigned);
         } else {
             variables.computeIfPresent(target.receiver().path(), (name, old) -> outside(target.line()));
             declare(target.path(), assigned);
@@ -154,7 +155,8 @@ final class Scope {
         if (known != null) {
             return known;
         }
-        if (INDIRECT.contains(call.name()) && (receiver == null || receiver.path().equals("self"))) {
+        if (INDIRECT.contains(call.name())
+                && (receiver == null || receiver.path().equals("self"))) {
             indirect = outside(call.line()).unknown();
         }
         if (receiver == null) {

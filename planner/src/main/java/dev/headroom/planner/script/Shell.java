@@ -1,9 +1,9 @@
 package dev.headroom.planner.script;
 
 import java.util.ArrayList;
-import java.util.function.IntFunction;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -212,7 +212,8 @@ public final class Shell {
             return formula.isKnown() ? outside(place) : formula;
         }
         String ruby = NAME.matcher(formula.text()).replaceAll("ENV['$0'].to_i");
-        Value result = Declarations.of(place, "result " + ruby, environment, Map.of()).get("result");
+        Value result =
+                Declarations.of(place, "result " + ruby, environment, Map.of()).get("result");
         return result.it() instanceof Long ? result.from(formula.source()) : outside(place);
     }
 

@@ -8,8 +8,13 @@ import org.jspecify.annotations.Nullable;
  * @param spaced whether white space comes before it, which tells {@code a [1]} from {@code a[1]}
  * @param value what a literal, or a piece of a template, evaluates to
  */
-record Token(Type type, String text, int line, boolean spaced, @Nullable Expression value) {
-    enum Type {
+record Token(
+        Kind kind,
+        String text,
+        int line,
+        boolean spaced,
+        @Nullable Expression value) {
+    enum Kind {
         NAME,
         /** As in {@code key: 1}. */
         LABEL,
@@ -20,6 +25,6 @@ record Token(Type type, String text, int line, boolean spaced, @Nullable Express
     }
 
     boolean is(String word) {
-        return (type == Type.NAME || type == Type.OPERATOR) && text.equals(word);
+        return (kind == Kind.NAME || kind == Kind.OPERATOR) && text.equals(word);
     }
 }

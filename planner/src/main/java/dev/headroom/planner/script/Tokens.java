@@ -1,9 +1,9 @@
 package dev.headroom.planner.script;
 
+import dev.headroom.planner.script.Token.Kind;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
-import dev.headroom.planner.script.Token.Type;
 
 /** A parser's place in its tokens, and how deep it is. */
 final class Tokens {
@@ -17,7 +17,8 @@ final class Tokens {
     Tokens(List<Token> all, int depth) {
         this.all = all;
         this.depth = depth;
-        end = new Token(Type.END, "", all.isEmpty() ? 1 : all.get(all.size() - 1).line(), false, null);
+        end = new Token(
+                Kind.END, "", all.isEmpty() ? 1 : all.get(all.size() - 1).line(), false, null);
     }
 
     static void checkDepth(int depth, int line) {
@@ -36,7 +37,7 @@ final class Tokens {
 
     Token next() {
         Token token = peek();
-        if (token.type() == Type.END) {
+        if (token.kind() == Kind.END) {
             throw new Unreadable(token.line());
         }
         at++;
@@ -60,11 +61,11 @@ final class Tokens {
     }
 
     boolean atLineEnd() {
-        return peek().type() == Type.LINE_END || peek().type() == Type.END;
+        return peek().kind() == Kind.LINE_END || peek().kind() == Kind.END;
     }
 
     void skipLineEnds() {
-        while (peek().type() == Type.LINE_END) {
+        while (peek().kind() == Kind.LINE_END) {
             at++;
         }
     }

@@ -1,10 +1,10 @@
 package dev.headroom.planner.script;
 
 import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Unknown;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import dev.headroom.planner.model.Unknown;
 
 /**
  * What an expression came to, and where that was written.
@@ -12,7 +12,8 @@ import dev.headroom.planner.model.Unknown;
  * @param it null, or a Boolean, Long, Double, String, List of values or Map of them. A symbol is a string.
  * @param unknown why it cannot be known, if so
  */
-public record Value(@Nullable Object it, String source, @Nullable Unknown unknown) {
+public record Value(
+        @Nullable Object it, String source, @Nullable Unknown unknown) {
     public static final Value NIL = of(null, "");
 
     /** No count in a configuration is larger. */

@@ -1,19 +1,25 @@
 package dev.headroom.planner.script;
 
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RubyTest {
     private static final Environment VARIABLES = Environment.of(Map.of("FOUR", "4", "WORD", "abc"));
 
     private static String workers(String ruby) {
-        Value value = Declarations.of("puma.rb", ruby.replace("\\n", "\n"), VARIABLES, Map.of("Rails.env", Value.of("production", ""))).get("workers");
+        Value value = Declarations.of(
+                        "puma.rb",
+                        ruby.replace("\\n", "\n"),
+                        VARIABLES,
+                        Map.of("Rails.env", Value.of("production", "")))
+                .get("workers");
         return value.isKnown() ? value.text() : "?";
     }
 
@@ -50,25 +56,26 @@ class RubyTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "workers `nproc`",
-        "workers Settings.count",
-        "workers ENV.fetch('NONE')",
-        "workers Integer(ENV['WORD'])",
-        "workers ENV['FOUR'] * 2",
-        "workers 1 / 0",
-        "workers 2\nworkers 9 if File.exist?('big')",
-        "n = 2\nn = 9 if big?\nworkers n",
-        "n = 2\n3.times { n += 1 }\nworkers n",
-        "n = 2\nn += 1 while n < 9\nworkers n",
-        "a = [1]\na << 9\nworkers a.max",
-        "h = { a: 1 }\nh[:a] = 9\nworkers h[:a]",
-        "workers 2\ndef more\n workers 9\nend",
-        "return if small?\nworkers 9",
-        "workers 2\ninstance_eval(File.read('more.rb'))",
-        "workers 2\nif true",
-        "workers 'open"
-    })
+    @ValueSource(
+            strings = {
+                "workers `nproc`",
+                "workers Settings.count",
+                "workers ENV.fetch('NONE')",
+                "workers Integer(ENV['WORD'])",
+                "workers ENV['FOUR'] * 2",
+                "workers 1 / 0",
+                "workers 2\nworkers 9 if File.exist?('big')",
+                "n = 2\nn = 9 if big?\nworkers n",
+                "n = 2\n3.times { n += 1 }\nworkers n",
+                "n = 2\nn += 1 while n < 9\nworkers n",
+                "a = [1]\na << 9\nworkers a.max",
+                "h = { a: 1 }\nh[:a] = 9\nworkers h[:a]",
+                "workers 2\ndef more\n workers 9\nend",
+                "return if small?\nworkers 9",
+                "workers 2\ninstance_eval(File.read('more.rb'))",
+                "workers 2\nif true",
+                "workers 'open"
+            })
     void whatIsOutsideItIsUnknown(String ruby) {
         assertThat(workers(ruby)).isEqualTo("?");
     }
@@ -78,18 +85,26 @@ class RubyTest {
         assertThat(workers("workers " + "(".repeat(50_000))).isEqualTo("?");
         assertThat(workers("workers 1" + " + 1".repeat(50_000))).isEqualTo("?");
         assertThat(workers("workers 1" + ".to_i".repeat(50_000))).isEqualTo("?");
-        assertThat(workers("workers " + "\"#{".repeat(500) + "1" + "}\"".repeat(500))).isEqualTo("?");
-        assertThat(workers("s = 'ab'\n" + "s = s + s\n".repeat(100) + "workers s")).isEqualTo("?");
+        assertThat(workers("workers " + "\"#{".repeat(500) + "1" + "}\"".repeat(500)))
+                .isEqualTo("?");
+        assertThat(workers("s = 'ab'\n" + "s = s + s\n".repeat(100) + "workers s"))
+                .isEqualTo("?");
     }
 
     @Test
     void anyMixOfTokensGivesAValueOrAnUnknown() {
-        String[] words = ("workers ENV [ ] ( ) { } | do end if else ? : , . fetch \"a\" 'b' 1 2.5 = + / % \n x :y k: && ! <% <%= %> #{ \" $ ${ ` \\ case when").split(" ", -1);
+        String[] words =
+                "workers ENV [ ] ( ) { } | do end if else ? : , . fetch \"a\" 'b' 1 2.5 = + / % \n x :y k: && ! <% <%= %> #{ \" $ ${ ` \\ case when"
+                        .split(" ", -1);
         Random random = new Random(1);
         for (int i = 0; i < 5_000; i++) {
-            String text = random.ints(1 + random.nextInt(12), 0, words.length).mapToObj(n -> words[n] + (random.nextBoolean() ? " " : "")).collect(Collectors.joining());
+            String text = random.ints(1 + random.nextInt(12), 0, words.length)
+                    .mapToObj(n -> words[n] + (random.nextBoolean() ? " " : ""))
+                    .collect(Collectors.joining());
             assertThat(workers(text)).as(text).isNotNull();
-            assertThat(Erb.render("f", text, VARIABLES, Map.of()).text()).as(text).isNotNull();
+            assertThat(Erb.render("f", text, VARIABLES, Map.of()).text())
+                    .as(text)
+                    .isNotNull();
             assertThat(Shell.commands(Value.of(text, "f"), VARIABLES)).as(text).isNotNull();
         }
     }

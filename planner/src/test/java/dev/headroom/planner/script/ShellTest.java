@@ -1,10 +1,11 @@
 package dev.headroom.planner.script;
 
-import org.junit.jupiter.params.provider.CsvSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ShellTest {
     @ParameterizedTest
@@ -29,9 +30,12 @@ class ShellTest {
             sidekiq -c "2 => ?
             """)
     void findsAnOption(String line, String expected) {
-        List<Command> commands = Shell.commands(Value.of(line, "Procfile:1"), Environment.of(Map.of("FOUR", "4", "OPTIONS", "-c 8")));
+        List<Command> commands =
+                Shell.commands(Value.of(line, "Procfile:1"), Environment.of(Map.of("FOUR", "4", "OPTIONS", "-c 8")));
         Command last = commands.get(commands.size() - 1);
-        Value value = last.words().get(0).isKnown() ? last.option("-c", "--concurrency") : last.words().get(0);
+        Value value = last.words().get(0).isKnown()
+                ? last.option("-c", "--concurrency")
+                : last.words().get(0);
 
         assertThat(value.isKnown() ? value.text() : "?").isEqualTo(expected);
     }

@@ -7,8 +7,8 @@ import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.SettingsException;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /**
@@ -19,7 +19,8 @@ import java.util.Map;
  * @param statementsOff whether an ini has {@code max_prepared_statements = 0}, which Headroom itself takes for 1
  * @param local whether only its own machine can connect
  */
-public record Outline(boolean ini, Schema schema, Settings settings, List<String> problems, boolean statementsOff, boolean local) {
+public record Outline(
+        boolean ini, Schema schema, Settings settings, List<String> problems, boolean statementsOff, boolean local) {
     /** @throws SettingsException if the file cannot be read at all */
     public static Outline read(Path file, Map<String, String> environment) {
         Findings findings = new Findings();
@@ -37,7 +38,7 @@ public record Outline(boolean ini, Schema schema, Settings settings, List<String
                 } else if (!skipped && !PgBouncerIni.set(entry.key(), entry.value(), entry.origin(), layers, iniOnly)) {
                     findings.problem(entry.origin(), PgBouncerIni.unknown(entry.key()));
                 } else {
-written.put(entry.key().toLowerCase(Locale.ROOT), entry.value());
+                    written.put(entry.key().toLowerCase(Locale.ROOT), entry.value());
                 }
             });
         } else {
@@ -45,8 +46,11 @@ written.put(entry.key().toLowerCase(Locale.ROOT), entry.value());
         }
         layers.environment(environment);
         boolean off = written.getOrDefault("max_prepared_statements", "").matches("0+");
-boolean local = ini ? written.getOrDefault(IniOnlySettings.LISTEN_ADDR.key(), "").matches("(?:localhost|127[\\d.]++|::1|[, ])*+")
- : layers.settings().get(NetworkSettings.LISTEN).stream().allMatch(address -> address.getAddress().isLoopbackAddress());
+        boolean local = ini
+                ? written.getOrDefault(IniOnlySettings.LISTEN_ADDR.key(), "")
+                        .matches("(?:localhost|127[\\d.]++|::1|[, ])*+")
+                : layers.settings().get(NetworkSettings.LISTEN).stream()
+                        .allMatch(address -> address.getAddress().isLoopbackAddress());
         return new Outline(ini, ProxySettings.SCHEMA, layers.settings(), problems(findings), off, local);
     }
 
