@@ -83,6 +83,9 @@ final class Survey {
             throw new SettingsException(
                     "There is nothing to plan: no workload is in these files. Describe one with --scale and --pool.");
         }
+        if (!applications.isEmpty()) {
+            notes.add("A variable that neither a platform's file nor --env sets is taken to be unset.");
+        }
         fleet = new Fleet(
                 question.server(),
                 adjustments.applyTo(all),

@@ -220,6 +220,23 @@ class RailsTest extends Project {
     }
 
     @Test
+    void anApplicationThatFallsBackToSqliteDoesNotPassWithNoConnections() {
+        rails("web: puma\n");
+        write("config/database.yml", "production:\n  adapter: sqlite3\n");
+
+        assertThat(settles(plan("--limit 99 --scale 1"))).containsExactly("--env DATABASE_URL=postgres://HOST");
+        assertThat(demand("web", "--env DATABASE_URL=postgres://HOST")).isEqualTo("10");
+    }
+
+    @Test
+    void jobsEmbeddedInPumaMakeItsThreadsUnknown() {
+        rails("web: puma\n");
+        write("config/puma.rb", "threads 1, 2\nplugin :sidekiq_embed\n");
+
+        assertThat(settles(plan("--limit 99 --scale 1"))).containsExactly("--threads web=N");
+    }
+
+    @Test
     void filesFromWindowsReadTheSame() {
         rails("\uFEFFweb: puma\r\n\r\n");
         write("config/puma.rb", "\uFEFF" + PUMA.replace("\n", "\r\n"));

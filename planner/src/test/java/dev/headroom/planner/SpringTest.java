@@ -18,7 +18,7 @@ class SpringTest extends Project {
             spring.datasource.hikari.maximum-pool-size=${POOL} => ?
             spring.datasource.hikari.maximum-pool-size=${spring.datasource.hikari.maximum-pool-size} => ?
             spring.datasource.maximum-pool-size=7 => 10
-            spring.datasource.url=jdbc:mysql://a/b => 0
+            spring.datasource.url=jdbc:mysql://a/b => ?
             spring.datasource.type=org.apache.tomcat.jdbc.pool.DataSource => 100
             spring.config.import=configserver: => ?
             headroom.tenancy.databases.max-connections=2 => 96

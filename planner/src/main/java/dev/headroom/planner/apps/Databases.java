@@ -5,6 +5,7 @@ import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Pool;
 import dev.headroom.planner.model.Timeout;
+import dev.headroom.planner.model.Unknown;
 import dev.headroom.planner.model.Usage.Feature;
 import dev.headroom.planner.model.Usage.Need;
 import dev.headroom.planner.script.Value;
@@ -73,6 +74,17 @@ final class Databases {
         }
         all.forEach((name, keys) -> add(name, keys, notes));
         queueElsewhere = all.containsKey("queue") && indexOf("queue") < 0;
+        if (stage.isAbsent()) {
+            notes.accept("No database.yml has an entry for " + files.stage()
+                    + ", so DATABASE_URL and Rails' defaults are assumed.");
+        }
+        if (entries.isEmpty()) {
+            // Whoever plans it means to run it on PostgreSQL, so a variable that is not here must choose that.
+            Value unknown = Value.unknown(new Unknown(
+                    stage.value().source() + " has no PostgreSQL database without further variables",
+                    "--env DATABASE_URL=postgres://HOST"));
+            entries.add(new Entry("primary", Node.of(unknown), Value.NIL));
+        }
     }
 
     private void add(String name, Node keys, Consumer<String> notes) {
@@ -100,10 +112,6 @@ final class Databases {
     /** The entry that Solid Queue uses, or -1. */
     int queue() {
         return queueElsewhere ? -1 : Math.max(0, indexOf("queue"));
-    }
-
-    boolean isEmpty() {
-        return entries.isEmpty();
     }
 
     /** Each thread can hold a connection to every database. Housekeeping uses only one of them. */
@@ -143,7 +151,7 @@ final class Databases {
         for (int index = 0; index < entries.size(); index++) {
             Entry entry = entries.get(index);
             Value prepared = entry.get("prepared_statements");
-            if (!prepared.isFalse()) {
+            if (prepared.isKnown() && !prepared.isFalse()) {
                 String source = prepared.isNil() ? "Rails' default" : prepared.source();
                 features.add(new Feature(
                         Need.PREPARED_STATEMENTS,
@@ -151,9 +159,16 @@ final class Databases {
                         "prepared statements (" + source + ")",
                         "set prepared_statements: false in database.yml"));
             }
+            if (!prepared.isKnown()) {
+                features.add(new Feature(
+                        Need.PERHAPS,
+                        index,
+                        "prepared statements, if they are on (" + prepared.source() + ")",
+                        "set prepared_statements: false in database.yml"));
+            }
             if (!entry.get("advisory_locks").isFalse()) {
                 features.add(new Feature(
-                        Need.MIGRATION_LOCK,
+                        Need.PERHAPS,
                         index,
                         "the advisory lock of Rails' migrations",
                         "migrate on a direct connection, or set advisory_locks: false"));

@@ -4,9 +4,13 @@ import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.script.Command;
 import dev.headroom.planner.script.Declarations;
 import dev.headroom.planner.script.Value;
+import java.util.regex.Pattern;
 
 /** How many processes and threads Puma runs: its options, then its file, then its variables, then its defaults. */
 record Puma(Figure processes, Figure threads, Value solidQueue) {
+    private static final Pattern EMBEDDED =
+            Pattern.compile("configure_embed|\\bplugin\\W{1,3}\\w{0,30}(sidekiq|job|worker)");
+
     static Puma of(RailsFiles files, Command command) {
         Declarations declared = files.configured(
                         command.option("-C", "--config"),
@@ -30,6 +34,9 @@ record Puma(Figure processes, Figure threads, Value solidQueue) {
                 .or(files.variable("PUMA_MAX_THREADS"))
                 .or(files.variable("MAX_THREADS"))
                 .or(5, "Puma's default");
+        threads = files.configurationMatching(EMBEDDED)
+                .map(place -> Value.unknown(place + " runs jobs on threads of their own inside Puma"))
+                .orElse(threads);
         Figure processes = files.launch().processes(workers);
         // With no workers, the one process serves.
         return new Puma(

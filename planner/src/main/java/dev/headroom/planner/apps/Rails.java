@@ -136,7 +136,7 @@ public final class Rails implements Application {
             pools = databases.pools(puma.threads().plus(jobs.get()).from(source), GoodJob.HOUSEKEEPING, 0);
             features.addAll(goodJob.features());
         }
-        Figure listeners = databases.isEmpty() ? Figure.ZERO : cableListener(files);
+        Figure listeners = cableListener(files);
         if (!listeners.is(0)) {
             features.add(new Feature(
                     Need.SESSION,
@@ -145,7 +145,7 @@ public final class Rails implements Application {
                     "give Action Cable another adapter"));
         }
         List<Processes> processes = new ArrayList<>(List.of(new Processes("Puma", puma.processes(), pools, listeners)));
-        if (!puma.solidQueue().isKnown() && puma.threads().isKnown()) {
+        if (!puma.solidQueue().isKnown()) {
             Figure perhaps =
                     puma.solidQueue().count(0, "--processes " + files.launch().workload() + "=N");
             processes.add(new Processes("Solid Queue in Puma", perhaps, pools));

@@ -66,7 +66,7 @@ public final class Spring implements Application {
         SpringProperties base = new SpringProperties(documents, List.of(), launch.command());
         Value active = base.get("spring.profiles.active");
         if (active.text().matches("[\\w.,\\s-]+") && (!isOnlyAFilesDefault(base) || isProduction(active.text()))) {
-            return Optional.of(under(active.text(), base, launch));
+            return Optional.of(onPostgresql(under(active.text(), base, launch)));
         }
         // Production's profile is usually chosen outside the files. It matters only if the profiles differ.
         Map<String, Opens> candidates = new LinkedHashMap<>();
@@ -84,7 +84,7 @@ public final class Spring implements Application {
                         .distinct()
                         .count()
                 == 1) {
-            return candidates.values().stream().findFirst();
+            return candidates.values().stream().findFirst().map(this::onPostgresql);
         }
         String sizes = candidates.entrySet().stream()
                 .map(candidate -> candidate.getKey() + " " + connections(candidate.getValue()))
@@ -92,6 +92,17 @@ public final class Spring implements Application {
         Unknown which = new Unknown(
                 "the pool depends on the Spring profile (" + sizes + ")", "--env SPRING_PROFILES_ACTIVE=NAME");
         return Optional.of(Opens.of(Usage.ofOnePool(Figure.atLeast(0, which))));
+    }
+
+    /** Whoever plans it means to run it on PostgreSQL, so a variable that is not here must choose that. */
+    private Opens onPostgresql(Opens opens) {
+        if (opens.usage() == null || opens.usage().pools().findAny().isPresent()) {
+            return opens;
+        }
+        Unknown url = new Unknown(
+                root.toAbsolutePath().normalize().getFileName() + " names no PostgreSQL database",
+                "--env SPRING_DATASOURCE_URL=jdbc:postgresql://HOST/");
+        return Opens.of(Usage.ofOnePool(Figure.atLeast(0, url)));
     }
 
     private boolean isOnlyAFilesDefault(SpringProperties base) {

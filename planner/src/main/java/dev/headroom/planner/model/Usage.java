@@ -11,8 +11,8 @@ public record Usage(List<Processes> processes, List<Feature> features, List<Time
     public enum Need {
         PREPARED_STATEMENTS,
         SESSION,
-        /** A session, but only while migrations run. */
-        MIGRATION_LOCK
+        /** A session at times, as while migrations run, or for all that is known. */
+        PERHAPS
     }
 
     /**

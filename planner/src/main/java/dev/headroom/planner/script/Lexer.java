@@ -18,6 +18,10 @@ final class Lexer {
     private static final Pattern NAME = Pattern.compile("(?:@@?|\\$)?[A-Za-z_]\\w*+(?:[?!](?!=))?|\\$[\\d:!]");
     private static final Pattern SYMBOL = Pattern.compile(":([A-Za-z_]\\w*+[?!]?)");
     private static final Pattern PERCENT = Pattern.compile("%([wWiIqQrx]?)([(\\[{</|!])");
+
+    /** Only words, anchors and alternatives, which Java reads alike and which cannot backtrack far. */
+    private static final Pattern PLAIN_REGEX = Pattern.compile("/((?:[\\w|^$:-]|\\\\[Az]){1,100}+)/(i?)(?!\\w)");
+
     private static final Pattern HEREDOC = Pattern.compile("<<[~-]?(['\"]?)([A-Z_]++)\\1");
     private static final Pattern LEADING_DOT = Pattern.compile("\\n[ \\t]*+(?=&?\\.[a-z])");
     private static final Pattern OPERATOR = Pattern.compile(
@@ -57,6 +61,9 @@ final class Lexer {
             add(Kind.LINE_END, "");
             advance(at + 1);
             skipHeredocs();
+        } else if (c == '/' && startsOperand() && take(PLAIN_REGEX)) {
+            constant(Pattern.compile(
+                    matcher.group(1), Pattern.MULTILINE | (matcher.group(2).isEmpty() ? 0 : Pattern.CASE_INSENSITIVE)));
         } else if (c == '"' || c == '\'' || c == '`' || (c == '/' && startsOperand())) {
             advance(at + 1);
             quoted(c, c, c != '\'', c == '`' || c == '/');

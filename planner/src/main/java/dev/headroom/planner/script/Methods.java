@@ -189,6 +189,11 @@ final class Methods {
         if (left.it() instanceof Number a && right.it() instanceof Number b) {
             return arithmetic(a, name, b);
         }
+        if (left.it() instanceof Pattern || right.it() instanceof Pattern) {
+            return right.it() instanceof Pattern pattern && name.matches("match\\?|=~")
+                    ? (Object) (!left.isNil() && pattern.matcher(left.text()).find())
+                    : null;
+        }
         if (name.equals("==") || name.equals("!=")) {
             return Objects.equals(left.it(), right.it()) == name.equals("==");
         }

@@ -132,6 +132,11 @@ final class Scope {
         } else {
             variables.computeIfPresent(target.receiver().path(), (name, old) -> outside(target.line()));
             declare(target.path(), assigned);
+            // Puma's file can reach behind its own methods.
+            if (target.path().equals("@options.[]")
+                    && arguments(target).stream().anyMatch(key -> key.text().matches("|workers|max_threads"))) {
+                indirect = outside(target.line()).unknown();
+            }
         }
         return value;
     }

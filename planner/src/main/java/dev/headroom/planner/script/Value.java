@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What an expression came to, and where that was written.
  *
- * @param it null, or a Boolean, Long, Double, String, List of values or Map of them. A symbol is a string.
+ * @param it null, or a Boolean, Long, Double, String, Pattern, List of values or Map of them. A symbol is a string.
  * @param unknown why it cannot be known, if so
  */
 public record Value(

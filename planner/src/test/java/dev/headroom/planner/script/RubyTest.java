@@ -38,6 +38,7 @@ class RubyTest {
             workers ENV["NONE"].presence || 8 => 8
             workers [ENV["FOUR"].to_i, 2, 3].max => 4
             workers 9.clamp(1, 3) => 3
+            workers ENV["WORD"].match?(/\\Aab|x/) ? 2 : 1 => 2
             workers "#{ENV['FOUR']}0" => 40
             workers Rails.env.production? ? 3 : 1 => 3
             n = 2; n += 1; n ||= 9; workers n => 3
@@ -64,6 +65,7 @@ class RubyTest {
                 "workers Integer(ENV['WORD'])",
                 "workers ENV['FOUR'] * 2",
                 "workers 1 / 0",
+                "workers 2\n@options[:workers] = 9",
                 "workers 2\nworkers 9 if File.exist?('big')",
                 "n = 2\nn = 9 if big?\nworkers n",
                 "n = 2\n3.times { n += 1 }\nworkers n",
