@@ -9,8 +9,11 @@ import com.unboundid.ldap.sdk.ResultCode;
 import com.unboundid.ldap.sdk.SearchRequest;
 import com.unboundid.ldap.sdk.SearchResultEntry;
 import com.unboundid.ldap.sdk.SearchScope;
-import com.unboundid.ldap.sdk.extensions.StartTLSExtendedRequest;
+import com.unboundid.ldap.sdk.StartTLSPostConnectProcessor;
 import com.unboundid.util.ssl.SSLSocketVerifier;
+import com.unboundid.util.ssl.SSLUtil;
+import com.unboundid.util.ssl.TrustAllTrustManager;
+import dev.headroom.core.settings.SettingsException;
 import dev.headroom.proxy.config.LdapOptions;
 import dev.headroom.proxy.tls.Certificates;
 import dev.headroom.proxy.tls.Pem;
@@ -20,11 +23,10 @@ import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.SSLSocketFactory;
-import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,30 +40,21 @@ public final class Ldap {
     private static final Pattern UNFIT_FOR_DN = Pattern.compile("[,+\"\\\\<>;=\\p{Cntrl}]|^[ #]| $");
 
     private final LdapOptions options;
-    private final @Nullable Path authorities;
+    private final Supplier<LdapTrust> trust;
 
-    /** Trusts the authorities in the file that LDAPTLS_CACERT names, as OpenLDAP's clients do, or else Java's. */
     public Ldap(LdapOptions options) {
-        this(options, fileNamedBy("LDAPTLS_CACERT"));
+        this(options, () -> LdapTrust.read(LdapTrust.SYSTEM_FILES, System.getenv()));
     }
 
-    Ldap(LdapOptions options, @Nullable Path authorities) {
+    Ldap(LdapOptions options, Supplier<LdapTrust> trust) {
         this.options = options;
-        this.authorities = authorities;
-    }
-
-    private static @Nullable Path fileNamedBy(String variable) {
-        String file = System.getenv(variable);
-        return file == null || file.isEmpty() ? null : Path.of(file);
+        this.trust = trust;
     }
 
     /** False also if no server can be asked, which is logged. */
     public boolean accepts(String user, String password) {
         for (String server : options.servers()) {
             try (LDAPConnection connection = connect(server)) {
-                if (options.startTls()) {
-                    connection.processExtendedOperation(new StartTLSExtendedRequest(tls()));
-                }
                 String dn = distinguishedName(connection, user);
                 return dn != null && binds(connection, dn, password);
             } catch (LDAPException e) {
@@ -70,7 +63,7 @@ public final class Ldap {
                         "The LDAP server {} could not check a password: {}",
                         server,
                         e.getResultCode().getName());
-            } catch (IOException | GeneralSecurityException e) {
+            } catch (IOException | GeneralSecurityException | SettingsException e) {
                 warnOfTls(server, e);
             }
         }
@@ -82,17 +75,28 @@ public final class Ldap {
         settings.setUseSynchronousMode(true);
         settings.setConnectTimeoutMillis(TIMEOUT_MILLIS);
         settings.setResponseTimeoutMillis(TIMEOUT_MILLIS);
-        settings.setSSLSocketVerifier(new NameCheck());
-        return new LDAPConnection(options.ldaps() ? tls() : null, settings, server, options.port());
+        SSLSocketFactory tls = options.ldaps() || options.startTls() ? tls(settings) : null;
+        LDAPConnection connection = new LDAPConnection(options.ldaps() ? tls : null, settings, server, options.port());
+        try {
+            if (options.startTls()) {
+                new StartTLSPostConnectProcessor(tls).processPreAuthenticatedConnection(connection);
+            }
+            return connection;
+        } catch (LDAPException e) {
+            connection.close();
+            throw e;
+        }
     }
 
-    private SSLSocketFactory tls() throws IOException, GeneralSecurityException {
-        SSLContext context = SSLContext.getInstance("TLS");
-        context.init(
-                null,
-                new TrustManager[] {Certificates.trusting(authorities == null ? null : Pem.read(authorities))},
-                null);
-        return context.getSocketFactory();
+    private SSLSocketFactory tls(LDAPConnectionOptions settings) throws IOException, GeneralSecurityException {
+        LdapTrust current = trust.get();
+        if (!current.verify()) {
+            return new SSLUtil(new TrustAllTrustManager()).createSSLSocketFactory();
+        }
+        settings.setSSLSocketVerifier(new NameCheck());
+        Path authorities = current.authorities();
+        return new SSLUtil(Certificates.trusting(authorities == null ? null : Pem.read(authorities)))
+                .createSSLSocketFactory();
     }
 
     /** Null unless the name stands for exactly one entry. */

@@ -37,6 +37,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
     private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
     private static final int MAX_OUTCOMES = 256;
     private static final int MAX_LOSSES = 3;
+    private static final String CONSOLE_VERSION = "/bouncer";
     static final String APPLICATION_NAME = "application_name";
 
     /** A name that PostgreSQL keeps as it is, and that so needs no check. Often each process has its own. */
@@ -120,6 +121,11 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
     @Override
     public void acquired(Backend backend) {
         claim = null;
+        if (String.valueOf(backend.defaults.get("server_version")).endsWith(CONSOLE_VERSION)) {
+            over = true;
+            new Tunnel(seat, destination, ended).join(backend);
+            return;
+        }
         checking = backend;
         backend.hold(this);
         Map<String, String> wanted = new LinkedHashMap<>(backend.baseline.values());

@@ -77,7 +77,7 @@ final class Referral implements Link.Reader, Occupant {
             if (packet.replication() == StartupPacket.Replication.NONE) {
                 new Greeting(seat, destination, settings, ended).start();
             } else {
-                new Tunnel(seat, destination, packet.replication(), settings, ended).start();
+                new Tunnel(seat, destination, ended).replicate(packet.replication(), settings);
             }
         } catch (RuntimeException e) {
             seat.occupant().close(Relay.explain(e));

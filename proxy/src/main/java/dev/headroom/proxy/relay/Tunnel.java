@@ -20,8 +20,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A replication connection. It has a backend to itself, which takes a place in the pool like any other, is opened with the
- * client's parameters and is closed when the client leaves. Nothing that passes between the two is changed.
+ * A replication connection, or one to another pooler's console. It has a backend to itself, which takes a place in the pool like any other, and is closed when the client leaves. Nothing that passes between the two is changed.
  */
 final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable {
     private final Seat seat;
@@ -34,21 +33,32 @@ final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable
     private @Nullable Backend backend;
 
     /** Runs {@code ended} once the login has succeeded or failed. */
-    Tunnel(Seat seat, Destination destination, Replication kind, Map<String, String> settings, Runnable ended) {
+    Tunnel(Seat seat, Destination destination, Runnable ended) {
         this.seat = seat;
+        this.destination = destination;
         this.ended = ended;
         link = seat.link;
+    }
+
+    void replicate(Replication kind, Map<String, String> settings) {
         Map<String, String> parameters = new LinkedHashMap<>(settings);
         // A switch in options can have any name, also one that means something else in a startup packet.
         parameters.keySet().removeIf(name -> name.isEmpty() || name.equals("options") || name.startsWith("_pq_."));
         parameters.put(Login.REPLICATION, kind == Replication.LOGICAL ? "database" : "true");
-        this.destination = destination.withParameters(parameters);
+        destination = destination.withParameters(parameters);
+        takeOver();
+        claim();
     }
 
-    void start() {
+    /** For a backend that is another pooler's console, which knows no SQL and so cannot be shared. */
+    void join(Backend console) {
+        takeOver();
+        acquired(console);
+    }
+
+    private void takeOver() {
         seat.occupy(this);
         link.setReader(this);
-        claim();
     }
 
     private void claim() {

@@ -9,8 +9,10 @@ import com.unboundid.ldap.sdk.OperationType;
 import dev.headroom.proxy.config.LdapOptions;
 import dev.headroom.proxy.rig.Pki;
 import java.net.InetAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -122,7 +124,25 @@ class LdapTest {
             String listener, boolean trusted, boolean accepted, @TempDir Path directory) throws Exception {
         Path authority = Pki.write(directory, "ca", trusted ? Pki.AUTHORITY : Pki.OTHER_AUTHORITY);
 
-        assertThat(new Ldap(binding(listener, listener.startsWith("plain")), authority).accepts("ann", "secret"))
+        assertThat(new Ldap(binding(listener, listener.startsWith("plain")), () -> new LdapTrust(authority, true))
+                        .accepts("ann", "secret"))
                 .isEqualTo(accepted);
+    }
+
+    @Test
+    void openLdapsSettingsSayWhomToTrust(@TempDir Path directory) throws Exception {
+        List<Path> system =
+                List.of(Files.writeString(directory.resolve("system"), "TLS_CACERT /a b.crt\n#TLS_REQCERT never\n"));
+        String own = Files.writeString(directory.resolve("own"), "\uFEFF tls_reqcert\tNever \r\n")
+                .toString();
+
+        assertThat(LdapTrust.read(system, Map.of())).isEqualTo(new LdapTrust(Path.of("/a b.crt"), true));
+        assertThat(LdapTrust.read(system, Map.of("LDAPCONF", own, "LDAPTLS_CACERT", "/c")))
+                .isEqualTo(new LdapTrust(Path.of("/c"), false));
+        assertThat(LdapTrust.read(List.of(), Map.of("LDAPCONF", own, "LDAPTLS_REQCERT", "demand")))
+                .isEqualTo(new LdapTrust(null, true));
+        assertThat(new Ldap(binding("ldaps-misnamed", false), () -> new LdapTrust(null, false))
+                        .accepts("ann", "secret"))
+                .isTrue();
     }
 }

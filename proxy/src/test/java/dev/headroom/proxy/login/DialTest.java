@@ -3,6 +3,7 @@ package dev.headroom.proxy.login;
 import static dev.headroom.proxy.rig.Stage.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.headroom.embedded.EmbeddedServer;
 import dev.headroom.proxy.rig.WireClient;
 import java.util.List;
 import java.util.Map;
@@ -62,6 +63,15 @@ class DialTest extends Site {
         start();
 
         assertThat(client("postgres").query("SHOW work_mem")).containsExactly("T", "D 4MB", "C SHOW", "Z I");
+    }
+
+    @Test
+    void aDatabaseMayLeadToAnotherPoolersConsole() throws Exception {
+        start("stats_users=postgres");
+        databases = "postgres = host=127.0.0.1 dbname=pgbouncer port=" + port();
+        start("listen_port=" + EmbeddedServer.freePort());
+
+        assertThat(client("postgres").execute("SHOW DATABASES")).contains("pgbouncer");
     }
 
     @Test

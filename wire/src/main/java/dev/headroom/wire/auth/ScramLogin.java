@@ -55,14 +55,16 @@ final class ScramLogin {
         ScramKeys keys = secret.keys(offer.salting());
         if (keys == null) {
             throw AuthException.refused("the SCRAM verifier configured for user \"" + user
-                    + "\" is not the server's; copy it from pg_authid, or configure the plain password");
+                    + "\" is not the server's; copy it from pg_authid, or configure the plain password"
+                    + " (wrong password type)");
         }
         String withoutProof = "c=" + Scram.binding(gs2Header, endPoint) + ",r=" + offer.nonce();
         byte[] authMessage = Scram.authMessage(clientFirstBare, serverFirst, withoutProof);
         byte[] proof = keys.proof(authMessage);
         if (proof == null) {
             throw AuthException.refused("the SCRAM verifier configured for user \"" + user
-                    + "\" can log in to the server only after a client has logged in with SCRAM as that user");
+                    + "\" can log in to the server only after a client has logged in with SCRAM as that user"
+                    + " (wrong password type)");
         }
         expectedSignature = keys.serverSignature(authMessage);
         return Scram.bytes(withoutProof + ",p=" + Scram.base64(proof));
