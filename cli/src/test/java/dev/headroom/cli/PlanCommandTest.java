@@ -55,6 +55,11 @@ class PlanCommandTest {
         assertThat(plan("--limit 200 --extra 24")).isEqualTo(1);
         assertThat(output)
                 .contains("fit one process (152 of 197) and not two (304)", "96 of them for tenants", "fleet.budget");
+        assertThat(output).contains("fleet.budget = 85");
+        assertThat(plan("--limit 200 --extra 24 --env HEADROOM_FLEET_BUDGET=85"))
+                .isZero();
+        assertThat(plan("--limit 200 --extra 24 --env HEADROOM_FLEET_BUDGET=86"))
+                .isEqualTo(1);
         assertThat(plan("--limit 200 --deploy recreate --json")).isZero();
         assertThat(connections(3)).isEqualTo(128);
     }

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 final class Solver {
     private static final int MOST_OF_A_VARIABLE = 512;
     private static final int MOST_INSTANCES = 100_000;
-    private static final int MOST_WORKLOADS = 25;
+    private static final int MOST_WORKLOADS = 10;
 
     private final Question question;
     private final Fleet fleet;
@@ -114,9 +114,8 @@ final class Solver {
             Figure many = Figure.of(count, "");
             return other.with(other.instances().scaled(many, many));
         });
-        if (!at.apply(1).isKnown()
-                || at.apply(1).peak().isUnbounded()
-                || workload.demand().is(0)) {
+        Figure one = at.apply(1).peak();
+        if (!one.isKnown() || one.isUnbounded() || workload.demand().is(0)) {
             return;
         }
         int best = largest(MOST_INSTANCES, count -> at.apply(count).fits());

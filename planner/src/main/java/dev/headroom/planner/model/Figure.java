@@ -34,7 +34,13 @@ public record Figure(long value, String source, Set<Unknown> unknowns) {
     }
 
     public static Figure sum(Stream<Figure> figures) {
-        return figures.reduce(ZERO, Figure::plus);
+        long total = 0;
+        Set<Unknown> unknowns = new LinkedHashSet<>();
+        for (Figure figure : figures.toList()) {
+            total = Math.min(NO_BOUND, total + figure.value);
+            unknowns.addAll(figure.unknowns);
+        }
+        return new Figure(total, "", unknowns);
     }
 
     public boolean isKnown() {

@@ -1,5 +1,6 @@
 package dev.headroom.planner.model;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -78,7 +79,9 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
     }
 
     public boolean fits() {
-        return isKnown() && firstToBreak().isEmpty();
+        Figure peak = peak();
+        Figure usable = server.usable();
+        return peak.isKnown() && usable.isKnown() && peak.value() <= usable.value();
     }
 
     public Fleet changing(Predicate<Workload> which, UnaryOperator<Workload> change) {
@@ -105,7 +108,7 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
     }
 
     private Figure total(Scenario scenario, Function<Pool, Figure> measure) {
-        Figure total = others.plus(sum(scenario, workload -> workload.direct(measure)));
+        List<Figure> parts = new ArrayList<>(List.of(others, sum(scenario, workload -> workload.direct(measure))));
         Map<String, Figure> wanted = new LinkedHashMap<>();
         Map<String, Figure> budgets = new HashMap<>();
         Figure automatic = Figure.ZERO;
@@ -114,7 +117,7 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
             Pooler.Budget budget =
                     workload.own() == null ? null : workload.own().budget();
             if (budget == null || workload.through() != null) {
-                total = total.plus(pooled);
+                parts.add(pooled);
                 continue;
             }
             // Each instance has a control connection, inside the budget.
@@ -126,8 +129,10 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
                 budgets.merge(budget.name(), budget.size(), Figure::max);
             }
         }
-        for (Map.Entry<String, Figure> budget : budgets.entrySet()) {
-            total = total.plus(budget.getValue().min(wanted.getOrDefault(budget.getKey(), Figure.ZERO)));
+        budgets.forEach((name, size) -> parts.add(size.min(wanted.getOrDefault(name, Figure.ZERO))));
+        Figure total = Figure.sum(parts.stream());
+        if (automatic.is(0)) {
+            return total;
         }
         Figure left = server.usable().withValue(Math.max(0, server.usable().value() - total.value()));
         return total.plus(automatic.min(left.max(instancesUnderAutomaticBudget(scenario))));
