@@ -24,6 +24,10 @@
       <artifactId>headroom-wire</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.headroom</groupId>
+      <artifactId>headroom-jdbc</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-codec-base</artifactId>
     </dependency>

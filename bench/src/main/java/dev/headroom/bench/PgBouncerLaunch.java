@@ -43,12 +43,17 @@ final class PgBouncerLaunch {
         settings.put(chosen.key(), Integer.toString(chosen.value()));
         settings.put("listen_addr", EmbeddedServer.HOST);
         settings.put("listen_port", Integer.toString(port));
+        Path ini = ini(rig, login, Map.of("*", ""), settings);
+        return Pooler.start(command(program, ini), Map.of(), rig.endpoint(port, login));
+    }
+
+    static List<String> command(Path program, Path ini) {
         List<String> command = new ArrayList<>(List.of(program.toString()));
         if (System.getProperty("user.name").equals("root")) {
             command.addAll(List.of("-u", "nobody"));
         }
-        command.add(ini(rig, login, Map.of("*", ""), settings).toString());
-        return Pooler.start(command, Map.of(), rig.endpoint(port, login));
+        command.add(ini.toString());
+        return command;
     }
 
     /** @param databases for each name, what its connection string says beyond the server's address */
