@@ -23,8 +23,8 @@ abstract class Contract implements Connector<String> {
     /** Starts just short of overflow, which a comparison that is not by difference would trip over. */
     long now = Long.MAX_VALUE - ofMillis(30).toNanos();
 
-    final Admission<String, String> admission =
-            new Admission<>(new AdmissionLimits(UNLIMITED, UNLIMITED, WOKEN_LIFETIME), 1);
+    final Budget budget;
+    final Admission<String, String> admission;
     final List<Slot<String>> dialled = new ArrayList<>();
     final Map<Slot<String>, CloseReason> closed = new LinkedHashMap<>();
     Consumer<Slot<String>> onOpen = this::finishOpening;
@@ -32,6 +32,15 @@ abstract class Contract implements Connector<String> {
     int dropped;
 
     private final List<Request> requests = new ArrayList<>();
+
+    Contract() {
+        this(null);
+    }
+
+    Contract(Budget budget) {
+        this.budget = budget;
+        admission = new Admission<>(new AdmissionLimits(UNLIMITED, UNLIMITED, WOKEN_LIFETIME), budget, 1);
+    }
 
     @Override
     public void open(Slot<String> slot) {

@@ -1,0 +1,112 @@
+package dev.headroom.core.admission;
+
+import static dev.headroom.core.admission.Lane.READ;
+import static dev.headroom.core.admission.Lane.WRITE;
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class BudgetTest extends Contract {
+    private final Scripted budget = (Scripted) super.budget;
+
+    BudgetTest() {
+        super(new Scripted());
+    }
+
+    private void grant(int limit, int permits) {
+        budget.limit = limit;
+        budget.permits = permits;
+        pass(ofMillis(40));
+    }
+
+    @Test
+    void eachConnectionTakesAPermitAndAClosedOneGivesNoneBack() {
+        Pool<String> pool = pool(8);
+        List<Request> requests = ask(pool, WRITE, 5);
+        grant(4, 2);
+        assertThat(granted(requests)).isEqualTo(2);
+        requests.get(0).slot.discard(CloseReason.DIRTY, now);
+        assertThat(granted(requests)).isEqualTo(2);
+        assertThat(refusalAtDeadline(pool, WRITE).detail()).contains("the budget is spent");
+        grant(4, 9);
+        assertThat(granted(requests)).isEqualTo(5);
+        assertThat(budget.open).isEqualTo(4);
+    }
+
+    @Test
+    void theWriteReserveHoldsWithinTheShareWhichIsGivenBackOnRelease() {
+        Pool<String> pool = pool(32);
+        grant(8, 8);
+        List<Request> reads = ask(pool, READ, 6);
+        assertThat(refusalAtDeadline(pool, READ).detail()).contains("the budget is spent");
+        assertThat(granted(ask(pool, WRITE, 2))).isEqualTo(2);
+        grant(4, 0);
+        assertThat(closed).isEmpty();
+        reads.forEach(this::release);
+        assertThat(budget.open).isEqualTo(4);
+    }
+
+    @Test
+    void poolsDivideTheShareAndAskForTheirDemandAndMinimums() {
+        List<Request> large = ask(pool("large", Limits.size(20)), WRITE, 30);
+        List<Request> small = ask(pool("small", Limits.size(20)), WRITE, 2);
+        pool("warm", Limits.size(4).build().withMinimum(3)).keepOpenAs(ROLE, 0, now);
+        grant(8, 8);
+        assertThat(List.of(granted(large), granted(small))).containsExactly(6L, 2L);
+        assertThat(List.of(budget.wanted, budget.useful)).containsExactly(22, 25);
+    }
+
+    @Test
+    void aPoolAtItsOwnSizeBlamesThat() {
+        Pool<String> pool = pool(2);
+        grant(8, 2);
+        ask(pool, WRITE, 2);
+        assertThat(refusalAtDeadline(pool, WRITE).detail()).contains("at its size of 2");
+    }
+
+    private static final class Scripted implements Budget {
+        int limit;
+        int permits;
+        int open;
+        int wanted;
+        int useful;
+
+        @Override
+        public int limit() {
+            return limit;
+        }
+
+        @Override
+        public int permits() {
+            return permits;
+        }
+
+        @Override
+        public boolean tryDial(long now) {
+            return permits-- > 0;
+        }
+
+        @Override
+        public void opened() {
+            open++;
+        }
+
+        @Override
+        public void gone(boolean hadOpened) {
+            open -= hadOpened ? 1 : 0;
+        }
+
+        @Override
+        public void ask(int wanted, int useful) {
+            this.wanted = wanted;
+            this.useful = useful;
+        }
+
+        @Override
+        public Shortage shortage() {
+            return new Shortage(Refusal.Kind.SATURATED, "the budget is spent", "raise it", null);
+        }
+    }
+}
