@@ -12,18 +12,19 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 
 /** One pooler process of a fleet, and clients that would keep more connections busy than it can get. */
 final class FleetInstance implements AutoCloseable {
     private static final int PATIENCE_SECONDS = 120;
-    private static final int POLL_MILLIS = 200;
+    private static final int POLL_MILLIS = 10;
+    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     private final Child child;
     private final Endpoint endpoint;
     private final AtomicInteger errors;
     private final List<Thread> clients = new ArrayList<>();
-    private final CompletableFuture<Long> listeningAt = new CompletableFuture<>();
-    private final CompletableFuture<Long> servingAt = new CompletableFuture<>();
+    private final CompletableFuture<Boolean> serving = new CompletableFuture<>();
     private volatile boolean busy;
 
     /** Returns at once, so that many can start together. */
@@ -43,13 +44,27 @@ final class FleetInstance implements AutoCloseable {
         }
     }
 
-    /** Waits for its first answer, and returns how long after it began to listen that came. */
-    double millisToServe() throws IOException {
-        long served = servingAt.completeOnTimeout(0L, PATIENCE_SECONDS, TimeUnit.SECONDS).join();
-        if (served == 0) {
+    void awaitListening() throws IOException, InterruptedException {
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS);
+        while (true) {
+            try {
+                new Socket(EmbeddedServer.HOST, endpoint.port()).close();
+                return;
+            } catch (ConnectException e) {
+                child.checkAlive();
+                if (System.nanoTime() - deadline > 0) {
+                    throw e;
+                }
+                Thread.sleep(POLL_MILLIS);
+            }
+        }
+    }
+
+    /** Waits until a client has had an answer. */
+    void awaitServing() throws IOException {
+        if (!serving.completeOnTimeout(false, PATIENCE_SECONDS, TimeUnit.SECONDS).join()) {
             throw new IOException("an instance never served: " + child.output());
         }
-        return (served - listeningAt.join()) / 1e6;
     }
 
     /** Each client finishes its transaction and leaves. */
@@ -65,34 +80,17 @@ final class FleetInstance implements AutoCloseable {
     }
 
     private void work() {
-        try {
-            awaitListening();
-            while (busy) {
-                transactWhileBusy();
-            }
-        } catch (IOException | InterruptedException e) {
-            errors.incrementAndGet();
+        while (busy) {
+            transactWhileBusy();
         }
     }
 
-    private void awaitListening() throws IOException, InterruptedException {
-        while (busy && !listeningAt.isDone()) {
-            try {
-                new Socket(EmbeddedServer.HOST, endpoint.port()).close();
-                listeningAt.complete(System.nanoTime());
-            } catch (ConnectException e) {
-                child.checkAlive();
-                Thread.sleep(POLL_MILLIS);
-            }
-        }
-    }
-
-    private void transactWhileBusy() throws InterruptedException {
+    private void transactWhileBusy() {
         try (Connection connection = endpoint.connect(Rig.DATABASE)) {
             connection.setAutoCommit(false);
             while (busy) {
                 Clients.execute(connection, "SELECT 1");
-                servingAt.complete(System.nanoTime());
+                serving.complete(true);
                 Clients.execute(connection, "SELECT pg_sleep(0.2)");
                 connection.commit();
             }
@@ -100,7 +98,7 @@ final class FleetInstance implements AutoCloseable {
             if (errors.incrementAndGet() == 1) {
                 System.err.println("    a client failed: " + e.getMessage());
             }
-            Thread.sleep(POLL_MILLIS);
+            LockSupport.parkNanos(RETRY_NANOS);
         }
     }
 

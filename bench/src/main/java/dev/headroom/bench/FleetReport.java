@@ -38,7 +38,7 @@ final class FleetReport implements Report {
                 "Most connections",
                 "Client errors",
                 "Other logins refused",
-                "Slowest newcomer's first answer, ms");
+                "An eleventh, from listening to first answer, ms");
         try (EmbeddedServer server = startServer(rig, 120)) {
             table.row(deploy(rig, server, "Headroom, `fleet.budget = \"auto\"`", port -> headroom(rig, server, port)));
             Path program = rig.options().pgbouncer;
@@ -79,18 +79,19 @@ final class FleetReport implements Report {
         var errors = new AtomicInteger();
         List<FleetInstance> all = new ArrayList<>();
         try (var watch = new FleetWatch(server)) {
-            startTen(launch, errors, all);
+            start(INSTANCES, launch, errors, all);
             int ten = watch.atWork(seconds);
-            double slowest = startTen(launch, errors, all);
+            start(INSTANCES, launch, errors, all);
             int twenty = watch.atWork(seconds);
-            rest(all.subList(0, INSTANCES));
-            all.subList(0, INSTANCES).forEach(FleetInstance::close);
+            stop(all.subList(0, INSTANCES));
             int tenAgain = watch.atWork(seconds);
-            rest(all.subList(INSTANCES + 1, all.size()));
-            all.get(INSTANCES).load(CLIENTS_OF_ONE - CLIENTS);
+            double firstAnswer = start(1, launch, errors, all);
+            stop(all.subList(0, 1));
+            rest(all.subList(1, INSTANCES));
+            all.get(0).load(CLIENTS_OF_ONE - CLIENTS);
             int one = watch.atWork(seconds);
             rest(all);
-            return new String[] {
+            String[] row = {
                 label,
                 Table.number(ten),
                 Table.number(twenty),
@@ -99,27 +100,38 @@ final class FleetReport implements Report {
                 Table.number(watch.peak()),
                 Table.number(errors.get()),
                 Table.number(watch.failedLogins.get()),
-                Table.number(slowest)
+                Table.number(firstAnswer)
             };
+            System.err.println("    " + String.join(" | ", row));
+            return row;
         } finally {
             all.forEach(FleetInstance::close);
         }
     }
 
-    /** Starts them together, and returns the longest time from listening to serving. */
-    private static double startTen(Launch launch, AtomicInteger errors, List<FleetInstance> all) throws IOException {
-        int first = all.size();
-        for (int i = 0; i < INSTANCES; i++) {
+    /** Starts them together, and sends them traffic once all listen. Returns the milliseconds until all have answered. */
+    private static double start(int count, Launch launch, AtomicInteger errors, List<FleetInstance> all)
+            throws IOException, InterruptedException {
+        for (int i = 0; i < count; i++) {
             int port = EmbeddedServer.freePort();
-            var instance = new FleetInstance(launch.command(port), port, errors);
-            all.add(instance);
-            instance.load(CLIENTS);
+            all.add(new FleetInstance(launch.command(port), port, errors));
         }
-        double slowest = 0;
-        for (FleetInstance instance : all.subList(first, all.size())) {
-            slowest = Math.max(slowest, instance.millisToServe());
+        List<FleetInstance> started = all.subList(all.size() - count, all.size());
+        for (FleetInstance instance : started) {
+            instance.awaitListening();
         }
-        return slowest;
+        long listening = System.nanoTime();
+        started.forEach(instance -> instance.load(CLIENTS));
+        for (FleetInstance instance : started) {
+            instance.awaitServing();
+        }
+        return (System.nanoTime() - listening) / 1e6;
+    }
+
+    private static void stop(List<FleetInstance> instances) throws InterruptedException {
+        rest(instances);
+        instances.forEach(FleetInstance::close);
+        instances.clear();
     }
 
     private static void rest(List<FleetInstance> instances) throws InterruptedException {
