@@ -90,10 +90,16 @@ final class Refusals {
     }
 
     private boolean isShortOfBudget(Waiter<?> waiter, Budget budget) {
+        boolean atShare = isCapped() && budget.limit() < cap.limit();
         if (slots.leased.size() >= slots.allowance() || isAtReadShare(waiter)) {
-            return isCapped() && budget.limit() < cap.limit();
+            return atShare;
         }
-        return budget.permits() == 0 && slots.opening.size() == 0 && backoffs.of(waiter.key) == null;
+        if (backoffs.of(waiter.key) != null) {
+            return false;
+        }
+        return slots.total() < slots.allowance()
+                ? budget.permits() == 0 && slots.opening.size() == 0
+                : atShare && (slots.leased.size() > 0 || slots.opening.size() == 0);
     }
 
     private boolean isAtReadShare(Waiter<?> waiter) {

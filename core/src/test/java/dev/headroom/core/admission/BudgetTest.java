@@ -59,6 +59,15 @@ class BudgetTest extends Contract {
     }
 
     @Test
+    void aShareThatIsPartlyStillOpeningIsBlamedOnTheBudget() {
+        Pool<String> pool = pool(8);
+        grant(2, 2);
+        ask(pool, WRITE);
+        holdOpens();
+        assertThat(refusalAtDeadline(pool, WRITE).detail()).contains("the budget is spent");
+    }
+
+    @Test
     void aPoolAtItsOwnSizeBlamesThat() {
         Pool<String> pool = pool(2);
         grant(8, 2);
