@@ -21,7 +21,13 @@ import picocli.CommandLine.Parameters;
         showDefaultValues = true)
 public final class Bench implements Callable<Integer> {
     private static final List<Report> REPORTS = List.of(
-            new StallReport(), new LoopsReport(), new ReserveReport(), new TenantsReport(), new FootprintReport(), new FleetReport(), new FleetLoadReport());
+            new StallReport(),
+            new LoopsReport(),
+            new ReserveReport(),
+            new TenantsReport(),
+            new FootprintReport(),
+            new FleetReport(),
+            new FleetLoadReport());
 
     @Parameters(
             paramLabel = "NAME",

@@ -1,8 +1,8 @@
 package dev.headroom.bench;
 
-import dev.headroom.embedded.EmbeddedServer;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -48,7 +48,7 @@ final class FleetInstance implements AutoCloseable {
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(PATIENCE_SECONDS);
         while (true) {
             try {
-                new Socket(EmbeddedServer.HOST, endpoint.port()).close();
+                new Socket(InetAddress.getLoopbackAddress(), endpoint.port()).close();
                 return;
             } catch (ConnectException e) {
                 child.checkAlive();
@@ -62,7 +62,8 @@ final class FleetInstance implements AutoCloseable {
 
     /** Waits until a client has had an answer. */
     void awaitServing() throws IOException {
-        if (!serving.completeOnTimeout(false, PATIENCE_SECONDS, TimeUnit.SECONDS).join()) {
+        if (!serving.completeOnTimeout(false, PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .join()) {
             throw new IOException("an instance never served: " + child.output());
         }
     }

@@ -69,7 +69,8 @@ final class FleetReport implements Report {
     }
 
     static String url(EmbeddedServer server) {
-        return "postgres://" + Login.TRUST.role() + "@" + EmbeddedServer.HOST + ":" + server.port() + "/" + Rig.DATABASE;
+        return "postgres://" + Login.TRUST.role() + "@" + EmbeddedServer.HOST + ":" + server.port() + "/"
+                + Rig.DATABASE;
     }
 
     private static String[] deploy(Rig rig, EmbeddedServer server, String label, Launch launch)
@@ -167,7 +168,8 @@ final class FleetReport implements Report {
                 pool_mode = transaction
                 default_pool_size = %s
                 ignore_startup_parameters = extra_float_digits
-                """.formatted(Rig.DATABASE, EmbeddedServer.HOST, server.port(), Login.TRUST.role(), port, size));
+                """.formatted(
+                        Rig.DATABASE, EmbeddedServer.HOST, server.port(), Login.TRUST.role(), port, size));
         return PgBouncerLaunch.command(program, ini);
     }
 }

@@ -50,7 +50,8 @@ final class FleetWatch implements AutoCloseable {
 
     private void logIn(EmbeddedServer server) {
         try {
-            DriverManager.getConnection(server.jdbcUrl("postgres"), OPERATOR, "").close();
+            DriverManager.getConnection(server.jdbcUrl("postgres"), OPERATOR, "")
+                    .close();
         } catch (SQLException e) {
             failedLogins.incrementAndGet();
         }

@@ -102,7 +102,8 @@ class FleetTest {
     void instancesThatDisagreeUseTheLowest() throws Exception {
         start(Kind.JDBC, "app", "postgres", "fleet.budget=auto").load(40);
         await(() -> sampler.working == 40);
-        Node strict = start(Kind.PROXY, "app_reports", "other", "fleet.budget=15").load(5);
+        Node strict =
+                start(Kind.PROXY, "app_reports", "other", "fleet.budget=15").load(5);
         await(() -> strict.served.get() > 0 && count("usename ~ '^app'") <= 15);
     }
 
@@ -112,7 +113,8 @@ class FleetTest {
     void autoStaysUnderTheRolesLimitWithRoomForAnOperator(Kind kind) throws Exception {
         Node node = start(kind, "app_small", "postgres", "fleet.budget=auto").load(15);
         await(() -> sampler.working == 7);
-        DriverManager.getConnection(server.jdbcUrl("postgres"), "app_small", "secret").close();
+        DriverManager.getConnection(server.jdbcUrl("postgres"), "app_small", "secret")
+                .close();
         assertThat(node.value("show tcp_keepalives_idle")).isEqualTo("3");
         assertThat(node.errors).isEmpty();
     }
@@ -133,11 +135,19 @@ class FleetTest {
     @Test
     void tenantPoolsBehindAPoolerAreLeftToItsBudgetAndAControlConnectionRefusesToGoThroughOne() throws Exception {
         List<String> settings = List.of(
-                "database.url=postgres://app:secret@127.0.0.1:" + server.port() + "/postgres", "proxy.listen=127.0.0.1:0", "proxy.pool_mode=session");
-        try (Proxy pooler = Proxy.start(Configuration.load(null, Map.of(), settings).proxy())) {
+                "database.url=postgres://app:secret@127.0.0.1:" + server.port() + "/postgres",
+                "proxy.listen=127.0.0.1:0",
+                "proxy.pool_mode=session");
+        try (Proxy pooler =
+                Proxy.start(Configuration.load(null, Map.of(), settings).proxy())) {
             int port = pooler.addresses().get(0).getPort();
             try (Node behind = new Node(
-                            Kind.JDBC, server.port(), "app_reports", "postgres", "fleet.budget=3", "fleet.name=behind",
+                            Kind.JDBC,
+                            server.port(),
+                            "app_reports",
+                            "postgres",
+                            "fleet.budget=3",
+                            "fleet.name=behind",
                             "database.pooler.url=postgres://app:secret@127.0.0.1:" + port)
                     .load(5)) {
                 await(() -> count("usename = 'app'") >= 5);
@@ -176,12 +186,17 @@ class FleetTest {
     }
 
     private static void await(Callable<Boolean> condition) {
-        Awaitility.await().pollInterval(Duration.ofMillis(20)).atMost(Duration.ofSeconds(40)).until(condition);
+        Awaitility.await()
+                .pollInterval(Duration.ofMillis(20))
+                .atMost(Duration.ofSeconds(40))
+                .until(condition);
     }
 
     private static int count(String where) throws SQLException {
         try (Connection connection = server.connect("postgres");
-                var row = connection.createStatement().executeQuery("select count(*) from pg_stat_activity where " + where)) {
+                var row = connection
+                        .createStatement()
+                        .executeQuery("select count(*) from pg_stat_activity where " + where)) {
             row.next();
             return row.getInt(1);
         }

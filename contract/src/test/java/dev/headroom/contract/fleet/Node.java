@@ -47,7 +47,8 @@ final class Node implements AutoCloseable {
         } else {
             all.addAll(List.of("proxy.listen=127.0.0.1:0", "proxy.threads=1", "proxy.auth_type=trust"));
             Proxy proxy = Proxy.start(Configuration.load(null, Map.of(), all).proxy());
-            String url = "jdbc:postgresql://127.0.0.1:%d/%s?loginTimeout=90".formatted(proxy.addresses().get(0).getPort(), database);
+            String url = "jdbc:postgresql://127.0.0.1:%d/%s?loginTimeout=90"
+                    .formatted(proxy.addresses().get(0).getPort(), database);
             frontEnd = proxy;
             connector = () -> DriverManager.getConnection(url, role, "secret");
         }

@@ -9,7 +9,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class BudgetTest extends Contract {
-    private final Scripted budget = (Scripted) super.budget;
+    private final Scripted budget = (Scripted) given;
 
     BudgetTest() {
         super(new Scripted());

@@ -23,7 +23,7 @@ abstract class Contract implements Connector<String> {
     /** Starts just short of overflow, which a comparison that is not by difference would trip over. */
     long now = Long.MAX_VALUE - ofMillis(30).toNanos();
 
-    final Budget budget;
+    final Budget given;
     final Admission<String, String> admission;
     final List<Slot<String>> dialled = new ArrayList<>();
     final Map<Slot<String>, CloseReason> closed = new LinkedHashMap<>();
@@ -38,7 +38,7 @@ abstract class Contract implements Connector<String> {
     }
 
     Contract(Budget budget) {
-        this.budget = budget;
+        given = budget;
         admission = new Admission<>(new AdmissionLimits(UNLIMITED, UNLIMITED, WOKEN_LIFETIME), budget, 1);
     }
 
