@@ -17,6 +17,8 @@ import org.slf4j.LoggerFactory;
 final class Commands {
     private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
     private static final String CONFIG_FILE_ERROR = "F0000";
+    private static final ErrorResponse TLS_HELD_BACK =
+            ErrorResponse.notice("00000", "TLS settings could not be applied, still using old configuration");
 
     private final Relay relay;
     private final Controls controls;
@@ -103,12 +105,14 @@ final class Commands {
             return Outcome.done("SET").withNotice(ErrorResponse.notice("00000", "SET ignored"));
         }
         return asAdmin(request, () -> {
+            String obstacle;
             try {
-                relay.reloader().set(key, value);
+                obstacle = relay.reloader().set(key, value);
             } catch (SettingsException | IllegalArgumentException e) {
                 throw new CommandError("SET failed: " + e.getMessage());
             }
-            return Outcome.done("SET");
+            Outcome done = Outcome.done("SET");
+            return obstacle == null ? done : done.withNotice(TLS_HELD_BACK.detail(obstacle));
         });
     }
 

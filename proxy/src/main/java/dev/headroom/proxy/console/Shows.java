@@ -12,7 +12,7 @@ final class Shows {
 
             \tSHOW DATABASES|USERS|POOLS|CLIENTS|SERVERS|SOCKETS|ACTIVE_SOCKETS
             \tSHOW STATS|STATS_TOTALS|STATS_AVERAGES|TOTALS
-            \tSHOW TENANTS|PINS|BATCHING
+            \tSHOW TENANTS|PINS|BATCHING|FLEET
             \tSHOW PEERS|PEER_POOLS|DNS_HOSTS|DNS_ZONES
             \tSHOW CONFIG|STATE|LISTS|MEM|VERSION|HELP
             \tSET key = value
@@ -55,6 +55,7 @@ final class Shows {
             case "TENANTS" -> TenantTables.tenants(survey);
             case "PINS" -> TenantTables.pins(survey);
             case "BATCHING" -> TenantTables.batching(survey);
+            case "FLEET" -> TenantTables.fleet(relay.fleetStanding());
             case "PEERS" -> ProcessTables.peers(relay);
             case "PEER_POOLS" -> ProcessTables.peerPools(relay);
             case "DNS_HOSTS" -> ProcessTables.dnsHosts(relay);

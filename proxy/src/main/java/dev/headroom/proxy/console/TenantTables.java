@@ -2,6 +2,7 @@ package dev.headroom.proxy.console;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.headroom.core.fleet.Standing;
 import dev.headroom.proxy.config.Directory;
 import dev.headroom.proxy.relay.SocketView;
 import dev.headroom.proxy.relay.Survey;
@@ -12,8 +13,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
 
-/** What PgBouncer has no columns for: SHOW TENANTS, PINS and BATCHING. */
+/** What PgBouncer has no columns for: SHOW TENANTS, PINS, BATCHING and FLEET. */
 final class TenantTables {
     private TenantTables() {}
 
@@ -80,5 +82,16 @@ final class TenantTables {
                 .int8("avg_query_count", database -> database.traffic().average(Counter.QUERIES))
                 .int8("avg_batched_reads", database -> database.traffic().average(Counter.BATCHED_READS))
                 .int8("avg_shared_reads", database -> database.traffic().average(Counter.SHARED_READS));
+    }
+
+    static Table<?> fleet(@Nullable Standing standing) {
+        return new Table<Standing>(standing == null ? List.of() : List.of(standing))
+                .text("state", row -> row.state().name().toLowerCase(Locale.ROOT))
+                .int4("instances", Standing::instances)
+                .int4("budget", Standing::budget)
+                .int4("own_budget", Standing::ownBudget)
+                .int4("connections", Standing::connections)
+                .int4("strays", Standing::strays)
+                .int4("share", Standing::share);
     }
 }

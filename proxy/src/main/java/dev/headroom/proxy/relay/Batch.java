@@ -69,7 +69,8 @@ final class Batch implements Holder, Claim.Claimant {
             take(slot.connection(), now);
             return sendFirst(first, now);
         }
-        claim = new Claim(destination, Lane.READ, batches.loop, first.session.deadline(now), this).start(slot);
+        claim = new Claim(destination, Lane.READ, batches.loop, first.session.acquisition.deadline(now), this)
+                .start(slot);
         return join(first, now);
     }
 
@@ -89,8 +90,8 @@ final class Batch implements Holder, Claim.Claimant {
             return false;
         }
         read.batch = this;
-        read.session.deadline(now);
-        read.session.batched(backend);
+        read.session.acquisition.deadline(now);
+        read.session.acquisition.batched(backend);
         read.sentAt = now;
         read.cost = costOf(read);
         cost += read.cost;
@@ -111,7 +112,7 @@ final class Batch implements Holder, Claim.Claimant {
         if (!first.isPreparedOn(held)) {
             end();
             first.batch = null;
-            first.session.serveAlone(held);
+            first.session.acquisition.serveAlone(held);
             return true;
         }
         restoreSettings(held);
@@ -163,10 +164,10 @@ final class Batch implements Holder, Claim.Claimant {
         long now = System.nanoTime();
         for (PureRead read = members.poll(); read != null; read = members.poll()) {
             read.batch = null;
-            if (why == Refusal.Kind.SATURATED && read.session.deadline(now) - now > 0) {
+            if (why == Refusal.Kind.SATURATED && read.session.acquisition.deadline(now) - now > 0) {
                 read.session.link.resume();
             } else {
-                read.session.refused(why, error);
+                read.session.acquisition.refused(why, error);
             }
         }
     }

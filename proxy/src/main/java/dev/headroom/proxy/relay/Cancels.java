@@ -39,7 +39,7 @@ final class Cancels {
             done.run();
         } else if (session.reads.isRunningAlone()) {
             session.reads.cancel(done);
-        } else if (session.stopWaiting()) {
+        } else if (session.acquisition.stopWaiting()) {
             session.local.refuse(CANCELED);
             session.link.resume();
             done.run();

@@ -10,7 +10,7 @@ import java.time.Duration;
  * the earliest, and the sweep comes back then.
  */
 final class Patience {
-    enum Phase {
+    private enum Phase {
         IDLE,
         IDLE_IN_TRANSACTION,
         WAITING,
@@ -34,7 +34,7 @@ final class Patience {
     private Patience(Session session, long now) {
         this.session = session;
         this.now = now;
-        phase = session.phase();
+        phase = phase(session);
     }
 
     /** Returns the nanoseconds until the next look. */
@@ -43,6 +43,29 @@ final class Patience {
         look.close(limits);
         look.notice(session.relay.config().clients().waitNotice());
         return look.next;
+    }
+
+    /** A login waits for a backend as a request does. Returns the nanoseconds until the next look. */
+    static long enforceAtLogin(Occupant login, ClientTimeouts limits, long waitedNanos) {
+        long left = limits.query().isZero() ? Seat.NEVER : limits.query().toNanos() - waitedNanos;
+        if (left <= 0) {
+            login.close(QUERY_IN_QUEUE);
+        }
+        return left;
+    }
+
+    private static Phase phase(Session session) {
+        Lease lease = session.lease();
+        if (session.acquisition.isWaiting()) {
+            return Phase.WAITING;
+        }
+        if (lease != null && lease.isSettlingUnseen() && !session.link.hasInput()) {
+            return Phase.IDLE;
+        }
+        if (session.reads.isBatched() || (lease != null && (lease.isAnswering() || !lease.backend.replies.isEmpty()))) {
+            return Phase.RUNNING;
+        }
+        return session.isAtRest() ? Phase.IDLE : Phase.IDLE_IN_TRANSACTION;
     }
 
     private void close(ClientTimeouts limits) {
@@ -64,11 +87,10 @@ final class Patience {
 
     private void notice(Duration after) {
         if (phase == Phase.WAITING
-                && !session.toldOfWait
+                && !session.acquisition.wasToldOfWait()
                 && !session.isClosed()
                 && hasRunOut(after, true, session.activity.waitingSince())) {
-            session.toldOfWait = true;
-            QUEUED.write(session.link.out());
+            session.acquisition.tellOfWait(QUEUED);
         }
     }
 

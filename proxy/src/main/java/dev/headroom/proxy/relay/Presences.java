@@ -2,7 +2,6 @@ package dev.headroom.proxy.relay;
 
 import static dev.headroom.proxy.relay.Presence.NO_REPLICATION;
 
-import dev.headroom.proxy.relay.Patience.Phase;
 import dev.headroom.proxy.relay.Presence.State;
 import dev.headroom.wire.Frames;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +11,7 @@ final class Presences {
     private Presences() {}
 
     static Presence of(Session client, @Nullable Backend linked, long now) {
-        boolean waits = client.phase() == Phase.WAITING;
+        boolean waits = client.acquisition.isWaiting();
         Tenant.Badge badge = linked == null ? null : linked.tenant.badges().get(linked.slot);
         return new Presence(
                 waits ? State.WAITING : linked != null ? State.ACTIVE : State.IDLE,

@@ -4,7 +4,11 @@ import dev.headroom.core.settings.SettingsException;
 import dev.headroom.proxy.config.Configuration;
 import dev.headroom.proxy.config.ProxyConfig;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,6 +19,9 @@ public final class Reloader {
     private final Relay relay;
     private final Lifecycle lifecycle;
 
+    /** A key and its certificate fit only once both are set, so TLS settings wait here for each other. */
+    private final Map<String, String> heldBack = new LinkedHashMap<>();
+
     Reloader(Relay relay, Lifecycle lifecycle) {
         this.relay = relay;
         this.lifecycle = lifecycle;
@@ -23,6 +30,7 @@ public final class Reloader {
     /** Reads the files again. Returns false, having logged why, if the running configuration stays. */
     public synchronized boolean reload() {
         lifecycle.reloading();
+        heldBack.clear();
         try {
             adopt(relay.config().source().reload());
             LOG.info("reloaded the configuration");
@@ -43,11 +51,33 @@ public final class Reloader {
     /**
      * Changes one setting until the next reload.
      *
+     * @return why a TLS setting is held back until others make it usable, or null if it has taken effect
      * @throws SettingsException if the key or the value is wrong, or the key needs a restart
      */
-    public synchronized void set(String key, String value) {
+    public synchronized @Nullable String set(String key, String value) {
+        if (key.toLowerCase(Locale.ROOT).contains("_tls")) {
+            return setTls(key, value);
+        }
         adopt(relay.config().source().set(key, value));
         lifecycle.configured(relay.config());
+        return null;
+    }
+
+    private @Nullable String setTls(String key, String value) {
+        Configuration next = relay.config().source();
+        for (Map.Entry<String, String> earlier : heldBack.entrySet()) {
+            next = next.set(earlier.getKey(), earlier.getValue());
+        }
+        try {
+            adopt(next.set(key, value));
+        } catch (IllegalArgumentException unusable) {
+            heldBack.put(key, value);
+            LOG.warn("TLS settings could not be applied, keeping the running ones: {}", unusable.getMessage());
+            return String.valueOf(unusable.getMessage());
+        }
+        heldBack.clear();
+        lifecycle.configured(relay.config());
+        return null;
     }
 
     private void adopt(Configuration next) {

@@ -42,6 +42,7 @@ public final class Seat {
     private @Nullable Account account;
     private @Nullable String role;
     private int keyNumber;
+    private boolean welcomed;
     private boolean left;
 
     // Read by the sweep.
@@ -89,6 +90,7 @@ public final class Seat {
                 this, database, to.route().maxDatabaseClients(), to.route().maxUserClients());
         role = to.route().target().role();
         destination = to;
+        lookAgainWithin(0);
     }
 
     /** As {@link #enter}. A limit of zero is none. */
@@ -99,6 +101,7 @@ public final class Seat {
 
     /** The login is complete. Returns where the client's traffic is counted. */
     public Traffic welcome() {
+        welcomed = true;
         Account entered = requireNonNull(account);
         Destination to = destination;
         if (to != null) {
@@ -138,10 +141,17 @@ public final class Seat {
         return (asked == null || asked.isEmpty() ? "app" : asked) + " - " + Addresses.withPort(link.remoteAddress());
     }
 
-    /** Where the latest configuration sends it, if anywhere. Any thread may ask. */
+    /** Where the latest configuration sends it, if anywhere. */
     @Nullable
     Destination destination() {
         return destination;
+    }
+
+    /** Its destination, if that has a minimum size for the client to keep up. Any thread may ask. */
+    @Nullable
+    Destination keepsMinimum() {
+        Destination to = destination;
+        return to != null && to.route().limits().minimum() > 0 ? to : null;
     }
 
     void reconfigured() {
@@ -167,12 +177,18 @@ public final class Seat {
         long at = link.loop().now() + nanos;
         if (at - dueAt < 0) {
             dueAt = at;
+            relay.seats.watch(this, true);
         }
     }
 
     void enforceTimeouts() {
         long now = link.loop().now();
-        dueAt = now + occupant.enforceTimeouts(now);
+        Destination to = destination;
+        long next = welcomed || to == null
+                ? occupant.enforceTimeouts(now)
+                : Patience.enforceAtLogin(occupant, to.route().timeouts(), now - connectedAt);
+        dueAt = now + next;
+        relay.seats.watch(this, next < NEVER || keepsMinimum() != null);
     }
 
     SocketView view() {
@@ -229,7 +245,7 @@ public final class Seat {
         if (reason == null) {
             return "the client left";
         }
-        return reason.isRelayed() && occupant instanceof Session
+        return reason.isRelayed() && occupant instanceof Oversight
                 ? "the server said SQLSTATE " + reason.code()
                 : Relay.printable(reason.message());
     }

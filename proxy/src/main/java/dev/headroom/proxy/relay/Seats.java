@@ -7,6 +7,7 @@ import dev.headroom.wire.StartupPacket;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ final class Seats {
 
     private final Relay relay;
     private final Map<Long, Seat> byId = new ConcurrentHashMap<>();
+    private final Set<Seat> watched = ConcurrentHashMap.newKeySet();
     private final Map<String, Integer> byUser = new HashMap<>();
     private int consoles;
 
@@ -47,8 +49,8 @@ final class Seats {
         if (relay.controls().isDisabled(database)) {
             throw new ProtocolException(SqlState.CANNOT_CONNECT_NOW, "database \"" + database + "\" is disabled");
         }
-        requireRoom(byUser.getOrDefault(seat.user, 0), maxUserClients, "max_user_client_connections");
         requireRoom(relay.accounts.clients(database), maxDatabaseClients, "max_db_client_connections");
+        requireRoom(byUser.getOrDefault(seat.user, 0), maxUserClients, "max_user_client_connections");
         byUser.merge(seat.user, 1, Integer::sum);
         return relay.accounts.enter(database);
     }
@@ -63,6 +65,7 @@ final class Seats {
 
     synchronized void leave(Seat seat, @Nullable Account entered) {
         byId.remove(seat.id);
+        watched.remove(seat);
         consoles -= seat.console ? 1 : 0;
         if (entered != null) {
             byUser.computeIfPresent(seat.user, (user, count) -> count == 1 ? null : count - 1);
@@ -81,6 +84,20 @@ final class Seats {
     /** How many clients each user has. */
     synchronized Map<String, Integer> byUser() {
         return Map.copyOf(byUser);
+    }
+
+    /** Called on the seat's loop. A client with no timeout and no minimum to keep up costs the sweep nothing. */
+    void watch(Seat seat, boolean on) {
+        if (on && !seat.hasLeft()) {
+            watched.add(seat);
+        } else {
+            watched.remove(seat);
+        }
+    }
+
+    /** A live view. */
+    Collection<Seat> watched() {
+        return watched;
     }
 
     /** A live view. */

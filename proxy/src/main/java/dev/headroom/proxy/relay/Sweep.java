@@ -35,12 +35,12 @@ final class Sweep {
             load(demand.route, config);
             minimums.put(demand.route.tenant(), demand.login);
         }
-        for (Seat seat : relay.seats.all()) {
+        for (Seat seat : relay.seats.watched()) {
             if (seat.isDue(now)) {
                 Seats.visit(seat, Seat::enforceTimeouts);
             }
-            Destination to = seat.destination();
-            if (to != null && to.route().limits().minimum() > 0) {
+            Destination to = seat.keepsMinimum();
+            if (to != null) {
                 minimums.put(to.route().tenant(), to.login());
             }
         }

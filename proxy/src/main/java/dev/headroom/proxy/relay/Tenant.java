@@ -4,6 +4,7 @@ import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.Connector;
 import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Pool;
+import dev.headroom.core.admission.PoolLimits;
 import dev.headroom.core.admission.Slot;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.TenantId;
@@ -134,6 +135,10 @@ final class Tenant implements Connector<Backend> {
     @Override
     public void open(Slot<Backend> slot) {
         badges.put(slot, new Badge(relay.nextSocketId(), System.nanoTime()));
+        PoolLimits limits = slot.pool().limits();
+        if (limits.overflow().size() > 0 && badges.size() > limits.size()) {
+            LOG.warn("Tenant {}: taking connection from reserve_pool", this);
+        }
         Dial dial = new Dial(this, slot);
         dials.put(slot, dial);
         dial.start();
@@ -142,8 +147,9 @@ final class Tenant implements Connector<Backend> {
     void opened(Slot<Backend> slot, Backend backend) {
         if (relay.config().log().connections()) {
             LOG.info(
-                    "{} new connection to server (from {}) tls={}",
+                    "{} at {} new connection to server (from {}) tls={}",
                     name(backend),
+                    Addresses.withPort(backend.link.remoteAddress()),
                     Addresses.withPort(backend.link.localAddress()),
                     Seat.tls(backend.link));
         }
@@ -159,7 +165,8 @@ final class Tenant implements Connector<Backend> {
     }
 
     void failedToOpen(Slot<Backend> slot, OpenFailure failure, Exception cause) {
-        warn("connect failed: " + cause.getMessage());
+        warn((cause instanceof Dial.Rejection ? "server login failed: FATAL " : "connect failed: ")
+                + cause.getMessage());
         badges.remove(slot);
         dials.remove(slot);
         slot.failed(failure, cause, System.nanoTime());

@@ -69,6 +69,18 @@ class ClientLimitsTest {
     }
 
     @Test
+    void theQueryTimeoutAlsoEndsAWaitAtLoginOrLater() {
+        stage.start(ADMIN);
+        WireClient client = stage.client();
+        Operator operator = new Operator(stage);
+        operator.run("PAUSE");
+        operator.run("SET query_timeout = 0.05");
+
+        assertClosed(client.exchange(Send.query("SELECT 1")), "57014", "query_timeout");
+        assertClosed(stage.socket().logIn(WireClient.PROTOCOL_3_0, "postgres", Map.of()), "57014", "query_timeout");
+    }
+
+    @Test
     void aBatchedReadHasTheSameTimeout() {
         stage.start(new Tuning(false, true), ADMIN);
         WireClient reader = stage.client();

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.relay.Tuning;
+import dev.headroom.proxy.rig.Pki;
 import dev.headroom.proxy.rig.Postgres;
 import dev.headroom.proxy.rig.Reply;
 import dev.headroom.proxy.rig.Send;
@@ -310,6 +311,27 @@ class ControlTest {
         assertThat(operator.row("CONFIG", "key", "default_pool_size")).containsEntry("value", "2");
         operator.run("RELOAD");
         assertThat(operator.row("CONFIG", "key", "default_pool_size")).containsEntry("value", "1");
+    }
+
+    @Test
+    void aKeyAndItsCertificateTakeEffectOnceBothAreSet() throws Exception {
+        Pki.write(directory, "old", Pki.loopback(Pki.AUTHORITY));
+        Pki.write(directory, "new", Pki.loopback(Pki.OTHER_AUTHORITY));
+        stage.start(
+                ADMIN,
+                "proxy.client_tls_sslmode=allow",
+                "proxy.client_tls_key_file=" + directory.resolve("old.key"),
+                "proxy.client_tls_cert_file=" + directory.resolve("old.crt"));
+        Operator operator = new Operator(stage);
+
+        assertThat(operator.client.query("SET client_tls_key_file = '" + directory.resolve("new.key") + "'"))
+                .containsExactly("N 00000", "C SET", "Z I");
+        assertThat(operator.row("CONFIG", "key", "client_tls_key_file").get("value"))
+                .endsWith("old.key");
+        assertThat(operator.client.query("SET client_tls_cert_file = '" + directory.resolve("new.crt") + "'"))
+                .containsExactly("C SET", "Z I");
+        assertThat(operator.row("CONFIG", "key", "client_tls_key_file").get("value"))
+                .endsWith("new.key");
     }
 
     @Test

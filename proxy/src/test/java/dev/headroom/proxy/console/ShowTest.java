@@ -232,6 +232,14 @@ class ShowTest {
     }
 
     @Test
+    void theFleetShowsOnceTheProxyHasJoinedIt() {
+        stage.start(ADMIN, "fleet.budget=90", "fleet.name=shown");
+        Operator operator = new Operator(stage);
+
+        eventually(() -> assertThat(operator.row("FLEET", "budget", "90")).containsEntry("instances", "1"));
+    }
+
+    @Test
     void theJdbcDriverCanUseItInSimpleModeUnderEitherName() throws SQLException {
         stage.start(ADMIN);
 
