@@ -85,7 +85,9 @@ public final class Exit {
         try {
             relay.stop();
             long since = System.nanoTime();
-            await(() -> relay.admission.connections() == 0 || hasPassed(HANG_UP_DEADLINE, since));
+            // Stopping a loop closes its sockets, before their clients have been told why.
+            await(() -> (relay.admission.connections() == 0 && relay.seats.all().isEmpty())
+                    || hasPassed(HANG_UP_DEADLINE, since));
             if (relay.fleet != null) {
                 relay.fleet.close();
             }
