@@ -21,6 +21,7 @@ class SpringTest extends Project {
             spring.datasource.url=jdbc:mysql://a/b => ?
             spring.datasource.type=org.apache.tomcat.jdbc.pool.DataSource => 100
             spring.config.import=configserver: => ?
+            spring.datasource.hikari=maximum-pool-size:17 => ?
             headroom.tenancy.databases.max-connections=2 => 96
             """)
     void readsThePool(String property, String expected) {

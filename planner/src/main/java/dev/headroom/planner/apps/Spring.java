@@ -1,5 +1,6 @@
 package dev.headroom.planner.apps;
 
+import dev.headroom.core.settings.Excerpt;
 import dev.headroom.planner.apps.SpringProperties.Document;
 import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.model.Figure;
@@ -237,6 +238,12 @@ public final class Spring implements Application {
     }
 
     private static Value size(String prefix, SpringProperties properties, Function<String, Value> key) {
+        // A non-breaking space after a colon turns a whole section into one piece of text.
+        Value section = properties.raw(prefix + "hikari").or(properties.raw(prefix));
+        if (!section.text().isEmpty()) {
+            return Value.unknown(
+                    section.source() + " is text where keys are expected." + Excerpt.lookalikes(section.text()));
+        }
         Value type = properties.get(prefix + "type");
         if (type.text().contains("tomcat.jdbc")) {
             return properties.get(prefix + "tomcat.max-active").or(100, "the Tomcat pool's default");

@@ -21,7 +21,7 @@ import java.util.Map;
  */
 public record Outline(
         boolean ini, Schema schema, Settings settings, List<String> problems, boolean statementsOff, boolean local) {
-    /** @throws SettingsException if the file cannot be read at all */
+    /** Throws {@link SettingsException} if the file cannot be read at all. */
     public static Outline read(Path file, Map<String, String> environment) {
         Findings findings = new Findings();
         Layers layers = new Layers(ProxySettings.SCHEMA, findings);
