@@ -44,11 +44,11 @@ public record StartupPacket(
 
     /** Reads what follows the length and the version. */
     public static StartupPacket read(int version, ByteBuf body) {
-        return read(version, body, Set.of());
+        return read(version, body, Set.of(), Set.of());
     }
 
-    /** Drops the settings that have one of these lower-case names, and with "options" among them all that it holds. */
-    public static StartupPacket read(int version, ByteBuf body, Set<String> ignored) {
+    /** Drops the settings that have one of these lower-case names, and with "options" among them its untracked ones. */
+    public static StartupPacket read(int version, ByteBuf body, Set<String> ignored, Set<String> tracked) {
         if (version >>> 16 != 3) {
             throw new ProtocolException(
                     SqlState.FEATURE_NOT_SUPPORTED,
@@ -81,8 +81,11 @@ public record StartupPacket(
         if (user.isEmpty()) {
             throw new ProtocolException(SqlState.INVALID_AUTHORIZATION, "no user name in the startup packet");
         }
-        parameters.keySet().removeAll(ignored);
         Map<String, String> settings = settings(parameters);
+        if (ignored.contains("options") && parameters.remove("options") != null) {
+            Set<String> apart = settings(parameters).keySet();
+            settings.keySet().removeIf(name -> !apart.contains(name) && !tracked.contains(name));
+        }
         settings.keySet().removeAll(ignored);
         return new StartupPacket(
                 version, user, database.isEmpty() ? user : database, replication, settings, unknownOptions);

@@ -137,7 +137,8 @@ public final class Loops implements AutoCloseable {
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel channel) {
-                        accepted.accept(link(tuned(channel), loop));
+                        tune(channel, channel.remoteAddress());
+                        accepted.accept(link(channel, loop));
                     }
                 })
                 .bind(address)
@@ -161,7 +162,8 @@ public final class Loops implements AutoCloseable {
             address = unix
                     ? kernel.unixAddress(endpoint.toString())
                     : new InetSocketAddress(endpoint.address(), endpoint.port());
-            channel = tuned((unix ? kernel.unixSockets() : kernel.tcpSockets()).newChannel());
+            channel = (unix ? kernel.unixSockets() : kernel.tcpSockets()).newChannel();
+            tune(channel, address);
         } catch (IOException | RuntimeException e) {
             loop.execute(() -> failed.accept(e));
             return () -> {};
@@ -182,11 +184,10 @@ public final class Loops implements AutoCloseable {
         return channel::close;
     }
 
-    private Channel tuned(Channel channel) {
-        if (channel instanceof SocketChannel) {
-            channel.config().setOptions(tcp.connected());
+    private void tune(Channel channel, SocketAddress peer) {
+        if (channel instanceof SocketChannel socket && peer instanceof InetSocketAddress inet) {
+            tcp.applyTo(socket, inet.getAddress());
         }
-        return channel;
     }
 
     private static Link link(Channel channel, Loop loop) {

@@ -4,8 +4,10 @@ import dev.headroom.proxy.config.SocketOptions;
 import dev.headroom.proxy.config.Transport;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollChannelOption;
+import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.nio.NioChannelOption;
 import io.netty.channel.unix.UnixChannelOption;
+import java.net.InetAddress;
 import java.net.StandardSocketOptions;
 import java.util.HashMap;
 import java.util.Map;
@@ -13,6 +15,9 @@ import java.util.Map;
 /** The configured socket options, by one transport's names for them. */
 record TcpOptions(Map<ChannelOption<?>, Object> listening, Map<ChannelOption<?>, Object> connected) {
     private static final int DEFER_ACCEPT_SECONDS = 45;
+
+    /** Two of loopback's segments. With room for only one, each waits 40 ms for the peer's delayed acknowledgement. */
+    private static final int MIN_LOOPBACK_SEND_BUFFER = 128 * 1024;
 
     /** @throws IllegalArgumentException if the transport lacks one that is set */
     static TcpOptions of(SocketOptions options, Transport transport) {
@@ -53,6 +58,13 @@ record TcpOptions(Map<ChannelOption<?>, Object> listening, Map<ChannelOption<?>,
                     "tcp_keepcnt, tcp_keepidle, tcp_keepintvl and tcp_user_timeout need Linux and proxy.transport = epoll");
         }
         return new TcpOptions(listening, connected);
+    }
+
+    void applyTo(SocketChannel channel, InetAddress peer) {
+        channel.config().setOptions(connected);
+        if (peer.isLoopbackAddress() && connected.get(ChannelOption.SO_SNDBUF) instanceof Integer bytes) {
+            channel.config().setSendBufferSize(Math.max(bytes, MIN_LOOPBACK_SEND_BUFFER));
+        }
     }
 
     private static void putUnlessZero(

@@ -76,7 +76,10 @@ final class Handshake implements Link.Reader {
                 case StartupPacket.CANCEL_REQUEST -> cancel(ByteBufUtil.getBytes(body));
                 default ->
                     start(StartupPacket.read(
-                            code, body, relay.config().clients().ignoredParameters()));
+                            code,
+                            body,
+                            relay.config().clients().ignoredParameters(),
+                            relay.config().backends().trackedParameters()));
             }
         }
     }

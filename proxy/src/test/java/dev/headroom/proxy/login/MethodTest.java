@@ -173,6 +173,18 @@ class MethodTest extends Site {
     }
 
     @Test
+    void ignoringOptionsKeepsTheTrackedSettingsInIt() throws Exception {
+        start("ignore_startup_parameters=options");
+        Map<String, String> startup =
+                Map.of("lock_timeout", "7s", "options", "-c work_mem=77MB -c TimeZone=Asia/Tokyo");
+
+        WireClient client = stage.own(WireClient.connect(port(), "postgres", startup));
+
+        assertThat(client.execute("SHOW work_mem; SHOW lock_timeout; SHOW timezone"))
+                .containsExactly("4MB", "7s", "Asia/Tokyo");
+    }
+
+    @Test
     void silentConnectionsMakeWayForEachOtherAndNotForClients() throws Exception {
         start("tcp_defer_accept=0", "listen_backlog=2000");
         WireClient established = client("postgres");

@@ -96,7 +96,7 @@ class ReplicationTest extends Site {
         EmbeddedServer installed = stage.own(EmbeddedServer.start(bin, Map.of()));
         installed.hba("host replication all 127.0.0.1/32 trust");
         databases = "* = host=127.0.0.1 port=" + installed.port();
-        start("client_tls_sslmode=require");
+        start("client_tls_sslmode=require", "tcp_socket_buffer=4096");
         String copy = directory.resolve("copy").toString();
         String source = "host=127.0.0.1 user=postgres sslmode=require port=" + port();
 
