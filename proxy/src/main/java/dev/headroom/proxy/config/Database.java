@@ -13,6 +13,7 @@ import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Value;
+import dev.headroom.core.tenancy.TenantEntry;
 import dev.headroom.proxy.config.DatabaseSettings.Balance;
 import java.time.Duration;
 import java.util.HashMap;
@@ -61,6 +62,10 @@ record Database(
     }
 
     Route route(User client, @Nullable User forced) {
+        return route(client, forced, null);
+    }
+
+    Route route(User client, @Nullable User forced, @Nullable TenantEntry registered) {
         User serverUser = Objects.requireNonNullElse(forced, client);
         UserRow role = UserSettings.row(settings, serverUser.name());
         PoolMode mode = Objects.requireNonNullElse(role.mode(), ownOr(DatabaseSettings.MODE, PoolingSettings.MODE));
@@ -80,7 +85,8 @@ record Database(
                 parameters(),
                 UserSettings.timeouts(settings, client.name(), role.name()),
                 maxClients(),
-                UserSettings.row(settings, client.name()).maxClients());
+                UserSettings.row(settings, client.name()).maxClients(),
+                registered);
     }
 
     private PoolLimits limits(UserRow role, PoolMode mode) {

@@ -23,6 +23,13 @@ public interface Directory {
     /** The route to a tenant of the registry. It may read a password file, so it is not for an event loop. */
     Route route(TenantEntry entry, User user);
 
+    /**
+     * What an earlier directory's route to a tenant of the registry is now. It keeps its entry and the password that was
+     * read for that, and so does no I/O. Returns null for any other route.
+     */
+    @Nullable
+    Route renew(Route earlier, User user);
+
     /** Returns null if users who are not listed cannot be looked up for this database. */
     @Nullable
     AuthQuery authQuery(String database);

@@ -46,20 +46,34 @@ record ListedDirectory(Settings settings, Map<String, User> listed, Set<String> 
 
     @Override
     public Route route(TenantEntry entry, User user) {
-        Value<DatabaseUrl> url = Objects.requireNonNull(url(entry::locate));
-        return new Database(entry.over(settings), entry.name(), entry.name(), url, false)
-                .route(user, forcedUser(entry, url.value()));
+        SecretReference password = entry.password();
+        return route(entry, user, password == null ? null : password.read());
     }
 
-    private @Nullable User forcedUser(TenantEntry entry, DatabaseUrl url) {
-        SecretReference password = entry.password();
+    @Override
+    public @Nullable Route renew(Route earlier, User user) {
+        TenantEntry entry = earlier.entry();
+        if (entry == null) {
+            return null;
+        }
+        boolean wasRead = entry.password() != null && earlier.forcedUser();
+        return route(entry, user, wasRead ? earlier.serverUser().secret() : null);
+    }
+
+    private Route route(TenantEntry entry, User user, @Nullable String password) {
+        Value<DatabaseUrl> url = Objects.requireNonNull(url(entry::locate));
+        return new Database(entry.over(settings), entry.name(), entry.name(), url, false)
+                .route(user, forcedUser(entry, url.value(), password), entry);
+    }
+
+    private @Nullable User forcedUser(TenantEntry entry, DatabaseUrl url, @Nullable String password) {
         String role = url.user();
-        if (role == null || (entry.user() == null && password == null)) {
+        if (role == null || (entry.user() == null && entry.password() == null)) {
             return null;
         }
         // A listed user's secret is for the default tenant's server.
         String listedSecret = entry.url() == null ? secretOf(role) : null;
-        return new User(role, password == null ? listedSecret : password.read(), null);
+        return new User(role, entry.password() == null ? listedSecret : password, null);
     }
 
     private @Nullable Value<DatabaseUrl> url(UnaryOperator<DatabaseUrl> change) {

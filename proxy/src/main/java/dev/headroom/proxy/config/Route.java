@@ -1,7 +1,9 @@
 package dev.headroom.proxy.config;
 
 import dev.headroom.core.admission.PoolLimits;
+import dev.headroom.core.tenancy.TenantEntry;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a login leads to.
@@ -11,6 +13,7 @@ import java.util.Map;
  * @param parameters startup parameters that the configuration gives every client; a client's own come on top
  * @param maxDatabaseClients for the name that the client asked for; zero for no limit
  * @param maxUserClients for the name that the client logged in with; zero for no limit
+ * @param entry null unless it leads to a tenant of the registry
  */
 public record Route(
         TenantId tenant,
@@ -23,4 +26,5 @@ public record Route(
         Map<String, String> parameters,
         ClientTimeouts timeouts,
         int maxDatabaseClients,
-        int maxUserClients) {}
+        int maxUserClients,
+        @Nullable TenantEntry entry) {}

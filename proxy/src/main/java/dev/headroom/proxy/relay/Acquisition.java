@@ -33,6 +33,9 @@ final class Acquisition implements Claim.Claimant {
     private boolean sharesBatch;
     private boolean onlyParses;
 
+    /** A reload has sent the client to other backends, and it has yet to meet one. */
+    private boolean redirected;
+
     /** @param number deals the client out to one of its tenant's loops */
     Acquisition(Session session, Destination destination, int number) {
         this.session = session;
@@ -48,7 +51,7 @@ final class Acquisition implements Claim.Claimant {
             session.close(Exit.NO_MORE_WORK);
             return false;
         }
-        destination = destination.current();
+        followReload();
         session.mode = destination.route().mode();
         Pool<Backend> pool = destination.pool();
         Loop loop = link.loop();
@@ -68,6 +71,17 @@ final class Acquisition implements Claim.Claimant {
             return true;
         }
         return await(message, pool, slot, now);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Logins are interned.
+    private void followReload() {
+        Destination latest = destination.current();
+        redirected |= latest.login() != destination.login();
+        destination = latest;
+        if (redirected) {
+            // A batch is chosen by the client's settings, which are not known until then.
+            session.reads.stopBatching();
+        }
     }
 
     /**
@@ -121,6 +135,10 @@ final class Acquisition implements Claim.Claimant {
     private void attach(Backend backend) {
         session.activity.served();
         session.reads.startAlone();
+        if (redirected) {
+            redirected = false;
+            session.inherit(backend.baseline);
+        }
         session.attach(backend, intent);
     }
 

@@ -18,29 +18,31 @@ final class Destination {
     private final String database;
     private final User user;
     private final Route route;
-    private final boolean routeIsListed;
+    private final boolean unproved;
     private final Login login;
     private @Nullable Pool<Backend> pool;
 
-    /** @param routeIsListed false for one from the tenant registry, which a reload leaves as it is */
-    Destination(Relay relay, ProxyConfig config, String database, User user, Route route, boolean routeIsListed) {
-        this(relay, config, database, user, route, routeIsListed, Login.of(route));
+    /**
+     * @param unproved nothing vouches for the user's name, so it must never reach the server
+     * @throws ProtocolException if it would
+     */
+    Destination(Relay relay, ProxyConfig config, String database, User user, Route route, boolean unproved) {
+        this(relay, config, database, user, route, unproved, Login.of(route));
     }
 
     private Destination(
-            Relay relay,
-            ProxyConfig config,
-            String database,
-            User user,
-            Route route,
-            boolean routeIsListed,
-            Login login) {
+            Relay relay, ProxyConfig config, String database, User user, Route route, boolean unproved, Login login) {
+        if (unproved && !route.forcedUser()) {
+            throw new ProtocolException(
+                    SqlState.CONFIG_FILE_ERROR,
+                    "bouncer config error: auth_type = any needs a database that sets its user");
+        }
         this.relay = relay;
         this.config = config;
         this.database = database;
         this.user = user;
         this.route = route;
-        this.routeIsListed = routeIsListed;
+        this.unproved = unproved;
         this.login = login;
     }
 
@@ -63,11 +65,11 @@ final class Destination {
         }
         User same = known != null ? known : directory.unlisted(user.name(), null);
         Route listed = directory.route(database, same);
-        if (listed == null && routeIsListed) {
+        Route renewed = listed != null ? listed : directory.renew(route, same);
+        if (renewed == null) {
             throw noSuchDatabase(database);
         }
-        Destination next =
-                new Destination(relay, latest, database, same, listed != null ? listed : route, listed != null);
+        Destination next = new Destination(relay, latest, database, same, renewed, unproved);
         if (!route.forcedUser() && !next.route.forcedUser()) {
             relay.logins.keyring.carry(login, next.login);
         }
@@ -83,7 +85,7 @@ final class Destination {
     Destination withParameters(Map<String, String> parameters) {
         Login own = Interned.of(new Login(login.target(), login.user(), parameters));
         relay.logins.keyring.learn(own, relay.logins.keyring.forServer(login));
-        return new Destination(relay, config, database, user, route, routeIsListed, own);
+        return new Destination(relay, config, database, user, route, unproved, own);
     }
 
     ProxyConfig config() {

@@ -30,9 +30,16 @@ import org.jspecify.annotations.Nullable;
 final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
     record Key(Login login, Map<String, String> settings) {}
 
-    /** @param defaults what the backend that checked it had reported at its own login */
+    /**
+     * @param inherited those of the settings that come from connect_query, and not from the client
+     * @param defaults what the backend that checked it had reported at its own login
+     */
     record Outcome(
-            SessionSettings settings, ReportedParameters reported, ReportedParameters defaults, long checkedAt) {}
+            SessionSettings settings,
+            SessionSettings inherited,
+            ReportedParameters reported,
+            ReportedParameters defaults,
+            long checkedAt) {}
 
     private static final long FRESH = TimeUnit.SECONDS.toNanos(1);
     private static final int MAX_OUTCOMES = 256;
@@ -158,7 +165,12 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
         Map<String, String> values = new LinkedHashMap<>();
         probe.applyTo(values);
         backend.settings = SessionSettings.of(values);
-        Outcome outcome = new Outcome(backend.settings, backend.reported(), backend.defaults, System.nanoTime());
+        Outcome outcome = new Outcome(
+                backend.settings,
+                backend.baseline.without(settings.keySet()),
+                backend.reported(),
+                backend.defaults,
+                System.nanoTime());
         Map<Key, Outcome> known = backend.tenant.greetings;
         if (known.size() >= MAX_OUTCOMES) {
             known.clear();
@@ -179,14 +191,16 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
         over = true;
         ended.run();
         SessionSettings startup = outcome.settings;
+        SessionSettings inherited = outcome.inherited;
         ReportedParameters reported = outcome.reported;
         if (applicationName != null) {
             Map<String, String> values = new LinkedHashMap<>(startup.values());
             values.put(APPLICATION_NAME, applicationName);
             startup = SessionSettings.of(values);
+            inherited = inherited.without(Set.of(APPLICATION_NAME));
             reported = reported.with(APPLICATION_NAME, applicationName);
         }
-        new Session(seat, destination, number, startup, reported).start();
+        new Session(seat, destination, number, startup, inherited, reported).start();
     }
 
     @Override

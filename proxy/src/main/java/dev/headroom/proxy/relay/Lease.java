@@ -36,7 +36,7 @@ final class Lease implements Holder {
     /** A client hears that these are done only once the pooler has taken them in, and can then tell others. */
     private static final Effects CONCERNS_OTHERS = Effects.of(Effect.DEFINES, Effect.ALTERS_DEFAULTS);
 
-    private static final ErrorResponse OUTDATED =
+    static final ErrorResponse OUTDATED =
             ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "database configuration changed");
 
     final Backend backend;

@@ -70,7 +70,7 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
                         tls != null,
                         seat.console ? Directory.CONSOLE : packet.database(),
                         packet.user(),
-                        packet.replication() == StartupPacket.Replication.PHYSICAL));
+                        !seat.console && packet.replication() == StartupPacket.Replication.PHYSICAL));
     }
 
     void start() {

@@ -6,7 +6,6 @@ import dev.headroom.proxy.config.User;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
-import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import dev.headroom.wire.StartupPacket;
 import dev.headroom.wire.auth.Secret;
@@ -38,7 +37,7 @@ final class Referral implements Link.Reader, Occupant {
         seat.link.setReader(this);
         Route listed = config.directory().route(packet.database(), user);
         if (listed != null) {
-            follow(new Destination(seat.relay, config, packet.database(), user, listed, true), secret, unproved);
+            follow(config, user, listed, secret, unproved);
             return;
         }
         seat.relay
@@ -53,22 +52,15 @@ final class Referral implements Link.Reader, Occupant {
                     } else if (route == null) {
                         close(Destination.noSuchDatabase(packet.database()).response());
                     } else if (!seat.hasLeft()) {
-                        follow(
-                                new Destination(seat.relay, config, packet.database(), user, route, false),
-                                secret,
-                                unproved);
+                        follow(config, user, route, secret, unproved);
                     }
                 }));
     }
 
-    private void follow(Destination found, Secret secret, boolean unproved) {
+    private void follow(ProxyConfig config, User user, Route route, Secret secret, boolean unproved) {
         try {
-            if (!found.route().forcedUser()) {
-                if (unproved) {
-                    throw new ProtocolException(
-                            SqlState.CONFIG_FILE_ERROR,
-                            "bouncer config error: auth_type = any needs a database that sets its user");
-                }
+            Destination found = new Destination(seat.relay, config, packet.database(), user, route, unproved);
+            if (!route.forcedUser()) {
                 seat.relay.logins.keyring.learn(found.login(), secret);
             }
             Destination destination = found.current();

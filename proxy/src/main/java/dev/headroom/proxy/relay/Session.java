@@ -36,7 +36,7 @@ final class Session implements Link.Reader, Cancellable {
     final ClientStatements statements = new ClientStatements();
 
     /** What RESET returns to. */
-    final SessionSettings startup;
+    SessionSettings startup;
 
     final ReportedParameters startupReported;
     SessionSettings settings;
@@ -50,6 +50,10 @@ final class Session implements Link.Reader, Cancellable {
 
     private final int number;
     private final Oversight oversight;
+
+    /** The part of {@link #startup} that connect_query made. */
+    private SessionSettings inherited;
+
     private ReportedParameters reported = ReportedParameters.NONE;
     private byte status = IDLE;
     private @Nullable Lease lease;
@@ -60,6 +64,7 @@ final class Session implements Link.Reader, Cancellable {
             Destination destination,
             int number,
             SessionSettings startup,
+            SessionSettings inherited,
             ReportedParameters startupReported) {
         this.seat = seat;
         relay = seat.relay;
@@ -69,6 +74,7 @@ final class Session implements Link.Reader, Cancellable {
         oversight = new Oversight(this);
         this.number = number;
         this.startup = startup;
+        this.inherited = inherited;
         this.startupReported = startupReported;
         settings = startup;
         mode = destination.route().mode();
@@ -127,6 +133,15 @@ final class Session implements Link.Reader, Cancellable {
             return true;
         }
         return held == null && acquisition.acquire(message);
+    }
+
+    /** After a reload, what another connect_query has set takes the place of what the client logged in under. */
+    void inherit(SessionSettings baseline) {
+        SessionSettings own = startup.without(inherited.values().keySet());
+        SessionSettings next = baseline.without(own.values().keySet());
+        startup = own.rebased(SessionSettings.DEFAULTS, next);
+        settings = settings.rebased(inherited, next);
+        inherited = next;
     }
 
     void attach(Backend backend, Intent intent) {

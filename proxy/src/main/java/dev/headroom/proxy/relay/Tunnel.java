@@ -120,7 +120,9 @@ final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable
     @Override
     public void reconfigured() {
         Destination latest = seat.destination();
-        if (claim != null
+        if (claim != null && latest == null) {
+            close(Lease.OUTDATED);
+        } else if (claim != null
                 && latest != null
                 && !latest.login().target().equals(destination.login().target())) {
             claim.withdraw();

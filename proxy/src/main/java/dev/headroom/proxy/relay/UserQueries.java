@@ -97,7 +97,7 @@ final class UserQueries {
 
         Line(AuthQuery query, Route route) {
             this.query = query;
-            destination = new Destination(relay, relay.config(), query.database(), route.serverUser(), route, true);
+            destination = new Destination(relay, relay.config(), query.database(), route.serverUser(), route, false);
         }
 
         void next() {

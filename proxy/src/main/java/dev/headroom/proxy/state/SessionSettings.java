@@ -3,8 +3,10 @@ package dev.headroom.proxy.state;
 import dev.headroom.sql.Effects;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +56,19 @@ public final class SessionSettings {
 
     public Map<String, String> values() {
         return values;
+    }
+
+    public SessionSettings without(Set<String> names) {
+        Map<String, String> left = new HashMap<>(values);
+        return left.keySet().removeAll(names) ? of(left) : this;
+    }
+
+    /** With one layer of defaults exchanged for another. Values that were laid over the first stay. */
+    public SessionSettings rebased(SessionSettings from, SessionSettings to) {
+        Map<String, String> next = new HashMap<>(values);
+        from.values.forEach(next::remove);
+        to.values.forEach(next::putIfAbsent);
+        return of(next);
     }
 
     /** Identical for settings under which a statement's text means the same. */
