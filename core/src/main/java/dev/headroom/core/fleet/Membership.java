@@ -159,7 +159,7 @@ public final class Membership {
                 ownBudget,
                 survey.disputed(),
                 survey.connections(),
-                survey.strays(),
+                survey.certainStrays(),
                 division.share());
         quota.explain(standing.asShortage());
         return standing;

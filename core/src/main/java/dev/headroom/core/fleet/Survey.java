@@ -69,7 +69,11 @@ record Survey(
 
     /** The same, erring on the high side. */
     int forMembersAtMost() {
-        return budget - Math.max(0, strays - pending);
+        return budget - certainStrays();
+    }
+
+    int certainStrays() {
+        return Math.max(0, strays - pending);
     }
 
     /** A budget does not bind if it is out of date, or so low that its own instance is about to be turned away. */
