@@ -72,8 +72,12 @@ final class NetworkSettings {
     private static final Setting<Boolean> DEFER_ACCEPT = KEYS.add(
             flag("tcp_defer_accept", false, true, "On Linux, accepts a connection only once it has sent something.")
                     .fixed());
-    private static final Setting<Integer> BUFFER =
-            KEYS.add("tcp_socket_buffer", COUNT, "0", "The bytes in each of a socket's two buffers." + SYSTEM_DEFAULT);
+    private static final Setting<Integer> BUFFER = KEYS.add(
+            "tcp_socket_buffer",
+            COUNT,
+            "0",
+            "The bytes in each of a socket's two buffers. On loopback, the one for sending has at least 128 kB."
+                    + SYSTEM_DEFAULT);
     private static final Setting<Boolean> KEEPALIVE = KEYS.flag("tcp_keepalive", true, "Probes silent connections.");
     private static final Setting<Integer> KEEP_COUNT = KEYS.add(
             "tcp_keepcnt",
