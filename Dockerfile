@@ -7,6 +7,7 @@ RUN mvn -B -Pdist -Dquick -Dmaven.test.skip -pl dist -am package \
 
 FROM debian:12-slim
 COPY --from=build /opt/headroom /opt/headroom
+RUN sh /opt/headroom/lib/archive-classes.sh /opt/headroom/bin/headroom /opt/headroom/lib/classes.jsa
 ENV PATH=/opt/headroom/bin:$PATH
 USER 65534:65534
 EXPOSE 6432

@@ -12,8 +12,9 @@ launch() {
     java=$1 version=$2 classpath=$3 natives=$4
     shift 4
 
-    # A small heap that grows on demand, with the collector that needs the least memory and no threads.
-    flags='-XX:+UseSerialGC -Xms24m -Xmn6m -XX:MaxRAMPercentage=50 -XX:MaxTenuringThreshold=1 -XX:-UsePerfData'
+    # A small heap that grows on demand, with the collector that needs the least memory and no threads. Its
+    # young part is small, which keeps each pause short.
+    flags='-XX:+UseSerialGC -Xms24m -Xmn2m -XX:MaxRAMPercentage=50 -XX:MaxTenuringThreshold=1 -XX:-UsePerfData'
     # The JVM refuses two collectors, so a choice in HEADROOM_JAVA_OPTS has to undo that one.
     case ${HEADROOM_JAVA_OPTS:-} in
         *-XX:+Use*GC*) flags="$flags -XX:-UseSerialGC" ;;
@@ -52,6 +53,8 @@ launch() {
 
     # The package has its native libraries unpacked, and so needs no directory to write them to.
     set -- -cp "$classpath" dev.headroom.cli.Main "$@"
+    classes=${classpath%/*}/classes.jsa
+    [ ! -r "$classes" ] || set -- "-XX:SharedArchiveFile=$classes" '-Xlog:cds*=off' "$@"
     [ -z "$natives" ] || set -- "-Djava.library.path=$natives" "-Djna.boot.library.path=$natives" -Djna.nounpack=true "$@"
 
     set -f
