@@ -24,12 +24,12 @@ final class Attempts<C> {
     }
 
     @Nullable
-    Slot<C> tryLease(Lane lane, Object key, int affinity, @Nullable Object preference) {
+    Slot<C> tryLease(Lane lane, Object key, int affinity, @Nullable Object preference, boolean mayOvertake) {
         // Only exact books may raise a peak that shares are divided by. What is on loan then never exceeds the peak.
         if (isAtShare(lane) || ((cap.isSet() || slots.budget() != null) && demand.isAtPeak(lane))) {
             loans.recallAll();
         }
-        if (lanes.waiting(lane) > 0 || isAtShare(lane)) {
+        if ((lanes.waiting(lane) > 0 && !mayOvertake) || isAtShare(lane)) {
             return null;
         }
         Slot<C> slot = find(key, affinity, preference);

@@ -49,6 +49,12 @@ public final class Pool<C> {
         return accepted;
     }
 
+    /** A summoned waiter has woken, and is granted a slot if one is still there. */
+    public void serve(long now) {
+        state.serve(now);
+        Callbacks.runPosted();
+    }
+
     /** True if the waiter was still waiting, in which case it gets no callback. Otherwise one has come or is coming. */
     public boolean cancel(Waiter<C> waiter, long now) {
         boolean wasWaiting = state.cancel(waiter, now);

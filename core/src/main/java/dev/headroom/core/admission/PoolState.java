@@ -31,6 +31,7 @@ final class PoolState<C> {
     private final Alarms.Alarm alarm;
     private final Slots<C> slots;
     private final Lanes<C> lanes = new Lanes<>();
+    private final Summons<C> summons = new Summons<>(lanes);
     private final Backoffs backoffs;
     private final Dispatcher<C> dispatcher;
     private final Refusals refusals;
@@ -86,7 +87,7 @@ final class PoolState<C> {
 
     synchronized @Nullable Slot<C> tryAcquire(
             Lane lane, Object key, int affinity, @Nullable Object preference, long now) {
-        Slot<C> slot = attempts.tryLease(lane, key, affinity, preference);
+        Slot<C> slot = attempts.tryLease(lane, key, affinity, preference, summons.isOut());
         if (slot != null) {
             usage.note(now);
         }
@@ -225,7 +226,7 @@ final class PoolState<C> {
         return lanes.times(lane).copy();
     }
 
-    synchronized void release(Slot<C> slot, @Nullable Object preference, long now) {
+    synchronized void release(Slot<C> slot, @Nullable Object preference, boolean offered, long now) {
         loans.recall(slot);
         if (slot.state == State.CLOSING || slot.state == State.GONE) {
             return;
@@ -237,6 +238,9 @@ final class PoolState<C> {
         slot.preference = preference;
         if (!closeIfSpent(slot, now)) {
             slots.makeIdle(slot, now);
+            if (offered && slots.live() <= slots.allowance() && summons.trySend(now)) {
+                return;
+            }
         }
         settle(now);
         if (slot.state == State.IDLE) {
@@ -253,6 +257,11 @@ final class PoolState<C> {
             slots.close(slot, CloseReason.GROUP_FULL);
         }
         return slot.state == State.CLOSING;
+    }
+
+    synchronized void serve(long now) {
+        summons.answered();
+        settle(now);
     }
 
     synchronized void promote(Slot<C> slot, long now) {

@@ -105,7 +105,7 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
      */
     public void release(@Nullable Object preference, long now) {
         if (!pool.state.tryPark(this, preference, now)) {
-            pool.state.release(this, preference, now);
+            pool.state.release(this, preference, false, now);
             Callbacks.runPosted();
         }
     }
@@ -119,6 +119,17 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
     /** Whether it predates a {@link Pool#retireAll}, and so will not be leased again. Takes no lock. */
     public boolean isRetired() {
         return retired;
+    }
+
+    /**
+     * Ends the lease, but leaves the slot to whoever comes first: the next waiter, which is {@linkplain Waiter#summoned
+     * summoned}, or a new request. Once anybody has waited for 10 ms it is the same as {@link #release}.
+     */
+    public void offer(long now) {
+        if (!pool.state.tryPark(this, null, now)) {
+            pool.state.release(this, null, true, now);
+            Callbacks.runPosted();
+        }
     }
 
     /** A read lease turns out to write, so it stops counting against the read share. */

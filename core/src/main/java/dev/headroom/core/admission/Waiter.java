@@ -40,6 +40,11 @@ public abstract class Waiter<C> extends Chain.Link<Waiter<C>> {
 
     protected abstract void refused(Refusal refusal);
 
+    /** A slot has been {@linkplain Slot#offer offered}. The waiter's thread must wake and call {@link Pool#serve}. */
+    protected void summoned() {
+        throw new UnsupportedOperationException("slots are offered only in pools whose waiters can be summoned");
+    }
+
     final void answerWith(Slot<C> slot) {
         grant = slot;
         Callbacks.postAnswer(this);

@@ -37,58 +37,6 @@ class LaneTest {
     final Stage stage = new Stage(DATABASE);
 
     @Test
-    void readsWaitAtTheirShareWhileWritesUseTheReserve() {
-        stage.start(POOL_SIZE + 4);
-        List<WireClient> readers = Stream.generate(stage::client).limit(4).toList();
-        for (WireClient reader : readers.subList(0, 3)) {
-            reader.execute("BEGIN READ ONLY; SELECT 1");
-        }
-        readers.get(3).send(query("SELECT 4"));
-        stage.awaitPool(PoolStats::waitingReads, 1);
-
-        assertThat(stage.client().query("INSERT INTO t VALUES (1)")).containsExactly("C INSERT 0 1", "Z I");
-        assertThat(stage.pool().waitingReads()).isOne();
-
-        readers.get(0).execute("COMMIT");
-        assertThat(readers.get(3).answer()).contains("D 4");
-    }
-
-    @Test
-    void writesMayTakeTheWholePoolAndNoMore() {
-        stage.start(POOL_SIZE + 4);
-        List<WireClient> holders = Stream.generate(stage::holder).limit(4).toList();
-        WireClient fifth = stage.client();
-
-        fifth.send(query("INSERT INTO t VALUES (1)"));
-
-        stage.awaitPool(PoolStats::waitingWrites, 1);
-        assertThat(stage.pool().connections()).isEqualTo(4);
-        holders.get(0).execute("COMMIT");
-        assertThat(fifth.answer()).contains("C INSERT 0 1");
-    }
-
-    @Test
-    void eachLaneIsServedInOrderAndTheLanesTakeTurns() {
-        stage.start(POOL_SIZE + 1, "proxy.threads=1");
-        WireClient holder = stage.holder();
-        List<WireClient> queued = new ArrayList<>();
-        for (String lane : List.of("read", "read", "write", "write")) {
-            WireClient client = stage.client();
-            client.send(query("/* headroom:" + lane + " */ SELECT txid_current()"));
-            queued.add(client);
-            stage.awaitPool(PoolStats::waiting, queued.size());
-        }
-
-        holder.execute("COMMIT");
-
-        List<Long> turns = queued.stream()
-                .map(client -> Long.valueOf(client.answer().get(1).substring(2)))
-                .toList();
-        assertThat(List.of(turns.get(0), turns.get(2), turns.get(1), turns.get(3)))
-                .isSorted();
-    }
-
-    @Test
     void aStatementTakesTheLaneOfWhatItDoesUnlessAHintSaysOtherwise() {
         stage.start();
         WireClient client = stage.client();

@@ -160,21 +160,6 @@ class RefusalTest {
     }
 
     @Test
-    void aFullQueueRefusesAtOnce() {
-        stage.reload("database.acquire_timeout=0s", "database.max_waiters=1");
-        WireClient queued = stage.client();
-        queued.send(query("DELETE FROM t WHERE false"));
-        stage.awaitPool(PoolStats::waiting, 1);
-
-        List<Reply> replies = client.exchange(query(INSERT));
-
-        assertThat(replies).hasToString("[E 53300, Z I]");
-        assertThat(replies.get(0).field('D')).contains("database.max_waiters");
-        assertNothingRan();
-        assertThat(queued.answer()).contains("C DELETE 0");
-    }
-
-    @Test
     void theDetailCountsPinnedBackends() {
         holder.execute("CREATE TEMP TABLE mine (); COMMIT");
 

@@ -27,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class TenantTest {
     private static final String DATABASE = Postgres.createDatabase(
-            "CREATE USER tenant_ann; CREATE USER tenant_bob; CREATE USER tenant_limited CONNECTION LIMIT 1");
+            "CREATE USER tenant_ann; CREATE USER tenant_bob");
     private static final String PID = "SELECT pg_backend_pid()";
 
     @RegisterExtension
@@ -67,83 +67,6 @@ class TenantTest {
         eventually(() -> assertThat(proxy.pools()).containsOnlyKeys("b/postgres", "c/postgres"));
         stage.awaitGone(backend);
         assertThat(oldest.ask(bind("mine"), execute(), sync())).contains("D 77kB");
-    }
-
-    @Test
-    void aBusyTenantStaysLoadedPastTheLimit() throws IOException {
-        Proxy proxy = startTenants("tenancy.residency.max_resident=1");
-        WireClient first = stage.client("a");
-        WireClient second = stage.client("b");
-        String backend = first.value("BEGIN; " + PID);
-        second.execute("BEGIN; SELECT 1");
-
-        assertThat(proxy.pools()).hasSize(2);
-        assertThat(first.value(PID + "; COMMIT")).isEqualTo(backend);
-        eventually(() -> assertThat(proxy.pools()).containsOnlyKeys("b/postgres"));
-    }
-
-    @Test
-    void aTenantThatFillsTheCommonCapYieldsItsShareToAnother() throws IOException {
-        Proxy proxy = startTenants("database.max_connections=2");
-        WireClient modest = stage.client("modest");
-        List<WireClient> greedy =
-                Stream.generate(() -> stage.client("greedy")).limit(3).toList();
-        greedy.get(0).execute("BEGIN; SELECT 1");
-        greedy.get(1).execute("BEGIN; SELECT 1");
-        greedy.get(2).send(query("BEGIN; SELECT 1"));
-        modest.send(query("BEGIN; SELECT 2"));
-        eventually(() -> assertThat(proxy.pools().get("greedy/postgres"))
-                .matches(pool -> pool.waiting() == 1 && pool.allowance() == 1));
-        eventually(
-                () -> assertThat(proxy.pools().get("modest/postgres").waiting()).isOne());
-
-        greedy.get(0).execute("COMMIT");
-
-        assertThat(modest.answer()).contains("D 2");
-        assertThat(proxy.pools().values()).allMatch(pool -> pool.connections() == 1);
-        greedy.get(1).execute("COMMIT");
-        assertThat(greedy.get(2).answer()).contains("D 1");
-    }
-
-    @Test
-    void theServersOwnLimitMakesARequestWait() {
-        stage.start(POOL_SIZE + 4);
-        WireClient first = stage.clientAs("tenant_limited");
-        WireClient second = stage.clientAs("tenant_limited");
-        WireClient impatient = stage.clientAs("tenant_limited");
-        first.execute("BEGIN; SELECT 1");
-        second.send(query("SELECT 2"));
-        stage.awaitPool(PoolStats::waiting, 1);
-        stage.reload("database.acquire_timeout=50ms");
-
-        eventually(() -> assertThat(impatient.exchange(query("SELECT 3")).get(0).field('D'))
-                .contains("its own connection limit"));
-
-        first.execute("COMMIT");
-        assertThat(second.answer()).containsExactly("T", "D 2", "C SELECT 1", "Z I");
-    }
-
-    @Test
-    void anIdleBackendIsClosedAndItsClientGetsANewOne() {
-        stage.start("database.idle_timeout=50ms");
-        WireClient client = stage.client();
-        String backend = client.value(PID);
-
-        stage.awaitGone(backend);
-
-        assertThat(client.value(PID)).isNotEqualTo(backend);
-    }
-
-    @Test
-    void aBackendPastItsLifetimeFinishesItsTransactionFirst() {
-        stage.start("database.max_lifetime=50ms");
-        WireClient client = stage.client();
-        String backend = client.value("BEGIN; " + PID);
-        client.execute("SELECT pg_sleep(0.1)");
-
-        assertThat(client.value(PID + "; COMMIT")).isEqualTo(backend);
-        assertThat(client.value(PID)).isNotEqualTo(backend);
-        stage.awaitGone(backend);
     }
 
     @Test

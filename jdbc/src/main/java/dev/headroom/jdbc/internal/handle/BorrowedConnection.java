@@ -69,7 +69,7 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
 
     @Override
     public boolean isClosed() throws SQLException {
-        return over || target().isClosed();
+        return over || used().isClosed();
     }
 
     @Override
@@ -93,6 +93,13 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
 
     @Override
     BaseConnection target() throws SQLException {
+        used();
+        backend.mayReconfigure();
+        return target;
+    }
+
+    /** For calls that leave the connection's own properties and warnings alone. */
+    private BaseConnection used() throws SQLException {
         checkOpen();
         leftovers();
         return target;
@@ -120,8 +127,7 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     }
 
     void needs(Reset reset) throws SQLException {
-        checkOpen();
-        leftovers();
+        target();
         backend.trail().needs(reset);
     }
 
@@ -170,63 +176,63 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
 
     @Override
     public Statement createStatement() throws SQLException {
-        return plain(target().createStatement());
+        return plain(used().createStatement());
     }
 
     @Override
     public Statement createStatement(int type, int concurrency) throws SQLException {
-        return plain(target().createStatement(type, updating(concurrency)));
+        return plain(used().createStatement(type, updating(concurrency)));
     }
 
     @Override
     public Statement createStatement(int type, int concurrency, int holdability) throws SQLException {
-        return plain(target().createStatement(type, updating(concurrency), holdability));
+        return plain(used().createStatement(type, updating(concurrency), holdability));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql) throws SQLException {
-        return prepared(sql, target().prepareStatement(sql));
+        return prepared(sql, used().prepareStatement(sql));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql, int generatedKeys) throws SQLException {
-        return prepared(sql, target().prepareStatement(sql, generatedKeys));
+        return prepared(sql, used().prepareStatement(sql, generatedKeys));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql, int[] keyColumns) throws SQLException {
-        return prepared(sql, target().prepareStatement(sql, keyColumns));
+        return prepared(sql, used().prepareStatement(sql, keyColumns));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql, String[] keyColumns) throws SQLException {
-        return prepared(sql, target().prepareStatement(sql, keyColumns));
+        return prepared(sql, used().prepareStatement(sql, keyColumns));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql, int type, int concurrency) throws SQLException {
-        return prepared(sql, target().prepareStatement(sql, type, updating(concurrency)));
+        return prepared(sql, used().prepareStatement(sql, type, updating(concurrency)));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql, int type, int concurrency, int holdability)
             throws SQLException {
-        return prepared(sql, target().prepareStatement(sql, type, updating(concurrency), holdability));
+        return prepared(sql, used().prepareStatement(sql, type, updating(concurrency), holdability));
     }
 
     @Override
     public CallableStatement prepareCall(String sql) throws SQLException {
-        return callable(sql, target().prepareCall(sql));
+        return callable(sql, used().prepareCall(sql));
     }
 
     @Override
     public CallableStatement prepareCall(String sql, int type, int concurrency) throws SQLException {
-        return callable(sql, target().prepareCall(sql, type, updating(concurrency)));
+        return callable(sql, used().prepareCall(sql, type, updating(concurrency)));
     }
 
     @Override
     public CallableStatement prepareCall(String sql, int type, int concurrency, int holdability) throws SQLException {
-        return callable(sql, target().prepareCall(sql, type, updating(concurrency), holdability));
+        return callable(sql, used().prepareCall(sql, type, updating(concurrency), holdability));
     }
 
     /** An updatable result set writes with SQL of the driver's own, which may fire triggers. */

@@ -49,7 +49,7 @@ final class LaneSource implements LaneDataSource {
             lastPool = pool;
         }
         long now = clock.recent();
-        Slot<Backend> slot = pool.hasWaiters() ? null : pool.tryAcquire(lane, TenantPool.KEY, affinity(), null, now);
+        Slot<Backend> slot = pool.tryAcquire(lane, TenantPool.KEY, affinity(), null, now);
         if (slot != null) {
             TenantPool tenant = TenantPool.of(pool);
             Backend backend = slot.connection();

@@ -21,6 +21,7 @@ final class ParkedWaiter extends Waiter<Backend> {
     private final Thread thread = Thread.currentThread();
     private volatile @Nullable Slot<Backend> slot;
     private volatile @Nullable Refusal refusal;
+    private volatile boolean summoned;
 
     ParkedWaiter(Lane lane, int affinity, long deadline) {
         super(lane, TenantPool.KEY, affinity, deadline);
@@ -38,6 +39,12 @@ final class ParkedWaiter extends Waiter<Backend> {
         wake();
     }
 
+    @Override
+    protected void summoned() {
+        summoned = true;
+        wake();
+    }
+
     private void wake() {
         if (thread != Thread.currentThread()) {
             LockSupport.unpark(thread);
@@ -49,6 +56,11 @@ final class ParkedWaiter extends Waiter<Backend> {
         boolean interrupted = false;
         try {
             while (slot == null && refusal == null) {
+                if (summoned) {
+                    summoned = false;
+                    pool.serve(System.nanoTime());
+                    continue;
+                }
                 LockSupport.park(pool);
                 if (Thread.interrupted()) {
                     interrupted = true;

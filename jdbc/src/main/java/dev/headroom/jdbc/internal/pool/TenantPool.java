@@ -26,6 +26,9 @@ final class TenantPool implements Connector<Backend>, Lender {
 
     private static final int CHECKS_AT_ONCE = 4;
 
+    /** Beside a longer borrow, the cost of handing a connection strictly to the next waiter is too small to matter. */
+    private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
     final PoolName name;
     private final Links links;
     private final Clock clock;
@@ -140,11 +143,15 @@ final class TenantPool implements Connector<Backend>, Lender {
             return;
         }
         try {
+            Backend backend = slot.connection();
             long now = System.nanoTime();
-            if (slot.connection().clean(now)) {
-                slot.release(null, now);
-            } else {
+            boolean brief = now - backend.aliveAt() < BRIEF_NANOS;
+            if (!backend.clean(now)) {
                 links.abort(slot, CloseReason.DIRTY);
+            } else if (brief) {
+                slot.offer(now);
+            } else {
+                slot.release(null, now);
             }
         } catch (SQLException | RuntimeException e) {
             discardBroken(slot, e);

@@ -23,6 +23,7 @@ public final class Backend {
     private final Trail trail;
     private final int networkTimeout;
     private final int holdability;
+    private boolean reconfigured;
     private boolean timeoutChanged;
     private long aliveAt;
 
@@ -78,6 +79,11 @@ public final class Backend {
         aliveAt = now;
     }
 
+    /** The borrower is about to make a call that may change a property of the driver's connection. */
+    public void mayReconfigure() {
+        reconfigured = true;
+    }
+
     public void setNetworkTimeout(int millis) throws SQLException {
         timeoutChanged = true;
         driver.setNetworkTimeout(Runnable::run, millis);
@@ -98,7 +104,10 @@ public final class Backend {
         if (reset != Reset.NOTHING) {
             reset(reset);
         }
-        restoreProperties();
+        if (reconfigured || reset != Reset.NOTHING) {
+            reconfigured = false;
+            restoreProperties();
+        }
         aliveAt = now;
         return true;
     }

@@ -1,0 +1,50 @@
+package dev.headroom.contract;
+
+import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.PoolStats;
+import dev.headroom.proxy.Proxy;
+import dev.headroom.proxy.config.Configuration;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+final class ProxyFrontEnd implements FrontEnd {
+    private final Proxy proxy;
+    private final String user;
+
+    ProxyFrontEnd(String user, List<String> settings) throws IOException {
+        this.user = user;
+        List<String> all = Stream.concat(
+                        Stream.of("proxy.listen=127.0.0.1:0", "proxy.auth_type=trust", "proxy.threads=1"),
+                        settings.stream())
+                .toList();
+        proxy = Proxy.start(Configuration.load(null, Map.of("DATABASE_URL", Postgres.url(user)), all)
+                .proxy());
+    }
+
+    int port() {
+        return proxy.addresses().get(0).getPort();
+    }
+
+    @Override
+    public Connection connect(String tenant, Lane lane) throws SQLException {
+        Connection connection = DriverManager.getConnection(
+                "jdbc:postgresql://127.0.0.1:" + port() + "/" + tenant + "?assumeMinServerVersion=14", user, null);
+        connection.setReadOnly(lane == Lane.READ);
+        return connection;
+    }
+
+    @Override
+    public Map<String, PoolStats> pools() {
+        return proxy.pools();
+    }
+
+    @Override
+    public void close() {
+        proxy.close();
+    }
+}

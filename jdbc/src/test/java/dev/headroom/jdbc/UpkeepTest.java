@@ -1,0 +1,193 @@
+package dev.headroom.jdbc;
+
+import static dev.headroom.jdbc.Stage.PID;
+import static dev.headroom.jdbc.Stage.SERVER;
+import static dev.headroom.jdbc.Stage.SIZE;
+import static dev.headroom.jdbc.Stage.direct;
+import static dev.headroom.jdbc.Stage.eventually;
+import static dev.headroom.jdbc.Stage.isRunning;
+import static dev.headroom.jdbc.Stage.run;
+import static dev.headroom.jdbc.Stage.terminate;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.headroom.embedded.EmbeddedServer;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
+import java.util.Map;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The care that a pool takes of its connections. */
+class UpkeepTest {
+    @RegisterExtension
+    final Stage stage = new Stage();
+
+    @Test
+    void aConnectionThatDiedWhileIdleIsReplacedBeforeItIsLent() throws SQLException {
+        DataSource pool = stage.single("jdbc.validate_after=0");
+        String pid = run(pool, PID);
+        terminate(pid);
+
+        assertThat(run(pool, PID)).isNotEqualTo(pid);
+    }
+
+    @Test
+    void oneThatDiesInUseMakesThePoolCheckTheOthers() throws SQLException {
+        DataSource pool = stage.open(SIZE + 2, "jdbc.validate_after=1h").defaultTenant().writes();
+        try (Connection used = pool.getConnection()) {
+            terminate(run(pool, PID));
+            terminate(run(used, PID));
+            assertThatThrownBy(() -> run(used, PID)).isInstanceOf(SQLException.class);
+        }
+
+        assertThat(run(pool, "SELECT 1")).isEqualTo("1");
+    }
+
+    @Test
+    void keepaliveRunsTheTestQueryAndTheMinimumReplacesWhatItFindsDead() {
+        Tenant tenant = stage.open(
+                        "tenancy.default_tenant.min_connections=2",
+                        "database.idle_timeout=1ms",
+                        "jdbc.keepalive=1ms",
+                        "jdbc.test_query=SELECT 'still there'")
+                .defaultTenant();
+        String kept = " FROM pg_stat_activity WHERE query = 'SELECT ''still there'''";
+        eventually(() -> assertThat(direct("SELECT count(*)" + kept)).isEqualTo("2"));
+
+        AtomicReference<String> pid = new AtomicReference<>();
+        eventually(() -> {
+            pid.compareAndSet(null, direct("SELECT pid, pg_terminate_backend(pid)" + kept + " LIMIT 1"));
+            assertThat(direct("SELECT count(*)" + kept + " AND pid <> " + pid.get())).isEqualTo("2");
+        });
+        assertThat(tenant.stats().orElseThrow().grantedWrites()).isZero();
+    }
+
+    @Test
+    void aLeakIsLoggedWithTheStackThatBorrowed() throws SQLException {
+        PrintStream console = System.err;
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        System.setErr(new PrintStream(log, true, UTF_8));
+        try {
+            try (Connection held = stage.single("jdbc.leak_threshold=1ms").getConnection()) {
+                eventually(() -> assertThat(log.toString(UTF_8)).contains("may have leaked", "aLeakIsLoggedWithTheStackThatBorrowed"));
+                assertThat(run(held, "SELECT 1")).isEqualTo("1");
+            }
+            assertThat(log.toString(UTF_8)).contains("is back");
+        } finally {
+            System.setErr(console);
+        }
+    }
+
+    @Test
+    void newConnectionsUseThePasswordOfTheMoment(@TempDir Path directory) throws IOException, SQLException {
+        Path file = Files.writeString(directory.resolve("password"), "first-secret\r\n");
+        try (EmbeddedServer server = EmbeddedServer.startWithPassword("first-secret", Map.of())) {
+            Headroom pools = stage.open("database.url=postgres://postgres@127.0.0.1:" + server.port(), "jdbc.password_file=" + file);
+            Tenant tenant = pools.defaultTenant();
+            run(tenant.writes(), "ALTER USER postgres PASSWORD 'second-secret'");
+            tenant.retireConnections();
+            assertThatThrownBy(tenant.writes()::getConnection)
+                    .isInstanceOf(SQLNonTransientConnectionException.class)
+                    .hasMessageContaining("password authentication failed")
+                    .hasMessageNotContaining("secret");
+
+            Files.writeString(file, "second-secret");
+
+            assertThat(run(tenant.writes(), "SELECT 1")).isEqualTo("1");
+            pools.close();
+        }
+    }
+
+    @Test
+    void aSourceOfCredentialsIsAskedForEachConnectionAndMayFailForAWhile() throws SQLException {
+        direct("CREATE USER rotated");
+        AtomicReference<String> user = new AtomicReference<>();
+        Tenant tenant = stage.open(Stage.builder().credentials(() -> {
+                    if (user.compareAndSet(null, "postgres")) {
+                        throw new IOException("the vault is sealed");
+                    }
+                    return new Credentials(user.get(), null);
+                }))
+                .defaultTenant();
+        assertThat(run(tenant.reads(), "SELECT session_user")).isEqualTo("postgres");
+
+        user.set("rotated");
+        tenant.retireConnections();
+
+        assertThat(run(tenant.reads(), "SELECT session_user")).isEqualTo("rotated");
+    }
+
+    @Test
+    void closingRefusesWaitersAndLetsBorrowersFinish() throws Exception {
+        Headroom pools = stage.open(SIZE + 1, "jdbc.close_timeout=1m");
+        DataSource pool = pools.defaultTenant().writes();
+        Connection held = pool.getConnection();
+        Future<Connection> waiter = stage.inBackground(pool::getConnection);
+        eventually(() -> assertThat(pools.defaultTenant().stats().orElseThrow().waiting()).isOne());
+
+        Future<Boolean> closing = stage.inBackground(() -> {
+            pools.close();
+            return true;
+        });
+
+        assertThatThrownBy(waiter::get).hasMessageContaining("closed");
+        assertThatThrownBy(pool::getConnection).hasMessageContaining("closed");
+        String pid = run(held, PID);
+        assertThat(closing).isNotDone();
+        try (Connection observer = SERVER.connect(Stage.HOME)) {
+            held.close();
+            closing.get();
+            assertThat(run(observer, "SELECT 1 FROM pg_stat_activity WHERE pid = " + pid)).isNull();
+        }
+    }
+
+    @Test
+    void closingEndsAStatementThatOutlastsItsPatience() throws Exception {
+        Headroom pools = stage.open();
+        Connection held = pools.defaultTenant().writes().getConnection();
+        String pid = run(held, PID);
+        Future<String> sleeper = stage.inBackground(() -> run(held, "SELECT pg_sleep(600)"));
+        eventually(() -> assertThat(direct("SELECT wait_event FROM pg_stat_activity WHERE pid = " + pid)).isEqualTo("PgSleep"));
+
+        pools.close();
+
+        assertThatThrownBy(sleeper::get).hasCauseInstanceOf(SQLException.class);
+        eventually(() -> assertThat(isRunning(pid)).isFalse());
+        held.close();
+    }
+
+    @Test
+    void metersFollowTheTenantsThatAreLoaded() throws SQLException {
+        Headroom pools = stage.open("tenancy.residency.max_resident=1");
+        MeterRegistry meters = new SimpleMeterRegistry();
+        new HeadroomMetrics(pools).bindTo(meters);
+
+        try (Connection held = pools.tenant("postgres").reads().getConnection()) {
+            pools.wake("template1");
+
+            assertThat(meters.get("headroom.pool.connections").tags("tenant", "postgres", "state", "reading").gauge().value()).isOne();
+            assertThat(meters.get("headroom.pool.size").gauge().value()).isEqualTo(4);
+            assertThat(meters.get("headroom.pool.wait").tags("lane", "read").functionTimer().count()).isOne();
+            assertThat(meters.get("headroom.tenant.overdue.wakes").gauge().value()).isOne();
+        }
+
+        eventually(() -> assertThat(meters.find("headroom.pool.size").gauges())
+                .extracting(gauge -> gauge.getId().getTag("tenant"))
+                .containsExactly("template1"));
+        assertThat(meters.get("headroom.tenant.overdue.wakes").gauge().value()).isZero();
+    }
+}
