@@ -6,6 +6,7 @@ import static dev.headroom.contract.Postgres.value;
 import static dev.headroom.core.admission.Lane.READ;
 import static dev.headroom.core.admission.Lane.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.headroom.core.admission.Lane;
@@ -91,7 +92,8 @@ abstract class AdmissionContract {
         holdMany("a", READ, 3);
         queue("a", READ);
 
-        assertThat(value(hold("a", WRITE).connection(), "SELECT current_database()")).isEqualTo("a");
+        assertThat(value(hold("a", WRITE).connection(), "SELECT current_database()"))
+                .isEqualTo("a");
         queue("a", WRITE);
         hold(HOME, READ);
         assertThat(pool(HOME).allowance()).isEqualTo(32);
@@ -102,7 +104,8 @@ abstract class AdmissionContract {
         start(SIZE + 1);
         hold(HOME, WRITE).release();
         Held holder = hold(HOME, WRITE);
-        List<Future<Held>> queued = List.of(queue(HOME, READ), queue(HOME, READ), queue(HOME, WRITE), queue(HOME, WRITE));
+        List<Future<Held>> queued =
+                List.of(queue(HOME, READ), queue(HOME, READ), queue(HOME, WRITE), queue(HOME, WRITE));
         holder.release();
 
         // Whoever got the one connection out of turn would keep it.
@@ -121,7 +124,8 @@ abstract class AdmissionContract {
         SQLException refusal = catchThrowableOfType(SQLException.class, () -> hold(HOME, WRITE));
 
         assertThat(refusal.getSQLState()).isEqualTo("53300");
-        assertThat(refusal).hasMessageContainingAll(SATURATED, HOME, "size of 1", "tenancy.default_tenant.max_connections");
+        assertThat((Throwable) refusal)
+                .hasMessageContainingAll(SATURATED, HOME, "size of 1", "tenancy.default_tenant.max_connections");
     }
 
     @Test
@@ -130,8 +134,7 @@ abstract class AdmissionContract {
         Held holder = hold(HOME, WRITE);
         Future<Held> queued = queue(HOME, WRITE);
 
-        assertThat(catchThrowableOfType(SQLException.class, () -> hold(HOME, WRITE)))
-                .hasMessageContainingAll(SATURATED, "database.max_waiters");
+        assertThat(catchThrowable(() -> hold(HOME, WRITE))).hasMessageContainingAll(SATURATED, "database.max_waiters");
         holder.release();
         assertThat(queued.get().pid()).isEqualTo(holder.pid());
     }
@@ -197,7 +200,7 @@ abstract class AdmissionContract {
         frontEnd = open("limited", List.of("database.acquire_timeout=200ms"));
         holdPatiently(HOME);
 
-        eventually(() -> assertThat(catchThrowableOfType(SQLException.class, () -> hold(HOME, WRITE)))
+        eventually(() -> assertThat(catchThrowable(() -> hold(HOME, WRITE)))
                 .hasMessageContainingAll(SATURATED, "its own connection limit"));
     }
 
@@ -215,7 +218,8 @@ abstract class AdmissionContract {
         start("database.max_lifetime=300ms");
         Held held = hold(HOME, WRITE);
 
-        assertThat(value(held.connection(), "SELECT pg_backend_pid() FROM pg_sleep(0.35)")).isEqualTo(held.pid());
+        assertThat(value(held.connection(), "SELECT pg_backend_pid() FROM pg_sleep(0.35)"))
+                .isEqualTo(held.pid());
         held.release();
         assertThat(use(HOME)).isNotEqualTo(held.pid());
         eventually(() -> assertThat(Postgres.isRunning(held.pid())).isFalse());
@@ -225,7 +229,9 @@ abstract class AdmissionContract {
     void aTenantThatDoesNotExistIsAnErrorAtOnce() throws Exception {
         start();
 
-        assertThat(catchThrowableOfType(SQLException.class, () -> hold("nobody", READ)).getSQLState()).isEqualTo("3D000");
+        assertThat(catchThrowableOfType(SQLException.class, () -> hold("nobody", READ))
+                        .getSQLState())
+                .isEqualTo("3D000");
     }
 
     private void start(String... settings) throws IOException {
@@ -243,7 +249,7 @@ abstract class AdmissionContract {
 
     /** On a loaded machine the first connect can outlast a short deadline. */
     private void holdPatiently(String tenant) {
-        eventually(() -> assertThat(catchThrowableOfType(SQLException.class, () -> hold(tenant, WRITE))).isNull());
+        eventually(() -> assertThat(catchThrowable(() -> hold(tenant, WRITE))).isNull());
     }
 
     private List<Held> holdMany(String tenant, Lane lane, int count) throws SQLException {

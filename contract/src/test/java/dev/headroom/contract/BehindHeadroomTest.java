@@ -10,7 +10,10 @@ class BehindHeadroomTest extends PoolerContract {
     int startPooler() throws IOException {
         proxy = new ProxyFrontEnd(
                 "postgres",
-                List.of("tenancy.default_tenant.max_connections=1", "tenancy.databases.max_connections=1", "database.acquire_timeout=1m"));
+                List.of(
+                        "tenancy.default_tenant.max_connections=1",
+                        "tenancy.databases.max_connections=1",
+                        "database.acquire_timeout=1m"));
         return proxy.port();
     }
 

@@ -33,7 +33,11 @@ class BehindPgBouncerTest extends PoolerContract {
                 pool_mode = transaction
                 default_pool_size = 1
                 %s
-                """.formatted(Postgres.SERVER.port(), port, users, "root".equals(System.getProperty("user.name")) ? "user = nobody" : ""));
+                """.formatted(
+                        Postgres.SERVER.port(),
+                        port,
+                        users,
+                        "root".equals(System.getProperty("user.name")) ? "user = nobody" : ""));
         pgbouncer = new ProcessBuilder(System.getProperty("pgbouncer", "/usr/sbin/pgbouncer"), ini.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(directory.resolve("log").toFile())

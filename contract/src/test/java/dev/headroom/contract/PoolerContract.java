@@ -64,7 +64,8 @@ abstract class PoolerContract {
         pools.tenant("a").reads().getConnection().close();
         pools.defaultTenant().reads().getConnection().close();
 
-        eventually(() -> assertThat(pools.tenant("a").stats().orElseThrow().allowance()).isEqualTo(2));
+        eventually(() ->
+                assertThat(pools.tenant("a").stats().orElseThrow().allowance()).isEqualTo(2));
         assertThat(pools.defaultTenant().stats().orElseThrow().allowance()).isEqualTo(32);
     }
 
@@ -74,7 +75,8 @@ abstract class PoolerContract {
                 Connection second = pools.tenant("a").reads().getConnection()) {
             for (int use = 0; use < 16; use++) {
                 int plus = use % 2;
-                try (PreparedStatement statement = (plus == 0 ? first : second).prepareStatement("SELECT ? + " + plus + " FROM pg_am")) {
+                try (PreparedStatement statement =
+                        (plus == 0 ? first : second).prepareStatement("SELECT ? + " + plus + " FROM pg_am")) {
                     statement.setInt(1, use);
                     ResultSet rows = statement.executeQuery();
                     assertThat(rows.next()).isTrue();
@@ -94,12 +96,15 @@ abstract class PoolerContract {
 
         assertThat(pools.tenant("a")
                         .reads()
-                        .query("SELECT concat(current_setting('work_mem'), to_regclass('uncommitted')) AS v", row -> row.getString("v")))
+                        .query(
+                                "SELECT concat(current_setting('work_mem'), to_regclass('uncommitted')) AS v",
+                                row -> row.getString("v")))
                 .containsExactly("4MB");
     }
 
     @Test
     void anUnknownTenantIsStillATypedError() {
-        assertThatThrownBy(() -> pools.tenant("nobody").reads().getConnection()).isInstanceOf(UnknownTenantException.class);
+        assertThatThrownBy(() -> pools.tenant("nobody").reads().getConnection())
+                .isInstanceOf(UnknownTenantException.class);
     }
 }

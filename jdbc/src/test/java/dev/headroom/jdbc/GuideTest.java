@@ -31,7 +31,8 @@ class GuideTest {
             Stage.run(owner, "CREATE TABLE orders (id bigserial, item text)");
         }
         String toml = Files.readString(Path.of("../docs/jdbc.md")).split("```toml|```", -1)[1];
-        Path file = Files.writeString(directory.resolve("headroom.toml"), toml.replaceFirst("postgres://[^\"]+", Stage.url("shop")));
+        Path file = Files.writeString(
+                directory.resolve("headroom.toml"), toml.replaceFirst("postgres://[^\"]+", Stage.url("shop")));
 
         try (Headroom pools = Headroom.open(file)) {
             Tenant acme = pools.tenant("acme");
@@ -70,8 +71,10 @@ class GuideTest {
         new HeadroomMetrics(pools).bindTo(registry);
 
         try (pools) {
-            assertThat(Stage.run(pools.tenant("acme").reads(), "SELECT current_database()")).isEqualTo("postgres");
-            assertThat(registry.get("headroom.tenant.residents").gauge().value()).isOne();
+            assertThat(Stage.run(pools.tenant("acme").reads(), "SELECT current_database()"))
+                    .isEqualTo("postgres");
+            assertThat(registry.get("headroom.tenant.residents").gauge().value())
+                    .isOne();
         }
     }
 }

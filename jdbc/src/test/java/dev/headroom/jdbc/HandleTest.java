@@ -52,7 +52,10 @@ class HandleTest {
                             metadata.unwrap(DatabaseMetaData.class).getConnection(),
                             metadata.getSchemas().getStatement().getConnection(),
                             rows.getArray(1).getResultSet().getStatement().getConnection(),
-                            ((Array) rows.getObject(1)).getResultSet().getStatement().getConnection(),
+                            ((Array) rows.getObject(1))
+                                    .getResultSet()
+                                    .getStatement()
+                                    .getConnection(),
                             ((ResultSet) rows.getObject(2)).getStatement().getConnection(),
                             ((Statement) statement.unwrap(PGStatement.class)).getConnection()))
                     .allSatisfy(reached -> assertThat(reached).isSameAs(connection));
@@ -77,7 +80,8 @@ class HandleTest {
         LargeObject object = driver.getLargeObjectAPI().open(rows.getLong(2), LargeObjectManager.READ);
         assertThat(blob.getBytes(1, 1)).containsExactly('a');
         assertThat(object.read(2)).containsExactly('a', 'b');
-        assertThat(copies.copyOut("COPY (SELECT 1) TO STDOUT", new StringWriter())).isOne();
+        assertThat(copies.copyOut("COPY (SELECT 1) TO STDOUT", new StringWriter()))
+                .isOne();
         String pid = run(connection, PID);
         connection.close();
 
@@ -102,7 +106,8 @@ class HandleTest {
             connection.close();
             connection.abort(Runnable::run);
             statement.close();
-            assertThat(List.of(connection.isClosed(), statement.isClosed(), rows.isClosed())).containsOnly(true);
+            assertThat(List.of(connection.isClosed(), statement.isClosed(), rows.isClosed()))
+                    .containsOnly(true);
             assertThat((Integer[]) array.getArray()).containsExactly(1);
             assertThat(run(next, PID)).isEqualTo(pid);
         }
@@ -129,7 +134,11 @@ class HandleTest {
         try (Connection connection = pool.getConnection()) {
             assertThat(connection.createStatement().getFetchSize()).isZero();
             run(connection, "CREATE TABLE IF NOT EXISTS copied (n int)");
-            connection.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY copied FROM STDIN").writeToCopy(new byte[] {'1', '\n'}, 0, 2);
+            connection
+                    .unwrap(PGConnection.class)
+                    .getCopyAPI()
+                    .copyIn("COPY copied FROM STDIN")
+                    .writeToCopy(new byte[] {'1', '\n'}, 0, 2);
         }
 
         assertThat(run(pool, "SELECT count(*) FROM copied")).isEqualTo("0");

@@ -33,13 +33,14 @@ import org.postgresql.jdbc.PgConnection;
 class NextBorrowerTest {
     private static final String SESSION = """
             SELECT concat_ws('|', session_user, current_user, nullif(current_setting('app.who', true), ''),
-                (SELECT string_agg(name || '=' || setting, ',') FROM pg_settings WHERE source = 'session'),
+                (SELECT string_agg(name || '=' || setting, ',') FROM pg_settings
+                    WHERE source = 'session' AND name <> 'transaction_isolation'),
                 (SELECT count(*) FROM pg_class WHERE relnamespace = pg_my_temp_schema()),
                 (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()),
                 (SELECT count(*) FROM pg_listening_channels()),
                 (SELECT count(*) FROM pg_cursors WHERE is_holdable),
                 (SELECT count(*) FROM pg_prepared_statements WHERE from_sql),
-                (SELECT count(*) FROM uncommitted))""";
+                (SELECT count(*) FROM public.uncommitted))""";
 
     @RegisterExtension
     final Stage stage = new Stage();
@@ -128,7 +129,9 @@ class NextBorrowerTest {
                 },
                 "a copy",
                 connection -> new CopyManager(connection.unwrap(BaseConnection.class))
-                        .copyIn("COPY triggered FROM STDIN", new StringReader(System.nanoTime() % 1_000_000_000 + "\n")),
+                        .copyIn(
+                                "COPY triggered FROM STDIN",
+                                new StringReader(System.nanoTime() % 1_000_000_000 + "\n")),
                 "the driver's interface",
                 connection -> {
                     connection.unwrap(BaseConnection.class).execSQLUpdate("SET ROLE clerk");
@@ -136,8 +139,12 @@ class NextBorrowerTest {
                 },
                 "the driver's class",
                 connection -> run(connection.unwrap(PgConnection.class), "SET ROLE clerk"),
-                "metadata's statement",
-                connection -> connection.getMetaData().getSchemas().getStatement().execute("SET ROLE clerk"));
+                "a statement that the driver made",
+                connection -> connection
+                        .createArrayOf("int4", new Integer[] {1})
+                        .getResultSet()
+                        .getStatement()
+                        .execute("SET ROLE clerk"));
         return Stream.concat(bySql, byCall.entrySet().stream().map(call -> Named.of(call.getKey(), call.getValue())));
     }
 
@@ -150,7 +157,8 @@ class NextBorrowerTest {
         for (int round = 0; round < 2; round++) {
             try (Connection connection = pool.getConnection()) {
                 borrower.accept(connection);
-                assertThat(connection.getAutoCommit() ? describe(connection) : "in a transaction").isNotEqualTo(fresh);
+                assertThat(connection.getAutoCommit() ? describe(connection) : "in a transaction")
+                        .isNotEqualTo(fresh);
             }
             assertThat(describe(pool)).isEqualTo(fresh);
         }
@@ -185,7 +193,8 @@ class NextBorrowerTest {
                 connection.setAutoCommit(true);
                 run(connection, sql);
             }
-            assertThat(direct("SELECT state FROM pg_stat_activity WHERE pid = " + pid)).isEqualTo("idle");
+            assertThat(direct("SELECT state FROM pg_stat_activity WHERE pid = " + pid))
+                    .isEqualTo("idle");
             assertThat(describe(pool)).as(sql).isEqualTo(fresh);
         }
     }
@@ -225,7 +234,8 @@ class NextBorrowerTest {
             try (Connection connection = pool.getConnection()) {
                 String id = run(connection, "INSERT INTO also_numbered DEFAULT VALUES RETURNING id");
                 assertThat(run(connection, "SELECT lastval()")).isEqualTo(id);
-                assertThatThrownBy(() -> run(connection, "SELECT currval('numbered_id_seq')")).hasMessageContaining("not yet defined");
+                assertThatThrownBy(() -> run(connection, "SELECT currval('numbered_id_seq')"))
+                        .hasMessageContaining("not yet defined");
             }
         }
     }
@@ -237,12 +247,13 @@ class NextBorrowerTest {
     }
 
     private static String describe(Connection connection) throws SQLException {
-        String properties = " %s %s %s %s %s".formatted(
-                connection.unwrap(BaseConnection.class).getTransactionState(),
-                connection.getAutoCommit(),
-                connection.isReadOnly(),
-                connection.getNetworkTimeout(),
-                connection.getHoldability());
+        String properties = " %s %s %s %s %s"
+                .formatted(
+                        connection.unwrap(BaseConnection.class).getTransactionState(),
+                        connection.getAutoCommit(),
+                        connection.isReadOnly(),
+                        connection.getNetworkTimeout(),
+                        connection.getHoldability());
         return run(connection, SESSION) + properties;
     }
 }

@@ -21,7 +21,8 @@ class QueryTest {
     void theConnectionIsBackBeforeTheFirstRowIsMapped() throws SQLException {
         LaneDataSource pool = stage.single();
 
-        assertThat(pool.query("SELECT generate_series(1, ?) AS n", row -> run(pool, "SELECT 10 * " + row.getInt("N")), 2))
+        assertThat(pool.query(
+                        "SELECT generate_series(1, ?) AS n", row -> run(pool, "SELECT 10 * " + row.getInt("N")), 2))
                 .containsExactly("10", "20");
     }
 
@@ -39,12 +40,9 @@ class QueryTest {
     @Test
     void valuesKeepTheirMeaningOrAreRefused() throws SQLException {
         UUID id = new UUID(1, 2);
-        Row row = stage.single()
-                .query("""
+        Row row = stage.single().query("""
                         SELECT ? AS id, 5000000000 AS big, 1.50 AS price, NULL::int AS nothing, date '2026-02-03' AS day,
-                            timestamptz '2026-02-03 04:05+01' AS at, '{"a": 1}'::jsonb AS doc, ARRAY['x'] AS tags, true AS yes""",
-                        each -> each, id)
-                .get(0);
+                            timestamptz '2026-02-03 04:05+01' AS at, '{"a": 1}'::jsonb AS doc, ARRAY['x'] AS tags, true AS yes""", each -> each, id).get(0);
 
         assertThat(row.get(1, UUID.class)).isEqualTo(id);
         assertThat(row.getLong("big")).isEqualTo(5_000_000_000L);

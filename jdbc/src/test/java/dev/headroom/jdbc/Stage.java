@@ -69,7 +69,9 @@ final class Stage implements AfterEachCallback {
 
     /** A pool of one, whose every borrower follows the last on the same connection. */
     LaneDataSource single(String... settings) {
-        return open(builder(settings).set("tenancy.default_tenant.max_connections", 1)).defaultTenant().writes();
+        return open(builder(settings).set("tenancy.default_tenant.max_connections", 1))
+                .defaultTenant()
+                .writes();
     }
 
     <T> Future<T> inBackground(Callable<T> task) {

@@ -38,20 +38,29 @@ class TenancyTest {
 
         assertThat(run(pools.tenant(odd).reads(), WHERE)).isEqualTo(odd);
         assertThat(pools.tenant(Stage.HOME)).isSameAs(pools.defaultTenant());
-        assertThat(pools.tenant(odd).reads()).isEqualTo(pools.tenant(odd).reads()).isNotEqualTo(pools.tenant(odd).writes());
+        assertThat(pools.tenant(odd).reads())
+                .isEqualTo(pools.tenant(odd).reads())
+                .isNotEqualTo(pools.tenant(odd).writes());
         assertThat(List.of("nobody", "", "shop\0", "shop?user=postgres", "SHOP", odd + "cut off by the server"))
                 .allSatisfy(name -> assertThatThrownBy(pools.tenant(name).writes()::getConnection)
-                        .isInstanceOfSatisfying(UnknownTenantException.class, error -> assertThat(error.tenant()).isEqualTo(name)));
+                        .isInstanceOfSatisfying(
+                                UnknownTenantException.class,
+                                error -> assertThat(error.tenant()).isEqualTo(name)));
     }
 
     @Test
     void theResolverIsAskedOnceForEachLoad() throws Exception {
         AtomicInteger asked = new AtomicInteger();
-        Headroom pools = stage.open(Stage.builder("tenancy.residency.max_resident=1").resolver(name -> switch (name) {
-            case "moving" -> Optional.of(TenantDatabase.named(asked.incrementAndGet() == 1 ? "postgres" : "shop"));
-            case "far" -> Optional.of(TenantDatabase.at(SERVER.jdbcUrl("postgres")).withCredentials("postgres", "unused").withMaxConnections(7));
-            default -> Optional.empty();
-        }));
+        Headroom pools =
+                stage.open(Stage.builder("tenancy.residency.max_resident=1").resolver(name -> switch (name) {
+                    case "moving" ->
+                        Optional.of(TenantDatabase.named(asked.incrementAndGet() == 1 ? "postgres" : "shop"));
+                    case "far" ->
+                        Optional.of(TenantDatabase.at(SERVER.jdbcUrl("postgres"))
+                                .withCredentials("postgres", "unused")
+                                .withMaxConnections(7));
+                    default -> Optional.empty();
+                }));
         List<Future<String>> first = new ArrayList<>();
         while (first.size() < 8) {
             first.add(stage.inBackground(() -> run(pools.tenant("moving").reads(), WHERE)));
@@ -88,14 +97,16 @@ class TenancyTest {
             assertThat(run(platform, WHERE)).isEqualTo(Stage.HOME);
             pools.platform().setLoginTimeout(1);
 
-            assertThatThrownBy(pools.platform()::getConnection).hasMessageContaining("database.platform_max_connections");
+            assertThatThrownBy(pools.platform()::getConnection)
+                    .hasMessageContaining("database.platform_max_connections");
         }
     }
 
     @Test
     void aWakeWaitsForAPlaceAndTheWokenTenantIsSafeFromUnloading() throws Exception {
-        Headroom pools = stage.open(Stage.builder("tenancy.residency.max_resident=1", "tenancy.residency.woken_lifetime=1h")
-                .resolver(name -> Optional.of(TenantDatabase.named(Stage.HOME))));
+        Headroom pools =
+                stage.open(Stage.builder("tenancy.residency.max_resident=1", "tenancy.residency.woken_lifetime=1h")
+                        .resolver(name -> Optional.of(TenantDatabase.named(Stage.HOME))));
         CompletableFuture<Tenant> woken;
         try (Connection busy = pools.tenant("busy").reads().getConnection()) {
             woken = pools.wake("due").toCompletableFuture();
@@ -106,14 +117,16 @@ class TenancyTest {
         assertThat(run(woken.get().writes(), WHERE)).isEqualTo(Stage.HOME);
 
         run(pools.tenant("visitor").reads(), WHERE);
-        eventually(() -> assertThat(pools.loadedTenants()).extracting(Tenant::name).containsExactly("due"));
+        eventually(
+                () -> assertThat(pools.loadedTenants()).extracting(Tenant::name).containsExactly("due"));
         CompletableFuture<Tenant> late = pools.wake("late").toCompletableFuture();
         pools.close();
         assertThat(late).isCompletedExceptionally();
     }
 
     @Test
-    void aFileMayHoldAnyUrlThatTheDriverTakesAndTheProxysKeysToo(@TempDir Path directory) throws IOException, SQLException {
+    void aFileMayHoldAnyUrlThatTheDriverTakesAndTheProxysKeysToo(@TempDir Path directory)
+            throws IOException, SQLException {
         Path file = Files.writeString(directory.resolve("headroom.toml"), """
                 [database]
                 url = "jdbc:postgresql://127.0.0.1:%d,127.0.0.1:%<d/shop?user=postgres&currentSchema=pg_catalog"
@@ -123,7 +136,8 @@ class TenancyTest {
                 """.formatted(SERVER.port()));
 
         try (Headroom pools = Headroom.open(file)) {
-            assertThat(run(pools.tenant("postgres").reads(), "SELECT current_schema()")).isEqualTo("pg_catalog");
+            assertThat(run(pools.tenant("postgres").reads(), "SELECT current_schema()"))
+                    .isEqualTo("pg_catalog");
         }
     }
 

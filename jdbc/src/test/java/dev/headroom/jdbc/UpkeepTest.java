@@ -47,7 +47,8 @@ class UpkeepTest {
 
     @Test
     void oneThatDiesInUseMakesThePoolCheckTheOthers() throws SQLException {
-        DataSource pool = stage.open(SIZE + 2, "jdbc.validate_after=1h").defaultTenant().writes();
+        DataSource pool =
+                stage.open(SIZE + 2, "jdbc.validate_after=1h").defaultTenant().writes();
         try (Connection used = pool.getConnection()) {
             terminate(run(pool, PID));
             terminate(run(used, PID));
@@ -71,7 +72,8 @@ class UpkeepTest {
         AtomicReference<String> pid = new AtomicReference<>();
         eventually(() -> {
             pid.compareAndSet(null, direct("SELECT pid, pg_terminate_backend(pid)" + kept + " LIMIT 1"));
-            assertThat(direct("SELECT count(*)" + kept + " AND pid <> " + pid.get())).isEqualTo("2");
+            assertThat(direct("SELECT count(*)" + kept + " AND pid <> " + pid.get()))
+                    .isEqualTo("2");
         });
         assertThat(tenant.stats().orElseThrow().grantedWrites()).isZero();
     }
@@ -83,7 +85,8 @@ class UpkeepTest {
         System.setErr(new PrintStream(log, true, UTF_8));
         try {
             try (Connection held = stage.single("jdbc.leak_threshold=1ms").getConnection()) {
-                eventually(() -> assertThat(log.toString(UTF_8)).contains("may have leaked", "aLeakIsLoggedWithTheStackThatBorrowed"));
+                eventually(() -> assertThat(log.toString(UTF_8))
+                        .contains("may have leaked", "aLeakIsLoggedWithTheStackThatBorrowed"));
                 assertThat(run(held, "SELECT 1")).isEqualTo("1");
             }
             assertThat(log.toString(UTF_8)).contains("is back");
@@ -96,7 +99,8 @@ class UpkeepTest {
     void newConnectionsUseThePasswordOfTheMoment(@TempDir Path directory) throws IOException, SQLException {
         Path file = Files.writeString(directory.resolve("password"), "first-secret\r\n");
         try (EmbeddedServer server = EmbeddedServer.startWithPassword("first-secret", Map.of())) {
-            Headroom pools = stage.open("database.url=postgres://postgres@127.0.0.1:" + server.port(), "jdbc.password_file=" + file);
+            Headroom pools = stage.open(
+                    "database.url=postgres://postgres@127.0.0.1:" + server.port(), "jdbc.password_file=" + file);
             Tenant tenant = pools.defaultTenant();
             run(tenant.writes(), "ALTER USER postgres PASSWORD 'second-secret'");
             tenant.retireConnections();
@@ -137,7 +141,8 @@ class UpkeepTest {
         DataSource pool = pools.defaultTenant().writes();
         Connection held = pool.getConnection();
         Future<Connection> waiter = stage.inBackground(pool::getConnection);
-        eventually(() -> assertThat(pools.defaultTenant().stats().orElseThrow().waiting()).isOne());
+        eventually(() -> assertThat(pools.defaultTenant().stats().orElseThrow().waiting())
+                .isOne());
 
         Future<Boolean> closing = stage.inBackground(() -> {
             pools.close();
@@ -151,7 +156,8 @@ class UpkeepTest {
         try (Connection observer = SERVER.connect(Stage.HOME)) {
             held.close();
             closing.get();
-            assertThat(run(observer, "SELECT 1 FROM pg_stat_activity WHERE pid = " + pid)).isNull();
+            assertThat(run(observer, "SELECT 1 FROM pg_stat_activity WHERE pid = " + pid))
+                    .isNull();
         }
     }
 
@@ -161,7 +167,8 @@ class UpkeepTest {
         Connection held = pools.defaultTenant().writes().getConnection();
         String pid = run(held, PID);
         Future<String> sleeper = stage.inBackground(() -> run(held, "SELECT pg_sleep(600)"));
-        eventually(() -> assertThat(direct("SELECT wait_event FROM pg_stat_activity WHERE pid = " + pid)).isEqualTo("PgSleep"));
+        eventually(() -> assertThat(direct("SELECT wait_event FROM pg_stat_activity WHERE pid = " + pid))
+                .isEqualTo("PgSleep"));
 
         pools.close();
 
@@ -179,10 +186,19 @@ class UpkeepTest {
         try (Connection held = pools.tenant("postgres").reads().getConnection()) {
             pools.wake("template1");
 
-            assertThat(meters.get("headroom.pool.connections").tags("tenant", "postgres", "state", "reading").gauge().value()).isOne();
+            assertThat(meters.get("headroom.pool.connections")
+                            .tags("tenant", "postgres", "state", "reading")
+                            .gauge()
+                            .value())
+                    .isOne();
             assertThat(meters.get("headroom.pool.size").gauge().value()).isEqualTo(4);
-            assertThat(meters.get("headroom.pool.wait").tags("lane", "read").functionTimer().count()).isOne();
-            assertThat(meters.get("headroom.tenant.overdue.wakes").gauge().value()).isOne();
+            assertThat(meters.get("headroom.pool.wait")
+                            .tags("lane", "read")
+                            .functionTimer()
+                            .count())
+                    .isOne();
+            assertThat(meters.get("headroom.tenant.overdue.wakes").gauge().value())
+                    .isOne();
         }
 
         eventually(() -> assertThat(meters.find("headroom.pool.size").gauges())

@@ -37,11 +37,14 @@ class WaitingTest {
 
     @Test
     void aFullPoolAndAServerThatIsDownAreDifferentErrors() throws IOException {
-        Tenant full = stage.open(SIZE + 1, "database.acquire_timeout=50ms", "tenancy.default_tenant.min_connections=1").defaultTenant();
+        Tenant full = stage.open(SIZE + 1, "database.acquire_timeout=50ms", "tenancy.default_tenant.min_connections=1")
+                .defaultTenant();
         eventually(() -> assertThat(full.stats().orElseThrow().idle()).isOne());
-        DataSource down = stage.single("database.acquire_timeout=100ms", "database.url=postgres://app@127.0.0.1:" + EmbeddedServer.freePort());
+        DataSource down = stage.single(
+                "database.acquire_timeout=100ms", "database.url=postgres://app@127.0.0.1:" + EmbeddedServer.freePort());
 
-        assertThatThrownBy(() -> List.of(full.writes().getConnection(), full.reads().getConnection()))
+        assertThatThrownBy(() ->
+                        List.of(full.writes().getConnection(), full.reads().getConnection()))
                 .isInstanceOf(PoolSaturatedException.class)
                 .isInstanceOf(SQLTransientConnectionException.class)
                 .hasMessageStartingWith("the datastore connection pool is saturated; retry shortly");
@@ -91,7 +94,8 @@ class WaitingTest {
         List<Future<Boolean>> crowd = IntStream.range(0, 24)
                 .mapToObj(member -> stage.inBackground(() -> {
                     for (int borrow = 0; borrow < 100; borrow++) {
-                        try (Connection connection = (member % 3 == 0 ? tenant.writes() : tenant.reads()).getConnection()) {
+                        try (Connection connection =
+                                (member % 3 == 0 ? tenant.writes() : tenant.reads()).getConnection()) {
                             String pid = run(connection, Stage.PID);
                             assertThat(inUse.add(pid)).isTrue();
                             Thread.yield();
@@ -117,15 +121,18 @@ class WaitingTest {
             Headroom pools = stage.open(Stage.builder().resolver(tenant -> Optional.of(hung)));
             List<Socket> dialled = new ArrayList<>();
             for (int i = 0; i < 4; i++) {
-                assertThat(stage.inBackground(pools.tenant("hung").writes()::getConnection)).isNotDone();
+                assertThat(stage.inBackground(pools.tenant("hung").writes()::getConnection))
+                        .isNotDone();
                 dialled.add(silent.accept());
             }
             assertThat(pools.tenant("hung").stats().orElseThrow().opening()).isEqualTo(4);
             assertThat(run(pools.defaultTenant().reads(), "SELECT 1")).isEqualTo("1");
             pools.close();
 
-            Headroom hasty = stage.open(Stage.builder("database.connect_timeout=300ms").resolver(tenant -> Optional.of(hung)));
-            assertThat(stage.inBackground(hasty.tenant("hung").writes()::getConnection)).isNotDone();
+            Headroom hasty =
+                    stage.open(Stage.builder("database.connect_timeout=300ms").resolver(tenant -> Optional.of(hung)));
+            assertThat(stage.inBackground(hasty.tenant("hung").writes()::getConnection))
+                    .isNotDone();
             dialled.add(silent.accept());
             for (Socket socket : dialled) {
                 try (socket) {
@@ -146,6 +153,8 @@ class WaitingTest {
         }
 
         assertThat(pools.loadedTenants()).hasSize(40);
-        assertThat(Thread.getAllStackTraces().keySet()).filteredOn(thread -> !before.contains(thread)).hasSizeLessThan(10);
+        assertThat(Thread.getAllStackTraces().keySet())
+                .filteredOn(thread -> !before.contains(thread))
+                .hasSizeLessThan(10);
     }
 }

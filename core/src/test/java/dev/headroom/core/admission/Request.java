@@ -5,6 +5,7 @@ class Request extends Waiter<String> {
     Slot<String> slot;
     Refusal refusal;
     int answers;
+    int summonses;
 
     Request(Lane lane, Object key, int affinity, long deadline) {
         super(lane, key, affinity, deadline);
@@ -20,6 +21,11 @@ class Request extends Waiter<String> {
     protected void refused(Refusal reason) {
         refusal = reason;
         answers++;
+    }
+
+    @Override
+    protected void summoned() {
+        summonses++;
     }
 
     boolean isGranted() {

@@ -6,7 +6,6 @@ import static dev.headroom.proxy.rig.Send.join;
 import static dev.headroom.proxy.rig.Send.parse;
 import static dev.headroom.proxy.rig.Send.query;
 import static dev.headroom.proxy.rig.Send.sync;
-import static dev.headroom.proxy.rig.Stage.POOL_SIZE;
 import static dev.headroom.proxy.rig.Stage.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -20,7 +19,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;

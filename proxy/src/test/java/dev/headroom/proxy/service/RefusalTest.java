@@ -13,7 +13,6 @@ import static dev.headroom.proxy.rig.Stage.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.rig.Postgres;
 import dev.headroom.proxy.rig.Reply;
 import dev.headroom.proxy.rig.Stage;

@@ -20,14 +20,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 class TenantTest {
-    private static final String DATABASE = Postgres.createDatabase(
-            "CREATE USER tenant_ann; CREATE USER tenant_bob");
+    private static final String DATABASE = Postgres.createDatabase("CREATE USER tenant_ann; CREATE USER tenant_bob");
     private static final String PID = "SELECT pg_backend_pid()";
 
     @RegisterExtension

@@ -248,13 +248,15 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     }
 
     private PreparedStatement prepared(String sql, PreparedStatement statement) {
-        BorrowedPreparedStatement<?> prepared = new BorrowedPreparedStatement<>(this, leftovers().add(statement));
+        BorrowedPreparedStatement<?> prepared =
+                new BorrowedPreparedStatement<>(this, leftovers().add(statement));
         prepared.of(sql);
         return prepared;
     }
 
     private CallableStatement callable(String sql, CallableStatement statement) {
-        BorrowedCallableStatement call = new BorrowedCallableStatement(this, leftovers().add(statement));
+        BorrowedCallableStatement call =
+                new BorrowedCallableStatement(this, leftovers().add(statement));
         call.of(sql);
         return call;
     }

@@ -73,7 +73,10 @@ final class LaneSource implements LaneDataSource {
         for (long now = start; ; now = System.nanoTime()) {
             Pool<Backend> pool = slot != null ? slot.pool() : pools.load(name);
             TenantPool tenant = TenantPool.of(pool);
-            long deadline = start + (loginTimeout > 0 ? TimeUnit.SECONDS.toNanos(loginTimeout) : tenant.plan().acquireNanos());
+            long deadline = start
+                    + (loginTimeout > 0
+                            ? TimeUnit.SECONDS.toNanos(loginTimeout)
+                            : tenant.plan().acquireNanos());
             if (slot == null) {
                 ParkedWaiter waiter = new ParkedWaiter(lane, affinity(), deadline);
                 if (!pool.enqueue(waiter, now)) {

@@ -21,10 +21,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 import org.postgresql.PGProperty;
+import org.postgresql.ssl.DefaultJavaSSLFactory;
 
 /** A server, a database and a login, as the driver's properties. Only hosts and ports are ever put into a URL. */
 public record Address(Map<String, String> properties) {
-    private static final Map<String, String> RENAMED = Map.of("application_name", "ApplicationName", "channel_binding", "channelBinding");
+    private static final Map<String, String> RENAMED =
+            Map.of("application_name", "ApplicationName", "channel_binding", "channelBinding");
 
     /**
      * Empty if the driver cannot read the URL, or it names a Unix socket.
@@ -48,7 +50,13 @@ public record Address(Map<String, String> properties) {
     public static Address of(DatabaseUrl url, Map<String, String> defaults) {
         Map<String, String> properties = new HashMap<>(defaults);
         Stream.of(url.parameters(), url.tls())
-                .forEach(given -> given.forEach((name, value) -> properties.put(RENAMED.getOrDefault(name, name), value)));
+                .forEach(given ->
+                        given.forEach((name, value) -> properties.put(RENAMED.getOrDefault(name, name), value)));
+        if (properties.remove("sslrootcert", "system")) {
+            // The driver would take libpq's word for the name of a file.
+            properties.put("sslfactory", DefaultJavaSSLFactory.class.getName());
+            properties.put("sslmode", "verify-full");
+        }
         List<String> hosts = Stream.of(url.host().split(",", -1))
                 .map(host -> host.contains(":") ? "[" + host + "]" : host)
                 .toList();

@@ -27,7 +27,8 @@ public final class Backend {
     private boolean timeoutChanged;
     private long aliveAt;
 
-    private Backend(BaseConnection driver, Line line, Defaults defaults, Knowledge knowledge, int networkTimeout) throws SQLException {
+    private Backend(BaseConnection driver, Line line, Defaults defaults, Knowledge knowledge, int networkTimeout)
+            throws SQLException {
         this.driver = driver;
         this.line = line;
         this.defaults = defaults;
@@ -96,6 +97,9 @@ public final class Backend {
      * @throws SQLException if the connection is broken
      */
     public boolean clean(long now) throws SQLException {
+        if (driver.getQueryExecutor().isClosed()) {
+            throw new SQLException("it was lost while in use", "08006");
+        }
         own.rollBack();
         Reset reset = trail.finish(defaults.initSql() != null);
         if (reset == Reset.RECONNECT) {
