@@ -71,7 +71,7 @@ abstract class AdmissionContract {
 
         readers.get(0).release();
         oneReadMore.get();
-        queue(HOME, WRITE);
+        assertThat(queue(HOME, WRITE)).isNotDone();
         assertThat(pool(HOME).connections()).isEqualTo(size);
     }
 
@@ -90,11 +90,11 @@ abstract class AdmissionContract {
     void aNamedTenantHasFourConnectionsOfWhichReadsGetThree() throws Exception {
         start();
         holdMany("a", READ, 3);
-        queue("a", READ);
+        assertThat(queue("a", READ)).isNotDone();
 
         assertThat(value(hold("a", WRITE).connection(), "SELECT current_database()"))
                 .isEqualTo("a");
-        queue("a", WRITE);
+        assertThat(queue("a", WRITE)).isNotDone();
         hold(HOME, READ);
         assertThat(pool(HOME).allowance()).isEqualTo(32);
     }

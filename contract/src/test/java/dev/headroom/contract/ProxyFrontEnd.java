@@ -19,7 +19,11 @@ final class ProxyFrontEnd implements FrontEnd {
     ProxyFrontEnd(String user, List<String> settings) throws IOException {
         this.user = user;
         List<String> all = Stream.concat(
-                        Stream.of("proxy.listen=127.0.0.1:0", "proxy.auth_type=trust", "proxy.threads=1", "proxy.shutdown_timeout=1ms"),
+                        Stream.of(
+                                "proxy.listen=127.0.0.1:0",
+                                "proxy.auth_type=trust",
+                                "proxy.threads=1",
+                                "proxy.shutdown_timeout=1ms"),
                         settings.stream())
                 .toList();
         proxy = Proxy.start(Configuration.load(null, Map.of("DATABASE_URL", Postgres.url(user)), all)

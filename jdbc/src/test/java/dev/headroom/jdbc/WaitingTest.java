@@ -98,7 +98,7 @@ class WaitingTest {
                                 (member % 3 == 0 ? tenant.writes() : tenant.reads()).getConnection()) {
                             String pid = run(connection, Stage.PID);
                             assertThat(inUse.add(pid)).isTrue();
-                            Thread.yield();
+                            run(connection, "");
                             inUse.remove(pid);
                         }
                     }

@@ -60,8 +60,8 @@ public enum Contender {
 
     private static Open agroal(String url, int size) throws SQLException {
         AgroalDataSource pool = AgroalDataSource.from(new AgroalDataSourceConfigurationSupplier()
-                .connectionPoolConfiguration(
-                        config -> config.maxSize(size).connectionFactoryConfiguration(factory -> factory.jdbcUrl(url))));
+                .connectionPoolConfiguration(config ->
+                        config.maxSize(size).connectionFactoryConfiguration(factory -> factory.jdbcUrl(url))));
         return new Open(pool, pool, pool::close);
     }
 

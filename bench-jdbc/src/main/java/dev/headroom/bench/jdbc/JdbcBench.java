@@ -57,7 +57,9 @@ public final class JdbcBench {
                         + " ALTER TABLE events OWNER TO app");
             }
             server.hba("host all app 127.0.0.1/32 scram-sha-256");
-            System.out.printf("Java %s, %d cores%n%n", Runtime.version(), Runtime.getRuntime().availableProcessors());
+            System.out.printf(
+                    "Java %s, %d cores%n%n",
+                    Runtime.version(), Runtime.getRuntime().availableProcessors());
             JdbcBench bench =
                     new JdbcBench("jdbc:postgresql://127.0.0.1:" + server.port() + "/postgres?user=app&password=bench");
             for (String name : chosen) {
@@ -85,24 +87,30 @@ public final class JdbcBench {
     }
 
     private void borrow(int threads) throws Exception {
-        Figures rates = new Figures("Borrow and return on " + threads + (threads == 1 ? " thread" : " threads") + ", per µs");
-        interleave(List.of(Contender.values()), 1, (contender, counts) -> rates.add(contender, new Runner(new OptionsBuilder()
-                        .include(BorrowAndReturn.class.getName())
-                        .param("contender", contender.name())
-                        .param("url", url)
-                        .threads(threads)
-                        .forks(1)
-                        .warmupIterations(2)
-                        .warmupTime(TimeValue.milliseconds(threads == 1 ? 500 : 1000))
-                        .measurementIterations(1)
-                        .measurementTime(TimeValue.milliseconds(600))
-                        .timeUnit(TimeUnit.MICROSECONDS)
-                        .shouldFailOnError(true)
-                        .verbosity(VerboseMode.SILENT)
-                        .build())
-                .runSingle()
-                .getPrimaryResult()
-                .getScore()));
+        Figures rates =
+                new Figures("Borrow and return on " + threads + (threads == 1 ? " thread" : " threads") + ", per µs");
+        interleave(
+                List.of(Contender.values()),
+                1,
+                (contender, counts) -> rates.add(
+                        contender,
+                        new Runner(new OptionsBuilder()
+                                        .include(BorrowAndReturn.class.getName())
+                                        .param("contender", contender.name())
+                                        .param("url", url)
+                                        .threads(threads)
+                                        .forks(1)
+                                        .warmupIterations(2)
+                                        .warmupTime(TimeValue.milliseconds(threads == 1 ? 500 : 1000))
+                                        .measurementIterations(1)
+                                        .measurementTime(TimeValue.milliseconds(600))
+                                        .timeUnit(TimeUnit.MICROSECONDS)
+                                        .shouldFailOnError(true)
+                                        .verbosity(VerboseMode.SILENT)
+                                        .build())
+                                .runSingle()
+                                .getPrimaryResult()
+                                .getScore()));
         rates.print(HIKARI, AGROAL, BEECP);
     }
 
@@ -112,7 +120,8 @@ public final class JdbcBench {
             return;
         }
         Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
-        Object factory = Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
+        Object factory =
+                Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
         select("2,000 virtual threads", (ThreadFactory) factory, 2000);
     }
 

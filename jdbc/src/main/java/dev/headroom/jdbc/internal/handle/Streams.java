@@ -1,14 +1,14 @@
 package dev.headroom.jdbc.internal.handle;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.Reader;
 import java.io.ByteArrayInputStream;
 import java.io.CharArrayReader;
 import java.io.FilterInputStream;
 import java.io.FilterOutputStream;
 import java.io.FilterReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.Reader;
 
 /** A large object's stream reads and writes on the connection, so it too must end with the borrow. */
 final class Streams {

@@ -130,7 +130,9 @@ public final class Directory {
     ControlConnection openControl(String applicationName) throws IOException {
         try {
             Optional<Address> own = settings.find(FleetSettings.URL).map(url -> Address.of(url, driverProperties));
-            Address login = own.isPresent() ? own.get() : plan(new PoolName(Kind.PLATFORM, "platform")).login();
+            Address login = own.isPresent()
+                    ? own.get()
+                    : plan(new PoolName(Kind.PLATFORM, "platform")).login();
             return new DriverControl(login.withSettings(Fleet.KEEPALIVES), applicationName);
         } catch (SQLException e) {
             throw new IOException(e.getMessage(), e);

@@ -37,7 +37,9 @@ final class Leaks {
     void returned(Slot<?> slot) {
         Borrow borrow = thresholdNanos > 0 ? borrows.remove(slot) : null;
         if (borrow != null && borrow.reported) {
-            LOG.info("Tenant \"{}\": a connection that seemed to have leaked is back", slot.pool().name());
+            LOG.info(
+                    "Tenant \"{}\": a connection that seemed to have leaked is back",
+                    slot.pool().name());
         }
     }
 

@@ -66,7 +66,10 @@ final class Links {
         }
         try {
             Backend backend = Backend.open(
-                    fleet == null ? login : login.withSettings(Fleet.KEEPALIVES), link.line, plan.defaults(), knowledge);
+                    fleet == null ? login : login.withSettings(Fleet.KEEPALIVES),
+                    link.line,
+                    plan.defaults(),
+                    knowledge);
             if (fleet != null) {
                 fleet.uses(backend.driver().getQueryExecutor().getUser());
             }

@@ -25,15 +25,21 @@ record Plan(
         int validationMillis,
         long keepaliveNanos) {
 
-    static Plan of(Address address, Credentials.@Nullable Source credentials, Value<Integer> size, int minimum, Settings settings) {
+    static Plan of(
+            Address address,
+            Credentials.@Nullable Source credentials,
+            Value<Integer> size,
+            int minimum,
+            Settings settings) {
         return new Plan(
                 address,
                 credentials,
                 PoolSettings.poolLimits(
-                        settings,
-                        size,
-                        settings.get(PoolSettings.WRITE_RESERVE_PERCENT),
-                        settings.get(PoolSettings.MAX_LIFETIME)).withMinimum(Math.min(minimum, size.value())),
+                                settings,
+                                size,
+                                settings.get(PoolSettings.WRITE_RESERVE_PERCENT),
+                                settings.get(PoolSettings.MAX_LIFETIME))
+                        .withMinimum(Math.min(minimum, size.value())),
                 Defaults.of(settings),
                 acquireNanos(settings),
                 settings.get(JdbcSettings.VALIDATE_AFTER).toNanos(),

@@ -160,7 +160,10 @@ public final class Pools {
     private TenantPool connector(PoolName name, Plan plan) {
         Fleet budgeted = directory.isBehindPooler(plan) ? null : fleet;
         return new TenantPool(
-                name, plan, new Shared(links, clock, leaks, this::tellWatchers, budgeted), tenant(name)::retireConnections);
+                name,
+                plan,
+                new Shared(links, clock, leaks, this::tellWatchers, budgeted),
+                tenant(name)::retireConnections);
     }
 
     public CompletionStage<Tenant> wake(String tenant) throws SQLException {

@@ -10,4 +10,9 @@ import org.jspecify.annotations.Nullable;
  * @param watchers told after a tenant may have been loaded or dropped
  * @param fleet null if there is no fleet budget, or this pool connects through a pooler
  */
-record Shared(Links links, Clock clock, Leaks leaks, Consumer<PoolName> watchers, @Nullable Fleet fleet) {}
+record Shared(
+        Links links,
+        Clock clock,
+        Leaks leaks,
+        Consumer<PoolName> watchers,
+        @Nullable Fleet fleet) {}

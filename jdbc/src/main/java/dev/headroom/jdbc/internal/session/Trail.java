@@ -108,7 +108,8 @@ public final class Trail {
                 // The user's set-up may well fail in a session that still has some of its effects.
                 reset = reset.and(Reset.EVERYTHING);
             }
-            holdsOthersValues = reset != Reset.EVERYTHING && (holdsOthersValues || effects.has(Effect.ADVANCES_SEQUENCE));
+            holdsOthersValues =
+                    reset != Reset.EVERYTHING && (holdsOthersValues || effects.has(Effect.ADVANCES_SEQUENCE));
             ledger.clear();
             needed = Reset.NOTHING;
             return reset;
