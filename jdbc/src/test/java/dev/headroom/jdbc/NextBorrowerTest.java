@@ -6,6 +6,7 @@ import static dev.headroom.jdbc.Stage.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.headroom.jdbc.internal.session.SequenceHabit;
 import java.io.StringReader;
 import java.sql.CallableStatement;
 import java.sql.Connection;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.function.ThrowingConsumer;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyManager;
 import org.postgresql.core.BaseConnection;
@@ -237,6 +239,32 @@ class NextBorrowerTest {
                 assertThatThrownBy(() -> run(connection, "SELECT currval('numbered_id_seq')"))
                         .hasMessageContaining("not yet defined");
             }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, SequenceHabit.TRIALS + 10})
+    void theFirstBorrowerToAskGetsNobodyElsesValue(int earlierBorrowers) throws SQLException {
+        DataSource pool = stage.single();
+        for (int i = 0; i < earlierBorrowers; i++) {
+            run(pool, "INSERT INTO numbered DEFAULT VALUES");
+        }
+
+        try (Connection connection = pool.getConnection()) {
+            run(connection, "INSERT INTO also_numbered DEFAULT VALUES");
+            assertThatThrownBy(() -> run(connection, "SELECT currval('numbered_id_seq')"))
+                    .hasMessageContaining("not yet defined");
+        }
+    }
+
+    @Test
+    void theFirstBorrowerToAskGetsItsOwnValue() throws SQLException {
+        DataSource pool = stage.single();
+        run(pool, "INSERT INTO numbered DEFAULT VALUES");
+
+        try (Connection connection = pool.getConnection()) {
+            String id = run(connection, "INSERT INTO numbered DEFAULT VALUES RETURNING id");
+            assertThat(run(connection, "SELECT currval('numbered_id_seq')")).isEqualTo(id);
         }
     }
 

@@ -4,6 +4,7 @@ import static dev.headroom.jdbc.Stage.direct;
 import static dev.headroom.jdbc.Stage.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.headroom.jdbc.internal.session.SequenceHabit;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -31,6 +32,9 @@ public class RoundTripTest {
         DataSource pool = stage.open(Stage.builder().driverProperty("socketFactory", Counting.class.getName()))
                 .defaultTenant()
                 .writes();
+        for (int trial = 0; trial <= SequenceHabit.TRIALS; trial++) {
+            run(pool, "INSERT INTO plain (n) VALUES (-1)");
+        }
         int[] writes = new int[41];
 
         for (int borrow = 0; borrow < writes.length; borrow++) {

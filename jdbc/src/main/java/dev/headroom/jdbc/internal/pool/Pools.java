@@ -10,6 +10,7 @@ import dev.headroom.jdbc.DatabaseUnavailableException;
 import dev.headroom.jdbc.Tenant;
 import dev.headroom.jdbc.internal.pool.PoolName.Kind;
 import dev.headroom.jdbc.internal.session.Backend;
+import dev.headroom.jdbc.internal.session.SequenceHabit;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.util.List;
@@ -38,6 +39,7 @@ public final class Pools {
     private final Admission<PoolName, Backend> admission;
     private final Links links = new Links();
     private final Leaks leaks;
+    private final SequenceHabit sequences = new SequenceHabit();
     private final @Nullable Fleet fleet;
     private final Tenant defaultTenant;
     private final Tenant platform;
@@ -162,7 +164,7 @@ public final class Pools {
         return new TenantPool(
                 name,
                 plan,
-                new Shared(links, clock, leaks, this::tellWatchers, budgeted),
+                new Shared(links, clock, leaks, sequences, this::tellWatchers, budgeted),
                 tenant(name)::retireConnections);
     }
 

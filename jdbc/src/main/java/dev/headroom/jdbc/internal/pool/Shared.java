@@ -1,6 +1,7 @@
 package dev.headroom.jdbc.internal.pool;
 
 import dev.headroom.fleet.Fleet;
+import dev.headroom.jdbc.internal.session.SequenceHabit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -14,5 +15,6 @@ record Shared(
         Links links,
         Clock clock,
         Leaks leaks,
+        SequenceHabit sequences,
         Consumer<PoolName> watchers,
         @Nullable Fleet fleet) {}

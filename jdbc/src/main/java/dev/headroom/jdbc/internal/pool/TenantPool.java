@@ -9,6 +9,7 @@ import dev.headroom.jdbc.internal.handle.BorrowedConnection;
 import dev.headroom.jdbc.internal.handle.Lender;
 import dev.headroom.jdbc.internal.session.Backend;
 import dev.headroom.jdbc.internal.session.Knowledge;
+import dev.headroom.jdbc.internal.session.SequenceHabit;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
@@ -33,6 +34,7 @@ final class TenantPool implements Connector<Backend>, Lender {
     private final Links links;
     private final Clock clock;
     private final Leaks leaks;
+    private final SequenceHabit sequences;
     private final @Nullable Fleet fleet;
     private final Consumer<PoolName> watchers;
     private final Runnable retireAll;
@@ -51,10 +53,11 @@ final class TenantPool implements Connector<Backend>, Lender {
         links = shared.links();
         clock = shared.clock();
         leaks = shared.leaks();
+        sequences = shared.sequences();
         fleet = shared.fleet();
         watchers = shared.watchers();
         this.retireAll = retireAll;
-        knowledge = new Knowledge(retireAll);
+        knowledge = new Knowledge(sequences, retireAll);
         brokenAt = clock.recent() - 1;
     }
 
@@ -71,7 +74,7 @@ final class TenantPool implements Connector<Backend>, Lender {
         boolean moved = !plan.address().equals(newPlan.address());
         plan = newPlan;
         if (moved) {
-            knowledge = new Knowledge(retireAll);
+            knowledge = new Knowledge(sequences, retireAll);
             retireAll.run();
         }
         if (newPlan.limits().minimum() > 0) {

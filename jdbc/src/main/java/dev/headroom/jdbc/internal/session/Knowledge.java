@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 public final class Knowledge {
     final CatalogCache catalog = new CatalogCache();
 
-    /** Whether any borrower has asked for currval or lastval. */
-    volatile boolean readsSequences;
+    final SequenceHabit sequences;
 
     private final Runnable onMisjudged;
 
     /** The callback runs when statements that were taken for plain may have left state on any of the connections. */
-    public Knowledge(Runnable onMisjudged) {
+    public Knowledge(SequenceHabit sequences, Runnable onMisjudged) {
+        this.sequences = sequences;
         this.onMisjudged = onMisjudged;
     }
 

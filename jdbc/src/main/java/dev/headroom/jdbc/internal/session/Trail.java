@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>The values behind currval and lastval are left by any INSERT, which must not cost a round trip. So they stay until
  * a later borrower is about to run something that may ask for them. Forgetting cannot spare that borrower's own, so
- * once anybody in the pool has asked, they are also forgotten before a borrower makes any.
+ * if the {@link SequenceHabit} says so they are also forgotten before a borrower makes any.
  */
 public final class Trail {
     private static final Logger LOG = LoggerFactory.getLogger(Trail.class);
@@ -48,7 +48,7 @@ public final class Trail {
             Assessment statement = texts.assess(sql, driver.getStandardConformingStrings());
             statement.update(knowledge.catalog);
             if (statement.effects().has(Effect.READS_SEQUENCE)) {
-                knowledge.readsSequences = true;
+                knowledge.sequences.asked();
             }
             if (holdsOthersValues && mustForgetBefore(statement)) {
                 own.run("DISCARD SEQUENCES");
@@ -66,11 +66,12 @@ public final class Trail {
         // Within a transaction forgetting takes the snapshot, which a LOCK TABLE must come before.
         boolean mayHideARead =
                 !statement.isCovered() && (statement.analysis().query() || own.transaction() == TransactionState.IDLE);
-        return (effects.hasAny(MAY_READ_SEQUENCE)
+        return own.transaction() != TransactionState.FAILED
+                && (effects.hasAny(MAY_READ_SEQUENCE)
                         || mayHideARead
-                        || (knowledge.readsSequences && effects.has(Effect.ADVANCES_SEQUENCE)))
-                && !ledger.effects().has(Effect.ADVANCES_SEQUENCE)
-                && own.transaction() != TransactionState.FAILED;
+                        || (effects.has(Effect.ADVANCES_SEQUENCE)
+                                && !ledger.effects().has(Effect.ADVANCES_SEQUENCE)
+                                && knowledge.sequences.mayAsk()));
     }
 
     /** A statement failed, so the names in it need not exist. */
@@ -123,7 +124,7 @@ public final class Trail {
             knowledge.refresh(own);
             ledger.reconsider(knowledge.catalog);
             if (ledger.effects().has(Effect.READS_SEQUENCE)) {
-                knowledge.readsSequences = true;
+                knowledge.sequences.asked();
             }
         } catch (SQLException e) {
             if (driver.isClosed()) {
