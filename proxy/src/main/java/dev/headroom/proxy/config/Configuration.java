@@ -60,9 +60,7 @@ public final class Configuration {
                 settings.get(AuthSettings.TYPE),
                 auth,
                 TlsSettings.forClients(settings),
-                settings.written(URL)
-                        .map(url -> TlsSettings.forServer(settings, url.value(), url.origin()))
-                        .orElseGet(() -> TlsSettings.forServers(settings)),
+                TlsSettings.forDefaultServer(settings),
                 settings.get(ClientSettings.MAX_CLIENTS),
                 settings.get(ClientSettings.LOGIN_TIMEOUT),
                 settings.get(PoolSettings.ACQUIRE_TIMEOUT),

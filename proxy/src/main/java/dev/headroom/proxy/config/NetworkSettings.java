@@ -131,6 +131,11 @@ final class NetworkSettings {
     }
 
     static void validate(Settings settings, Findings findings) {
+        if (settings.get(SOCKET_DIR).startsWith("@")) {
+            List.of(SOCKET_MODE, SOCKET_GROUP)
+                    .forEach(setting -> CrossChecks.noEffect(
+                            settings, setting, " on an abstract socket, which every local user can open", findings));
+        }
         if (settings.get(LISTEN).isEmpty() && settings.get(SOCKET_DIR).isEmpty()) {
             Value<?> listen = settings.written(LISTEN).orElseThrow();
             findings.problem(

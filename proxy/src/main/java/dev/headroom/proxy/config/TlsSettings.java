@@ -6,6 +6,7 @@ import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.InvalidValue;
 import dev.headroom.core.settings.Origin;
+import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Value;
@@ -125,6 +126,15 @@ final class TlsSettings {
         CLIENT.require(settings, SslMode.ALLOW, CLIENT.certFile, findings);
         CLIENT.require(settings, SslMode.ALLOW, CLIENT.keyFile, findings);
         CLIENT.require(settings, SslMode.VERIFY_CA, CLIENT.caFile, findings);
+        if (CLIENT.mode(settings) == SslMode.DISABLE) {
+            List.of(CLIENT.certFile, CLIENT.keyFile, CLIENT.caFile)
+                    .forEach(file ->
+                            CrossChecks.noEffect(settings, file, " while client_tls_sslmode is disable", findings));
+        }
+        if (!forDefaultServer(settings).mode().atLeast(SslMode.VERIFY_CA)) {
+            CrossChecks.noEffect(
+                    settings, SERVER.caFile, " unless the server's sslmode is verify-ca or verify-full", findings);
+        }
         settings.written(CURVE)
                 .filter(curve -> curve.value().equalsIgnoreCase("none"))
                 .ifPresent(curve -> findings.problem(
@@ -149,6 +159,13 @@ final class TlsSettings {
 
     static TlsOptions forServers(Settings settings) {
         return SERVER.options(settings, null);
+    }
+
+    /** That of the server in database.url, if there is one. */
+    static TlsOptions forDefaultServer(Settings settings) {
+        return settings.written(PoolSettings.URL)
+                .map(url -> forServer(settings, url.value(), url.origin()))
+                .orElseGet(() -> forServers(settings));
     }
 
     /** A URL's files replace the general ones. Its mode replaces a default, and never weakens a mode that was set. */

@@ -207,6 +207,23 @@ class PgBouncerIniTest {
                 .contains(":5: what follows ; or #");
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            unix_socket_mode = 0700   | unix_socket_dir = @pg        | true
+            unix_socket_group = staff | unix_socket_dir = @pg        | true
+            unix_socket_group = staff | unix_socket_dir = /run/pg    | false
+            server_tls_ca_file = ca   | server_tls_sslmode = require | true
+            server_tls_ca_file = ca   | server_tls_sslmode = verify-ca | false
+            client_tls_ca_file = ca   | client_tls_sslmode = disable | true
+            client_tls_cert_file = c  | client_tls_sslmode = disable | true
+            client_tls_key_file = k   | client_tls_sslmode = disable | true
+            """)
+    void aSecurityKeyThatAnotherSwitchesOffIsReported(String key, String other, boolean reported) throws IOException {
+        assertThat(load(key + "\n" + other).notices())
+                .hasSize(reported ? 1 : 0)
+                .allMatch(notice -> notice.contains(":5: " + key.split(" ", -1)[0] + " has no effect"));
+    }
+
     @Test
     void aLaterLineReplacesADatabaseAsAWholeAndNoHostMeansTheSocket() throws IOException {
         Target target = route(
