@@ -35,10 +35,10 @@ final class FleetLoadReport implements Report {
                 "CPU for a round, ms",
                 "% of a core");
         List<Headroom> fleet = new ArrayList<>();
-        try (EmbeddedServer server = FleetReport.startServer(rig, 2400);
+        try (EmbeddedServer server = FleetReport.startServer(rig, 500);
                 Connection admin = server.connect("postgres")) {
             try {
-                for (int size : List.of(10, 100, 500)) {
+                for (int size : List.of(10, 50, 100)) {
                     while (fleet.size() < size) {
                         fleet.add(start(server));
                         TimeUnit.MILLISECONDS.sleep(20);
