@@ -36,7 +36,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=dev.headroom</errorprone>
-    <!-- Tests tagged "external" need outside programs; .ci/run installs those and lifts this. -->
+    <!-- Tests tagged "external" are slow or need outside programs; .ci/run installs those and lifts this. -->
     <excludedGroups>external</excludedGroups>
   </properties>
 

@@ -9,10 +9,12 @@ import java.util.Comparator;
 import java.util.stream.Stream;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Explore further with {@code -Drace.interleavings=N}. */
+@Tag("external")
 public class RaceTest {
     /** Used only under a lock, or by one thread. Switching threads inside them would spend the runs on nothing. */
     private static final String[] BOOKKEEPING = Stream.of(
