@@ -20,6 +20,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -68,6 +69,7 @@ class TenantTest {
     }
 
     @Test
+    @Tag("external")
     void aThousandTenantsNeedNoMoreThreadsAndTheIdleOnesHoldNothing() throws IOException {
         Set<Thread> threadsBefore = Thread.getAllStackTraces().keySet();
         Proxy proxy = startTenants("tenancy.residency.max_resident=100", "tenancy.databases.max_connections=1");
