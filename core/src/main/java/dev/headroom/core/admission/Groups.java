@@ -252,9 +252,15 @@ final class Groups {
             }
         }
 
-        /** Takes a place in all of the key's groups, or in none. */
-        boolean tryTake(Object key) {
+        /**
+         * Takes a place in all of the key's groups, or in none. Another pool may have taken the last since a waiter saw
+         * it free, and that waiter must then claim one, or nothing would wake it.
+         */
+        boolean tryTake(Object key, long now) {
             synchronized (Groups.this) {
+                if (pool.hasWaiters() && claimIfFull(key, now)) {
+                    return false;
+                }
                 Member member = member(key);
                 if (firstFull(member) != null) {
                     dropIfUnused(member);

@@ -147,7 +147,7 @@ final class Slots<C> {
             }
             return null;
         }
-        if (!places.tryTake(key)) {
+        if (!places.tryTake(key, now)) {
             cap.putBack();
             return null;
         }

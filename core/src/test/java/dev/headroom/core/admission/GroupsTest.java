@@ -6,6 +6,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 class GroupsTest extends Contract {
@@ -26,6 +27,21 @@ class GroupsTest extends Contract {
         assertThat(refusalAtDeadline(second, WRITE).detail())
                 .contains("user \"app\" is at its limit of 3")
                 .endsWith("raise max_user_connections");
+    }
+
+    @Test
+    void aRequestThatLosesTheLastPlaceAsItDialsStillClaimsOne() {
+        // The group has room when the second pool looks, and none when it dials, as if another thread had come between.
+        Group group = new Group("max_db_connections", "database", 1);
+        AtomicBoolean looked = new AtomicBoolean();
+        admission.group(
+                (tenant, role) -> tenant.equals("second") && !looked.getAndSet(true) ? List.of() : List.of(group), now);
+        Request holder = ask(first, WRITE);
+        Request request = ask(second, WRITE);
+        assertThat(request.isWaiting()).isTrue();
+        pass(ofMillis(100));
+        release(holder);
+        assertThat(request.isGranted()).isTrue();
     }
 
     @Test
