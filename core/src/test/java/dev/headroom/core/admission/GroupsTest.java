@@ -37,9 +37,9 @@ class GroupsTest extends Contract {
         admission.group(
                 (tenant, role) -> tenant.equals("second") && !looked.getAndSet(true) ? List.of() : List.of(group), now);
         Request holder = ask(first, WRITE);
+        pass(ofMillis(100));
         Request request = ask(second, WRITE);
         assertThat(request.isWaiting()).isTrue();
-        pass(ofMillis(100));
         release(holder);
         assertThat(request.isGranted()).isTrue();
     }
