@@ -16,6 +16,9 @@ final class FleetReport implements Report {
     private static final int CLIENTS = 14;
     private static final int CLIENTS_OF_ONE = 90;
 
+    /** The largest pool of which twenty fit the server. */
+    private static final int STATIC_SHARE = 5;
+
     private interface Launch {
         List<String> command(int port) throws IOException;
     }
@@ -43,10 +46,8 @@ final class FleetReport implements Report {
             table.row(deploy(rig, server, "Headroom, `fleet.budget = \"auto\"`", port -> headroom(rig, server, port)));
             Path program = rig.options().pgbouncer;
             if (program != null) {
-                for (int size : List.of(5, 10)) {
-                    String label = "PgBouncer, `default_pool_size = " + size + "`";
-                    table.row(deploy(rig, server, label, port -> pgbouncer(rig, program, server, size, port)));
-                }
+                String label = "PgBouncer, `default_pool_size = " + STATIC_SHARE + "`";
+                table.row(deploy(rig, server, label, port -> pgbouncer(rig, program, server, port)));
             }
         }
         return table;
@@ -155,8 +156,7 @@ final class FleetReport implements Report {
         return command;
     }
 
-    private static List<String> pgbouncer(Rig rig, Path program, EmbeddedServer server, int size, int port)
-            throws IOException {
+    private static List<String> pgbouncer(Rig rig, Path program, EmbeddedServer server, int port) throws IOException {
         Path ini = rig.write("fleet-" + port + ".ini", """
                 [databases]
                 %s = host=%s port=%s user=%s
@@ -169,7 +169,7 @@ final class FleetReport implements Report {
                 default_pool_size = %s
                 ignore_startup_parameters = extra_float_digits
                 """.formatted(
-                        Rig.DATABASE, EmbeddedServer.HOST, server.port(), Login.TRUST.role(), port, size));
+                        Rig.DATABASE, EmbeddedServer.HOST, server.port(), Login.TRUST.role(), port, STATIC_SHARE));
         return PgBouncerLaunch.command(program, ini);
     }
 }

@@ -26,6 +26,10 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** Runs the benchmarks that its arguments name, or all of them, and prints Markdown. */
 public final class JdbcBench {
+    /** JMH uses Unsafe, and each fork's warning about that would land among the tables. */
+    private static final String[] FORK_OPTIONS =
+            Runtime.version().feature() >= 24 ? new String[] {"--sun-misc-unsafe-memory-access=allow"} : new String[0];
+
     private static final List<String> ALL = List.of("borrow1", "borrow8", "select", "virtual", "cold", "reserve");
     private static final List<Contender> POOLS = List.of(HEADROOM, HIKARI, AGROAL, BEECP);
     private static final int ROUNDS = 5;
@@ -100,6 +104,7 @@ public final class JdbcBench {
                                         .param("url", url)
                                         .threads(threads)
                                         .forks(1)
+                                        .jvmArgsAppend(FORK_OPTIONS)
                                         .warmupIterations(2)
                                         .warmupTime(TimeValue.milliseconds(threads == 1 ? 500 : 1000))
                                         .measurementIterations(1)

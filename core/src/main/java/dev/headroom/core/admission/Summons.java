@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * nobody starves.
  */
 final class Summons<C> {
-    private static final long WINDOW = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final long WINDOW = TimeUnit.MILLISECONDS.toNanos(25);
 
     private final Lanes<C> lanes;
     private @Nullable Waiter<C> summoned;

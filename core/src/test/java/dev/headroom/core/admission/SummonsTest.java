@@ -31,7 +31,7 @@ class SummonsTest extends Contract {
         Slot<String> slot = ask(pool, WRITE).slot;
         Request waiter = ask(pool, READ);
 
-        for (int millis = 0; millis < 10; millis++) {
+        for (int millis = 0; millis < 25; millis++) {
             slot.offer(now);
             assertThat(pool.tryAcquire(WRITE, ROLE, 0, null, now)).isSameAs(slot);
             pool.serve(now);
@@ -39,7 +39,7 @@ class SummonsTest extends Contract {
         }
         slot.offer(now);
 
-        assertThat(waiter.summonses).isEqualTo(10);
+        assertThat(waiter.summonses).isEqualTo(25);
         assertThat(waiter.slot).isSameAs(slot);
     }
 
