@@ -26,7 +26,7 @@ class SummonsTest extends Contract {
     }
 
     @Test
-    void aWaiterInEitherLaneIsPassedOverForTenMillisecondsAtMost() {
+    void aWaiterInEitherLaneIsPassedOverOnlyInItsFirstMoments() {
         Pool<String> pool = pool(1);
         Slot<String> slot = ask(pool, WRITE).slot;
         Request waiter = ask(pool, READ);
