@@ -31,7 +31,7 @@ final class Batch implements Holder, Claim.Claimant {
     /** The most work that a read may find ahead of it. Small, so that a server with many cores still uses them. */
     private static final long MAX_COST = TimeUnit.MICROSECONDS.toNanos(500);
 
-    private static final int MAX_MEMBERS = 32;
+    private static final int MAX_MEMBERS = 64;
 
     /** The backend goes back to the pool at least this often, for the pool to apply its limits. */
     private static final long MAX_AGE = TimeUnit.MILLISECONDS.toNanos(100);
@@ -75,7 +75,7 @@ final class Batch implements Holder, Claim.Claimant {
     }
 
     boolean hasRoom(PureRead read, long now) {
-        if (members.size() >= MAX_MEMBERS || cost + costOf(read) > MAX_COST) {
+        if (members.size() >= MAX_MEMBERS || cost + costOf(read) > Math.max(MAX_COST, batches.unnoticedCost())) {
             return false;
         }
         return backend == null

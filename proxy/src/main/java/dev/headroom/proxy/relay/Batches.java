@@ -42,6 +42,7 @@ final class Batches {
     }
 
     private static final long WATCH_INTERVAL = TimeUnit.MILLISECONDS.toNanos(4);
+    private static final long MAX_UNNOTICED_COST = TimeUnit.MILLISECONDS.toNanos(2);
     private static final long MAX_PATIENCE = TimeUnit.MILLISECONDS.toNanos(30);
 
     /** A batch has stalled when its oldest member has waited this many times as long as is usual just now. */
@@ -75,6 +76,14 @@ final class Batches {
 
     void answered(long waitedNanos) {
         usualWait += (Math.min(waitedNanos, MAX_PATIENCE) - usualWait) / 64;
+    }
+
+    /**
+     * How much work may be put ahead of a read at no loss to it. On a server with no idle core, reads wait longer than
+     * their batches explain, and fewer backends serve them faster. With one, this stays below the usual bound.
+     */
+    long unnoticedCost() {
+        return Math.min(MAX_UNNOTICED_COST, usualWait * 3 / 4);
     }
 
     boolean isOverloaded() {
