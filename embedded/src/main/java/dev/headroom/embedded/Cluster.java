@@ -57,6 +57,17 @@ final class Cluster {
         Files.delete(passwordFile);
     }
 
+    /** A new cluster for the same programs. */
+    Cluster sibling() throws IOException {
+        return new Cluster(bin);
+    }
+
+    /** In place of {@link #initialize}. The original must be stopped, as the bundle has no pg_basebackup. */
+    void copy(Cluster original) throws IOException {
+        Host.openToServerAccount(directory);
+        run("cp", List.of("cp", "-Rp", original.data.toString(), data.toString()));
+    }
+
     void control(String... arguments) throws IOException {
         run("pg_ctl " + arguments[0], tool("pg_ctl", arguments));
     }

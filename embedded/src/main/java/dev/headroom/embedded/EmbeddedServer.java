@@ -41,12 +41,14 @@ public final class EmbeddedServer implements AutoCloseable {
     }
 
     private final Cluster cluster;
+    private final Map<String, String> settings;
     private final int port;
     private final String password;
 
-    private EmbeddedServer(Cluster cluster, int port, String password) {
+    private EmbeddedServer(Cluster cluster, Map<String, String> settings, String password) {
         this.cluster = cluster;
-        this.port = port;
+        this.settings = settings;
+        this.port = Integer.parseInt(settings.getOrDefault("port", ""));
         this.password = password;
     }
 
@@ -74,19 +76,26 @@ public final class EmbeddedServer implements AutoCloseable {
         OPEN.add(cluster);
         try {
             cluster.initialize(SUPERUSER, password);
-            Map<String, String> all = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-            all.putAll(DEFAULTS);
-            all.put("port", Integer.toString(freePort()));
-            all.putAll(settings);
+            Map<String, String> all = onFreePort(DEFAULTS, settings);
             cluster.overwrite("postgresql.auto.conf", configuration(all));
             String method = password.isEmpty() ? "trust" : "scram-sha-256";
-            cluster.overwrite("pg_hba.conf", List.of("host all all " + HOST + "/32 " + method));
+            String rule = " all " + HOST + "/32 " + method;
+            cluster.overwrite("pg_hba.conf", List.of("host all" + rule, "host replication" + rule));
             cluster.control("start");
-            return new EmbeddedServer(cluster, Integer.parseInt(all.get("port")), password);
+            return new EmbeddedServer(cluster, all, password);
         } catch (IOException | RuntimeException e) {
             remove(cluster);
             throw e;
         }
+    }
+
+    private static Map<String, String> onFreePort(Map<String, String> base, Map<String, String> changes)
+            throws IOException {
+        Map<String, String> all = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        all.putAll(base);
+        all.put("port", Integer.toString(freePort()));
+        all.putAll(changes);
+        return all;
     }
 
     /** A port of 127.0.0.1 on which nothing listens at this moment. */
@@ -108,13 +117,19 @@ public final class EmbeddedServer implements AutoCloseable {
         return lines;
     }
 
+    /** 127.0.0.1, unless {@code listen_addresses} is one other address of loopback. */
+    public String host() {
+        String listening = settings.getOrDefault("listen_addresses", HOST);
+        return listening.matches("127[\\d.]+") ? listening : HOST;
+    }
+
     public int port() {
         return port;
     }
 
     /** The URL names no user, because pgjdbc would prefer that one to the one passed beside it. */
     public String jdbcUrl(String database) {
-        return "jdbc:postgresql://" + HOST + ":" + port + "/" + URLEncoder.encode(database, UTF_8);
+        return "jdbc:postgresql://" + host() + ":" + port + "/" + URLEncoder.encode(database, UTF_8);
     }
 
     /** Connects as the superuser, with the JDBC driver that the caller has on its class path. */
@@ -128,7 +143,7 @@ public final class EmbeddedServer implements AutoCloseable {
         cluster.overwrite("pg_hba.conf", List.of(lines));
         cluster.control("reload");
         // The server acts on a pending signal before it accepts a connection, so this outlasts the reload.
-        try (var socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+        try (var socket = new Socket(host(), port)) {
             socket.setSoTimeout(RELOAD_TIMEOUT_MILLIS);
             socket.shutdownOutput();
             socket.getInputStream().readAllBytes();
@@ -147,6 +162,60 @@ public final class EmbeddedServer implements AutoCloseable {
     /** Ends every session with SQLSTATE 57P01, and returns when the server is back, with its data, on its port. */
     public synchronized void restart() throws IOException {
         cluster.control("restart", "--mode=fast");
+    }
+
+    /** Ends every session with SQLSTATE 57P01, and returns when replicas have all of its data and it is down. */
+    public synchronized void stop() throws IOException {
+        cluster.control("stop", "--mode=fast");
+    }
+
+    /** Ends every process at once, with no checkpoint, so that the next start has to recover. */
+    public synchronized void crash() throws IOException {
+        cluster.control("stop", "--mode=immediate");
+    }
+
+    /** After {@link #stop} or {@link #crash}. Returns when it takes connections. */
+    public synchronized void startAgain() throws IOException {
+        cluster.control("start");
+    }
+
+    /**
+     * Starts a streaming replica on a free port, with this server's settings but for the changes. This server is
+     * stopped while its files are copied, which ends its sessions.
+     */
+    public synchronized EmbeddedServer startReplica(Map<String, String> changes) throws IOException {
+        var replica = new EmbeddedServer(cluster.sibling(), onFreePort(settings, changes), password);
+        OPEN.add(replica.cluster);
+        try {
+            stop();
+            try {
+                replica.cluster.copy(cluster);
+            } finally {
+                startAgain();
+            }
+            replica.startAsStandbyOf(this);
+            return replica;
+        } catch (IOException | RuntimeException e) {
+            replica.close();
+            throw e;
+        }
+    }
+
+    /** Starts a stopped primary as a standby. It streams only if it has written nothing that the other lacks. */
+    public synchronized void startAsStandbyOf(EmbeddedServer primary) throws IOException {
+        String secret = password.replace("\\", "\\\\").replace("'", "\\'");
+        settings.put(
+                "primary_conninfo",
+                "host=%s port=%d user=%s password='%s'".formatted(primary.host(), primary.port, SUPERUSER, secret));
+        settings.putIfAbsent("wal_retrieve_retry_interval", "100ms");
+        cluster.overwrite("postgresql.auto.conf", configuration(settings));
+        cluster.create("standby.signal", "");
+        startAgain();
+    }
+
+    /** Returns when this standby has become a primary, on a new timeline. */
+    public synchronized void promote() throws IOException {
+        cluster.control("promote");
     }
 
     /** Everything that the server and its tools have logged. */
