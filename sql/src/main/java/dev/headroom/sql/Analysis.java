@@ -1,6 +1,7 @@
 package dev.headroom.sql;
 
 import java.util.List;
+import java.util.Set;
 
 /**
  * What the text of one or more statements shows. What its names hide is for the catalog to say.
@@ -11,6 +12,7 @@ import java.util.List;
  * @param names the hash of every name in it
  * @param objectNames those of them that stand where a function or a relation does
  * @param boundSettings the set_config calls that take the setting's name from a parameter
+ * @param mayReset the settings that it may reset in a body or by a call of set_config, or {@link #ALL_SETTINGS}
  */
 @SuppressWarnings("ArrayRecordComponent") // Read on every request, never changed and never compared.
 public record Analysis(
@@ -24,18 +26,33 @@ public record Analysis(
         long[] names,
         long[] objectNames,
         List<Command> commands,
-        List<BoundSetting> boundSettings) {
+        List<BoundSetting> boundSettings,
+        Set<String> mayReset) {
+    /** In place of a setting's name. */
+    public static final String ALL_SETTINGS = "*";
+
     private static final int SETTING_WEIGHT = 32;
 
     /** Turns the analysis of a PREPARE into that of the statement which it prepares. */
     public Analysis withoutCommands() {
         return new Analysis(
-                shape, access, hint, control, false, query, effects, names, objectNames, List.of(), boundSettings);
+                shape,
+                access,
+                hint,
+                control,
+                false,
+                query,
+                effects,
+                names,
+                objectNames,
+                List.of(),
+                boundSettings,
+                mayReset);
     }
 
     /** Roughly its size, counted in names. */
     public int weight() {
-        return names.length + SETTING_WEIGHT * (effects.settings().size() + boundSettings.size());
+        return names.length + SETTING_WEIGHT * (effects.settings().size() + boundSettings.size() + mayReset.size());
     }
 
     /** The parameter counts from 1. */

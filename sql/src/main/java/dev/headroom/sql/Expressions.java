@@ -154,6 +154,10 @@ final class Expressions {
         if (call.keyword() == Keyword.NULL) {
             findings.add(Effect.RESETS_UNSEEN);
         }
+        if (call.token() != Token.STRING && simple && kind == Token.STRING) {
+            // Any value but a constant may be null.
+            findings.mayReset(name);
+        }
         skipArgument(call);
         String third = call.token() == Token.STRING ? call.value() : call.text();
         boolean constant = call.token() == Token.STRING || call.keyword() == Keyword.TRUE;

@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** An {@link Analysis} in the making. */
 final class Findings {
@@ -16,6 +17,8 @@ final class Findings {
 
     /** Bounds the work of looking ahead and back, which would otherwise grow with the square of the text. */
     private static final int MAX_DETOURS = 200;
+
+    private static final int MAX_RESETS = 100;
 
     /** In a long text each detour counts as several. */
     private static final int BYTES_PER_DETOUR = 32 * 1024;
@@ -33,6 +36,7 @@ final class Findings {
 
     private final Set<Long> names = new HashSet<>();
     private final Set<Long> objectNames = new HashSet<>();
+    private final Set<String> mayReset = new HashSet<>();
     private long literals;
     private final AtomicInteger detours;
 
@@ -55,6 +59,12 @@ final class Findings {
 
     void add(Effects more) {
         effects = effects.with(more);
+    }
+
+    /** A null name stands for all, and so do more or longer names than any application has. */
+    void mayReset(@Nullable String name) {
+        boolean listed = name != null && name.length() <= Sql.MAX_NAME && mayReset.size() < MAX_RESETS;
+        mayReset.add(listed ? Effects.settingName(name) : Analysis.ALL_SETTINGS);
     }
 
     /** The lexer is on what follows EXECUTE. */
@@ -106,6 +116,7 @@ final class Findings {
                 names.stream().mapToLong(Long::longValue).toArray(),
                 objectNames.stream().mapToLong(Long::longValue).toArray(),
                 List.copyOf(commands),
-                List.copyOf(boundSettings));
+                List.copyOf(boundSettings),
+                Set.copyOf(mayReset));
     }
 }

@@ -110,6 +110,7 @@ final class SettingStatements {
         findings.add(name == null ? Effects.ofUnnamedSetting(true) : Effects.ofSetting(name, local || depth == 0));
         if (depth > 0) {
             findings.add(Effect.RESETS_UNSEEN);
+            findings.mayReset(name);
         } else {
             findings.commands.add(new Command.Reset(name, local, lexer.previousEnd(), position));
         }

@@ -16,6 +16,8 @@ final class Acquisition implements Claim.Claimant {
     /** How long a Parse that comes alone waits before it is accepted unchecked. */
     private static final long PARSE_PATIENCE = TimeUnit.SECONDS.toNanos(1);
 
+    final ResetValues resetValues;
+
     private final Session session;
     private final Relay relay;
     private final Link link;
@@ -41,6 +43,7 @@ final class Acquisition implements Claim.Claimant {
         this.session = session;
         this.destination = destination;
         this.number = number;
+        resetValues = new ResetValues(session);
         relay = session.relay;
         link = session.link;
     }
@@ -64,6 +67,7 @@ final class Acquisition implements Claim.Claimant {
         if (session.reads.batch(message, Tenant.of(pool), now)) {
             return session.lease() != null;
         }
+        destination = resetValues.route(destination, Intent.analysis(session, message, null));
         intent = Intent.of(session, message);
         Slot<Backend> slot = pool.tryAcquire(intent.lane(), destination.login(), loop.index(), session.settings, now);
         if (slot != null && Claim.isAtHand(slot, loop)) {
@@ -73,10 +77,9 @@ final class Acquisition implements Claim.Claimant {
         return await(message, pool, slot, now);
     }
 
-    @SuppressWarnings("ReferenceEquality") // Logins are interned.
     private void followReload() {
         Destination latest = destination.current();
-        redirected |= latest.login() != destination.login();
+        redirected |= !latest.leadsSameWayAs(destination);
         destination = latest;
         if (redirected) {
             // A batch is chosen by the client's settings, which are not known until then.

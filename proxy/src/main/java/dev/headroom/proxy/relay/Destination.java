@@ -5,7 +5,6 @@ import dev.headroom.proxy.config.Directory;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.User;
-import dev.headroom.proxy.state.Interned;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import java.util.Map;
@@ -20,6 +19,10 @@ final class Destination {
     private final Route route;
     private final boolean unproved;
     private final Login login;
+
+    /** Without startup parameters. The keyring keeps a secret for as long as this is held. */
+    private final Login plain;
+
     private @Nullable Pool<Backend> pool;
 
     /**
@@ -27,11 +30,17 @@ final class Destination {
      * @throws ProtocolException if it would
      */
     Destination(Relay relay, ProxyConfig config, String database, User user, Route route, boolean unproved) {
-        this(relay, config, database, user, route, unproved, Login.of(route));
+        this(relay, config, database, user, route, unproved, Map.of());
     }
 
     private Destination(
-            Relay relay, ProxyConfig config, String database, User user, Route route, boolean unproved, Login login) {
+            Relay relay,
+            ProxyConfig config,
+            String database,
+            User user,
+            Route route,
+            boolean unproved,
+            Map<String, String> parameters) {
         if (unproved && !route.forcedUser()) {
             throw new ProtocolException(
                     SqlState.CONFIG_FILE_ERROR,
@@ -43,7 +52,8 @@ final class Destination {
         this.user = user;
         this.route = route;
         this.unproved = unproved;
-        this.login = login;
+        plain = Login.of(route);
+        login = plain.with(parameters);
     }
 
     static ProtocolException noSuchDatabase(String database) {
@@ -69,9 +79,9 @@ final class Destination {
         if (renewed == null) {
             throw noSuchDatabase(database);
         }
-        Destination next = new Destination(relay, latest, database, same, renewed, unproved);
+        Destination next = new Destination(relay, latest, database, same, renewed, unproved, login.parameters());
         if (!route.forcedUser() && !next.route.forcedUser()) {
-            relay.logins.keyring.carry(login, next.login);
+            relay.logins.keyring.carry(plain, next.plain);
         }
         return next;
     }
@@ -83,9 +93,13 @@ final class Destination {
 
     /** The same, by way of backends that are opened with these startup parameters. */
     Destination withParameters(Map<String, String> parameters) {
-        Login own = Interned.of(new Login(login.target(), login.user(), parameters));
-        relay.logins.keyring.learn(own, relay.logins.keyring.forServer(login));
-        return new Destination(relay, config, database, user, route, unproved, own);
+        return new Destination(relay, config, database, user, route, unproved, parameters);
+    }
+
+    /** Whether both lead to one server as one user. */
+    @SuppressWarnings("ReferenceEquality") // Logins are interned.
+    boolean leadsSameWayAs(Destination other) {
+        return plain == other.plain;
     }
 
     ProxyConfig config() {

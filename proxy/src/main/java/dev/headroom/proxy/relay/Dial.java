@@ -79,7 +79,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
         target = login.target();
         secret = tenant.relay.logins.keyring.forServer(login);
         loop = tenant.relay.loops.get(slot.affinity());
-        connectQuery = target.connectQuery() == null || !login.parameters().isEmpty()
+        connectQuery = target.connectQuery() == null || login.replicates()
                 ? null
                 : new ConnectQuery(tenant, target.connectQuery(), target.role());
         approach = new Approach(tenant.relay, loop, tenant.dialer.nextHosts(target), target.port(), target.tls());

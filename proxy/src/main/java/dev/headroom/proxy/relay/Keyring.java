@@ -29,7 +29,7 @@ final class Keyring {
 
     Secret forServer(Login login) {
         Secret configured = configured(login.user());
-        return configured.equals(Secret.NONE) ? learned.getOrDefault(login, Secret.NONE) : configured;
+        return configured.equals(Secret.NONE) ? learned.getOrDefault(login.with(Map.of()), Secret.NONE) : configured;
     }
 
     private Secret configured(User user) {

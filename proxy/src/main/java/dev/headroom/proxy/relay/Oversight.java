@@ -49,9 +49,7 @@ final class Oversight implements Occupant {
     @Override
     public void reconfigured() {
         Destination latest = session.seat.destination();
-        if (acquisition.isWaiting()
-                && (latest == null
-                        || !latest.login().equals(session.destination().login()))) {
+        if (acquisition.isWaiting() && (latest == null || !latest.leadsSameWayAs(session.destination()))) {
             acquisition.stopWaiting();
             link.resume();
         }

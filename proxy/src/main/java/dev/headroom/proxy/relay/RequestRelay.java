@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -312,6 +313,7 @@ final class RequestRelay {
             lease.sequences.reading(lease.footprint.effects());
         }
         note(shape);
+        lease.session().acquisition.resetValues.expect(analysis.mayReset());
         noteBoundSettings(analysis, bind);
         rereading.running();
         if (analysis.effects().has(Effect.CREATES_TEMPORARY)) {
@@ -344,6 +346,9 @@ final class RequestRelay {
     private void noteBoundSettings(Analysis analysis, @Nullable Message bind) {
         for (BoundSetting setting : analysis.boundSettings()) {
             String name = bind == null ? null : bind.parameter(setting.parameter());
+            if (name != null) {
+                lease.session().acquisition.resetValues.expect(Set.of(Effects.settingName(name)));
+            }
             lease.footprint.add(
                     name == null
                             ? Effects.ofUnnamedSetting(setting.local())

@@ -137,11 +137,16 @@ final class Session implements Link.Reader, Cancellable {
 
     /** After a reload, what another connect_query has set takes the place of what the client logged in under. */
     void inherit(SessionSettings baseline) {
-        SessionSettings own = startup.without(inherited.values().keySet());
+        SessionSettings own = ownStartup();
         SessionSettings next = baseline.without(own.values().keySet());
         startup = own.rebased(SessionSettings.DEFAULTS, next);
         settings = settings.rebased(inherited, next);
         inherited = next;
+    }
+
+    /** What its startup packet set. */
+    SessionSettings ownStartup() {
+        return startup.without(inherited.values().keySet());
     }
 
     void attach(Backend backend, Intent intent) {

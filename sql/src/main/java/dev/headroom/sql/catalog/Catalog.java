@@ -10,6 +10,7 @@ import dev.headroom.sql.Sql;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -37,6 +38,7 @@ public final class Catalog {
     private final long version = VERSIONS.incrementAndGet();
     private final String fingerprint;
     private final Map<Long, Effects> byUse = new HashMap<>();
+    private final Set<String> resetByRoutines = new HashSet<>();
     private Effects anyName = Effects.NONE;
     private boolean cachesSequences;
 
@@ -77,6 +79,11 @@ public final class Catalog {
         return cachesSequences;
     }
 
+    /** The settings that some routine resets, as {@link Analysis#mayReset} names them. */
+    public Set<String> resetByRoutines() {
+        return resetByRoutines;
+    }
+
     /** All that a statement may do: what its text shows and what its names hide. */
     public Effects effectsOf(Analysis analysis) {
         boolean writes = analysis.effects().has(Effect.WRITES);
@@ -114,6 +121,9 @@ public final class Catalog {
 
     private void define(long use, Analysis body, Map<Long, List<Long>> users) {
         add(use, body.effects());
+        if (body.effects().has(Effect.RESETS_UNSEEN)) {
+            resetByRoutines.addAll(body.mayReset());
+        }
         for (long name : body.names()) {
             users.computeIfAbsent(use(name, false), unused -> new ArrayList<>()).add(use);
             if (body.effects().has(Effect.WRITES)) {
