@@ -20,6 +20,7 @@
     <module>fleet</module>
     <module>sql</module>
     <module>wire</module>
+    <module>doctor</module>
     <module>embedded</module>
     <module>proxy</module>
     <module>jdbc</module>
@@ -96,6 +97,11 @@
       <dependency>
         <groupId>dev.headroom</groupId>
         <artifactId>headroom-planner</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.headroom</groupId>
+        <artifactId>headroom-doctor</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -21,6 +21,10 @@
     </dependency>
     <dependency>
       <groupId>dev.headroom</groupId>
+      <artifactId>headroom-doctor</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.headroom</groupId>
       <artifactId>headroom-planner</artifactId>
     </dependency>
     <dependency>

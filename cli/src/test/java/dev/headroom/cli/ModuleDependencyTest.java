@@ -22,10 +22,11 @@ class ModuleDependencyTest {
             entry("wire", List.of("sql")),
             entry("fleet", List.of("core")),
             entry("planner", List.of("core")),
-            entry("proxy", List.of("core", "fleet", "sql", "wire")),
+            entry("doctor", List.of("core")),
+            entry("proxy", List.of("core", "doctor", "fleet", "sql", "wire")),
             entry("jdbc", List.of("core", "fleet", "sql")),
             entry("spring", List.of("core", "jdbc")),
-            entry("cli", List.of("core", "fleet", "sql", "wire", "embedded", "planner", "proxy", "jdbc")));
+            entry("cli", List.of("core", "fleet", "sql", "wire", "embedded", "planner", "doctor", "proxy", "jdbc")));
 
     /** Read from the reactor, which builds them all before this one. As a dependency, Spring would slow the launcher. */
     private static final JavaClasses PRODUCT = new ClassFileImporter()
@@ -64,10 +65,10 @@ class ModuleDependencyTest {
     }
 
     @Test
-    void coreHasNoJdbcNettyOrSockets() {
+    void coreAndTheDoctorHaveNoJdbcNettyOrSockets() {
         noClasses()
                 .that()
-                .resideInAPackage("dev.headroom.core..")
+                .resideInAnyPackage("dev.headroom.core..", "dev.headroom.doctor..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage(

@@ -1,0 +1,33 @@
+package dev.headroom.doctor.finding;
+
+import dev.headroom.doctor.finding.Finding.Severity;
+import java.util.List;
+
+/** What is wrong, gravest first, and what could not be seen. */
+public record Diagnosis(List<Finding> findings, List<Gap> gaps) {
+    public enum Verdict {
+        HEALTHY(0),
+        AT_RISK(1),
+        SHORT(1),
+        CANNOT_TELL(3);
+
+        private final int exitCode;
+
+        Verdict(int exitCode) {
+            this.exitCode = exitCode;
+        }
+
+        public int exitCode() {
+            return exitCode;
+        }
+    }
+
+    public Verdict verdict() {
+        if (findings.isEmpty()) {
+            return gaps.stream().anyMatch(Gap::matters) ? Verdict.CANNOT_TELL : Verdict.HEALTHY;
+        }
+        return findings.stream().anyMatch(finding -> finding.severity() == Severity.SHORT)
+                ? Verdict.SHORT
+                : Verdict.AT_RISK;
+    }
+}

@@ -1,0 +1,23 @@
+package dev.headroom.doctor.sample;
+
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * A backend that a client has, as the pooler sees it.
+ *
+ * @param pid of the backend on the server
+ * @param role that the backend is logged in as
+ * @param duration how long it has been in this state, at the least
+ * @param pins why it stays with its client, as {@code SHOW PINS} words it
+ */
+public record Holder(int pid, String role, String application, State state, Duration duration, List<String> pins) {
+    public static final String SESSION_MODE = "session_mode";
+
+    public enum State {
+        RUNNING,
+        IDLE_IN_TRANSACTION,
+        /** Kept between transactions. */
+        PINNED
+    }
+}

@@ -1,0 +1,52 @@
+package dev.headroom.doctor.sample;
+
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * One pool. Without lanes, everything counts as a write and the read share is the allowance.
+ *
+ * @param allowance the backends that it may hold now: its size, or less under a common cap or a budget
+ * @param connections its backends in any state
+ * @param held those that clients have
+ * @param reading those of them that reads have
+ * @param refused requests since it was loaded, or zero if the pooler does not count them
+ * @param holders may be left empty while nobody waits
+ */
+public record PoolSample(
+        PoolId id,
+        int size,
+        SizeSource sizeSource,
+        int allowance,
+        int readShare,
+        int connections,
+        int held,
+        int reading,
+        int waitingReads,
+        int waitingWrites,
+        Duration longestWait,
+        long refused,
+        Obstacle obstacle,
+        List<Holder> holders) {
+
+    /** Which setting gave the size. */
+    public enum SizeSource {
+        DEFAULT_TENANT,
+        NAMED_TENANTS,
+        DATABASE,
+        ROLE,
+        REGISTRY
+    }
+
+    /** What keeps it from opening backends, as far as the pooler says. */
+    public enum Obstacle {
+        NONE,
+        PAUSED,
+        SERVER_FULL,
+        UNREACHABLE
+    }
+
+    public int waiting() {
+        return waitingReads + waitingWrites;
+    }
+}

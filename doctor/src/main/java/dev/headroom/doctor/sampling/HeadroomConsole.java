@@ -1,0 +1,103 @@
+package dev.headroom.doctor.sampling;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
+import dev.headroom.doctor.sample.Holder;
+import dev.headroom.doctor.sample.PoolId;
+import dev.headroom.doctor.sample.PoolSample;
+import dev.headroom.doctor.sample.PoolSample.Obstacle;
+import dev.headroom.doctor.sample.PoolSample.SizeSource;
+import dev.headroom.doctor.sample.PoolerSample;
+import dev.headroom.doctor.sample.PoolerSample.Budget;
+import dev.headroom.doctor.sample.PoolerSample.Cap;
+import dev.headroom.doctor.sample.PoolerSample.Dialect;
+import dev.headroom.doctor.sample.PoolerSample.Residency;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+
+/** Samples Headroom from its console's tables. */
+public final class HeadroomConsole {
+    private HeadroomConsole() {}
+
+    public static PoolerSample sample(Source console) throws IOException {
+        Row process = console.query("SHOW ADMISSION").get(0);
+        List<Row> tenants = console.query("SHOW TENANTS");
+        // This one visits every backend on its event loop, and explains nothing unless somebody waits.
+        boolean waits = tenants.stream().anyMatch(row -> row.count("waiting_reads") + row.count("waiting_writes") > 0);
+        Map<PoolId, List<Holder>> holders = (waits ? console.query("SHOW HOLDERS") : List.<Row>of())
+                .stream().collect(groupingBy(HeadroomConsole::id, mapping(HeadroomConsole::holder, toList())));
+        return new PoolerSample(
+                process.text("configuration").equals("ini") ? Dialect.HEADROOM_INI : Dialect.HEADROOM_TOML,
+                process.micros("acquire_timeout_us"),
+                tenants.stream()
+                        .map(row -> pool(row, holders.getOrDefault(id(row), List.of())))
+                        .toList(),
+                Statistics.read(console, false),
+                console.query("SHOW CAPS").stream().map(HeadroomConsole::cap).toList(),
+                process.count("clients"),
+                process.count("max_clients"),
+                new Residency(
+                        process.count("resident"),
+                        process.count("max_resident"),
+                        process.total("loads"),
+                        process.total("evictions")),
+                console.query("SHOW FLEET").stream()
+                        .findFirst()
+                        .map(HeadroomConsole::budget)
+                        .orElse(null));
+    }
+
+    private static PoolId id(Row row) {
+        return new PoolId(row.text("database"), row.find("user"));
+    }
+
+    private static PoolSample pool(Row row, List<Holder> holders) {
+        int held = row.count("reading") + row.count("writing");
+        return new PoolSample(
+                id(row),
+                row.count("pool_size"),
+                row.constant("size_from", SizeSource.class),
+                row.count("allowance"),
+                row.count("read_share"),
+                held + row.count("opening") + row.count("idle") + row.count("closing"),
+                held,
+                row.count("reading"),
+                row.count("waiting_reads"),
+                row.count("waiting_writes"),
+                row.micros("longest_wait_us"),
+                row.total("refused_reads") + row.total("refused_writes"),
+                row.constant("obstacle", Obstacle.class),
+                holders);
+    }
+
+    private static Holder holder(Row row) {
+        return new Holder(
+                row.count("remote_pid"),
+                row.text("role"),
+                row.text("application_name"),
+                row.constant("state", Holder.State.class),
+                row.micros("state_us"),
+                row.list("reasons"));
+    }
+
+    private static Cap cap(Row row) {
+        return new Cap(
+                row.constant("scope", Cap.Scope.class),
+                row.text("name"),
+                row.count("max_connections"),
+                row.count("connections"));
+    }
+
+    private static Budget budget(Row row) {
+        return new Budget(
+                row.text("state").equals("serving"),
+                row.count("budget"),
+                row.count("instances"),
+                row.count("connections"),
+                row.count("strays"),
+                row.count("share"));
+    }
+}

@@ -1,0 +1,106 @@
+package dev.headroom.doctor.sampling;
+
+import dev.headroom.doctor.sample.ServerSample;
+import dev.headroom.doctor.sample.ServerSample.Session;
+import dev.headroom.doctor.sample.ServerSample.State;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Samples PostgreSQL 13 or later, as any role. It never asks for a statement's text. */
+public final class PostgresServer {
+    private static final String LIMITS = """
+            select 'server' as scope, session_user::text as name,
+                   pg_catalog.current_setting('max_connections')::int as connections,
+                   (select pg_catalog.sum(pg_catalog.current_setting(name, true)::int)
+                      from pg_catalog.unnest(array['superuser_reserved_connections', 'reserved_connections',
+                                                   'rds.rds_superuser_reserved_connections']) name) as reserved
+            union all
+            select 'role', rolname::text, rolconnlimit, null from pg_catalog.pg_roles
+             where rolconnlimit > 0 and not rolsuper
+            union all
+            select 'database', datname::text, datconnlimit, null from pg_catalog.pg_database where datconnlimit > 0
+            """;
+
+    /**
+     * Another role's backend_type is hidden with its state, but of the rest only parallel workers and logical
+     * replication have both a role and a database. Each pg_blocking_pids() locks the lock table, so they are few.
+     */
+    private static final String SESSIONS = """
+            select pid, datname, usename, application_name, state, wait_event_type, backend_type, leader_pid,
+                   (extract(epoch from pg_catalog.clock_timestamp() - state_change) * 1e6)::bigint as state_us,
+                   case when wait_event_type = 'Lock'
+                         and pg_catalog.row_number() over (partition by wait_event_type order by state_change) <= 16
+                        then pg_catalog.array_to_string(pg_catalog.pg_blocking_pids(pid), ',') end as blockers
+              from pg_catalog.pg_stat_activity
+             where pid <> pg_catalog.pg_backend_pid() and datid is not null and usesysid is not null
+               and coalesce(backend_type, 'client backend') in ('client backend', 'parallel worker')
+            """;
+
+    private PostgresServer() {}
+
+    /** {@code cpus} is zero if not known: PostgreSQL does not say. */
+    public static ServerSample sample(Source server, int cpus) throws IOException {
+        Row own = new Row(Map.of());
+        Map<String, Integer> roles = new HashMap<>();
+        Map<String, Integer> databases = new HashMap<>();
+        for (Row row : server.query(LIMITS)) {
+            switch (row.text("scope")) {
+                case "role" -> roles.put(row.text("name"), row.count("connections"));
+                case "database" -> databases.put(row.text("name"), row.count("connections"));
+                default -> own = row;
+            }
+        }
+        return new ServerSample(
+                own.text("name"),
+                own.count("connections"),
+                own.count("reserved"),
+                cpus,
+                roles,
+                databases,
+                sessions(server.query(SESSIONS)));
+    }
+
+    private static List<Session> sessions(List<Row> rows) {
+        Map<Integer, Integer> workers = new HashMap<>();
+        List<Row> clients = new ArrayList<>();
+        for (Row row : rows) {
+            if (!row.text("backend_type").equals("parallel worker")) {
+                clients.add(row);
+            } else if (state(row) == State.RUNNING) {
+                workers.merge(row.count("leader_pid"), 1, Integer::sum);
+            }
+        }
+        return clients.stream()
+                .map(row -> new Session(
+                        row.count("pid"),
+                        row.text("datname"),
+                        row.text("usename"),
+                        row.text("application_name"),
+                        state(row),
+                        row.micros("state_us"),
+                        row.list("blockers").stream().map(Integer::valueOf).toList(),
+                        workers.getOrDefault(row.count("pid"), 0)))
+                .toList();
+    }
+
+    private static State state(Row row) {
+        if (row.find("backend_type") == null) {
+            return State.HIDDEN;
+        }
+        return switch (row.text("state")) {
+            case "active", "fastpath function call" ->
+                switch (row.text("wait_event_type")) {
+                    case "" -> State.RUNNING;
+                    case "Lock" -> State.LOCKED;
+                    case "IO", "LWLock" -> State.CONTENDING;
+                    default -> State.RESTING;
+                };
+            case "idle in transaction", "idle in transaction (aborted)" -> State.IDLE_IN_TRANSACTION;
+            case "disabled" -> State.UNTRACKED;
+            default -> State.IDLE;
+        };
+    }
+}

@@ -1,0 +1,41 @@
+package dev.headroom.doctor.sampling;
+
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A row's values as text, by column. A null is left out, and so reads like a column that this version lacks. */
+public record Row(Map<String, String> values) {
+    @Nullable
+    String find(String column) {
+        return values.get(column);
+    }
+
+    String text(String column) {
+        return values.getOrDefault(column, "");
+    }
+
+    long total(String column) {
+        String text = text(column).strip();
+        return text.isEmpty() ? 0 : Long.parseLong(text);
+    }
+
+    int count(String column) {
+        return (int) Math.min(total(column), Integer.MAX_VALUE);
+    }
+
+    Duration micros(String column) {
+        return Duration.of(Math.max(0, total(column)), ChronoUnit.MICROS);
+    }
+
+    <E extends Enum<E>> E constant(String column, Class<E> type) {
+        return Enum.valueOf(type, text(column).toUpperCase(Locale.ROOT));
+    }
+
+    List<String> list(String column) {
+        return text(column).isEmpty() ? List.of() : List.of(text(column).split(",", -1));
+    }
+}
