@@ -32,6 +32,7 @@ public final class Fleet implements AutoCloseable {
     private final ControlConnection.Source source;
     private final Thread thread = new Thread(this::run, "headroom-fleet");
     private volatile @Nullable Standing standing;
+    private volatile boolean hadPlace;
     private volatile boolean closed;
 
     private Fleet(FleetBudget budget, String name, ControlConnection.Source source) {
@@ -67,6 +68,11 @@ public final class Fleet implements AutoCloseable {
     /** As of the last look at the server. Null before the first, and while the server cannot be reached. */
     public @Nullable Standing standing() {
         return standing;
+    }
+
+    /** Whether the fleet has ever had room for the instance. */
+    public boolean hasHadPlace() {
+        return hadPlace;
     }
 
     /** Leaves the fleet. Call it once admission has been closed. */
@@ -114,6 +120,7 @@ public final class Fleet implements AutoCloseable {
             Sighting sighting = board.exchange(connection, membership.notice(System.nanoTime()));
             long now = System.nanoTime();
             Standing latest = membership.observe(sighting, now);
+            hadPlace = hadPlace || latest.state() != Standing.State.NO_ROOM;
             standing = latest;
             journal.note(latest, now);
             if (latest.state() == Standing.State.NO_ROOM) {

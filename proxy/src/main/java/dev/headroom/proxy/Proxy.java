@@ -19,12 +19,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** A running proxy. Any thread may call it. */
 public final class Proxy implements AutoCloseable {
     private final Loops loops;
     private final Relay relay;
     private final List<InetSocketAddress> addresses = new ArrayList<>();
+    private volatile @Nullable InetSocketAddress httpAddress;
+    private volatile CompletableFuture<Void> ended;
 
     private Proxy(ProxyConfig config, Tuning tuning, Lifecycle lifecycle, Routes routes) throws IOException {
         loops = new Loops(config.transport(), config.threads());
@@ -34,6 +37,7 @@ public final class Proxy implements AutoCloseable {
             loops.close();
             throw new IOException(e.getMessage(), e);
         }
+        ended = relay.exit().ended();
     }
 
     /** Returns once it is listening. */
@@ -68,6 +72,12 @@ public final class Proxy implements AutoCloseable {
                         : proxy.addresses.get(0).getPort();
                 proxy.loops.listen(socket, port, config.backlog(), lifecycle.replacesAnother(), proxy.relay::accept);
             }
+            InetSocketAddress http = config.http().listen();
+            if (http != null) {
+                Monitoring monitoring = new Monitoring(proxy.relay, proxy.loops, http);
+                proxy.httpAddress = monitoring.address();
+                proxy.ended = proxy.ended.thenRun(monitoring::close);
+            }
         } catch (IOException e) {
             proxy.close();
             throw e;
@@ -77,6 +87,11 @@ public final class Proxy implements AutoCloseable {
 
     public List<InetSocketAddress> addresses() {
         return List.copyOf(addresses);
+    }
+
+    /** Null unless {@code http.listen} is set. */
+    public @Nullable InetSocketAddress httpAddress() {
+        return httpAddress;
     }
 
     public Transport transport() {
@@ -128,7 +143,7 @@ public final class Proxy implements AutoCloseable {
 
     /** Completes when a shutdown has closed everything, whoever asked for it. */
     public CompletableFuture<Void> ended() {
-        return relay.exit().ended();
+        return ended.copy();
     }
 
     /** {@linkplain Shutdown#DRAIN Drains}, and waits for the end. */

@@ -47,6 +47,8 @@ public final class Sidecar implements AutoCloseable {
         }
         // The proxy holds this instance's share. A JDBC pool behind it must not ask for another.
         variables.keySet().removeIf(name -> name.startsWith("HEADROOM_FLEET_"));
+        // The port is taken, and the password is none of the command's business.
+        variables.keySet().removeIf(name -> name.matches("HEADROOM_HTTP_(LISTEN|USER|PASSWORD|ALLOWED_HOSTS)"));
         notices.addAll(buildpack.notices());
         for (String variable : buildpack.urlVariables()) {
             ApplicationUrl url = new ApplicationUrl(variable, environment);
@@ -75,6 +77,15 @@ public final class Sidecar implements AutoCloseable {
         Map<String, String> settings = new HashMap<>(environment);
         settings.remove("DATABASE_URL");
         Configuration configuration = Configuration.load(null, presets, settings, overrides);
+        InetSocketAddress http = configuration.proxy().http().listen();
+        if (http != null && http.getPort() != 0 && !proxies.isEmpty()) {
+            // Each proxy has figures of its own, so each takes the next port.
+            List<String> moved = new ArrayList<>(overrides);
+            moved.add("http.listen="
+                    + NetUtil.toSocketAddressString(
+                            http.getAddress().getHostAddress(), http.getPort() + proxies.size()));
+            configuration = Configuration.load(null, presets, settings, moved);
+        }
         ProxyConfig config = configuration.proxy();
         if (config.process().pidFile() != null || config.process().user() != null) {
             throw new SettingsException("proxy.pidfile and proxy.user are for headroom serve, and not for exec.");

@@ -72,6 +72,7 @@ public final class Configuration {
                 directory,
                 peering,
                 ProcessSettings.console(settings),
+                HttpSettings.options(settings),
                 ProcessSettings.log(settings),
                 ProcessSettings.process(settings),
                 this);

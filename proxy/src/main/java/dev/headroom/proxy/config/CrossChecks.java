@@ -18,6 +18,7 @@ final class CrossChecks {
         PoolSettings.validate(settings, findings);
         PoolingSettings.validate(settings, findings);
         NetworkSettings.validate(settings, findings);
+        HttpSettings.validate(settings, findings);
         TlsSettings.validate(settings, findings);
         settings.names(DatabaseSettings.TABLE).forEach((name, origin) -> database(settings, name, origin, findings));
         settings.written(PoolSettings.URL).ifPresent(url -> reserved(url.value().database(), url.origin(), findings));

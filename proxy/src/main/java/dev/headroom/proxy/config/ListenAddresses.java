@@ -25,6 +25,9 @@ final class ListenAddresses {
             text -> withoutOverlap(each(text, ListenAddresses::address)),
             addresses -> addresses.stream().map(NetUtil::toSocketAddressString).collect(Collectors.joining(",")));
 
+    static final ValueType<InetSocketAddress> ONE = new ValueType<>(
+            Form.PLAIN, "HOST:PORT or [IPv6]:PORT", ListenAddresses::address, NetUtil::toSocketAddressString);
+
     /** Hosts without a port, as in a pgbouncer.ini. They are kept as written. */
     static final ValueType<String> HOSTS = new ValueType<>(
             Form.LIST,

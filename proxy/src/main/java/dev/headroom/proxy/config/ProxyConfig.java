@@ -40,6 +40,7 @@ public record ProxyConfig(
         Directory directory,
         Peering peering,
         ConsoleOptions console,
+        HttpOptions http,
         LogOptions log,
         ProcessOptions process,
         Configuration source) {}

@@ -33,6 +33,7 @@ final class ProxySettings {
                     AuthSettings.KEYS.all(),
                     TlsSettings.KEYS.all(),
                     ProcessSettings.KEYS.all(),
+                    HttpSettings.KEYS.all(),
                     PeerSettings.KEYS.all(),
                     DatabaseSettings.KEYS.all(),
                     UserSettings.KEYS.all())

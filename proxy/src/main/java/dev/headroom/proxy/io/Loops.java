@@ -8,8 +8,11 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
@@ -18,6 +21,7 @@ import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.unix.Socket;
+import io.netty.util.NetUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -44,8 +48,9 @@ public final class Loops implements AutoCloseable {
     private final List<Loop> loops = new ArrayList<>();
     private final Queue<Channel> tcpListeners = new ConcurrentLinkedQueue<>();
     private final List<SocketFile> socketFiles = new CopyOnWriteArrayList<>();
+    private final List<EventLoopGroup> apart = new CopyOnWriteArrayList<>();
     private final Workers workers = new Workers();
-    private volatile TcpOptions tcp = new TcpOptions(Map.of(), Map.of());
+    private volatile TcpOptions tcp = new TcpOptions(Map.of(), Map.of(), false);
 
     public Loops(Transport wanted, int threads) throws IOException {
         kernel = Kernel.of(wanted);
@@ -97,12 +102,33 @@ public final class Loops implements AutoCloseable {
     /** Accepts connections on the first loop. Returns the address that was bound. */
     public InetSocketAddress listen(InetSocketAddress address, int backlog, Consumer<Link> accepted)
             throws IOException {
+        Channel listener = listenOnTcp(address, backlog, get(0).eventLoop(), linking(accepted));
+        tcpListeners.add(listener);
+        return (InetSocketAddress) listener.localAddress();
+    }
+
+    /**
+     * Serves connections on a thread of their own, which no client shares. It goes on during a shutdown, unless another
+     * process may be listening on the same port, which is then left to answer alone.
+     */
+    public InetSocketAddress listenApart(InetSocketAddress address, ChannelHandler accepted) throws IOException {
+        EventLoopGroup own =
+                new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("headroom-http"), kernel.handlers());
+        apart.add(own);
+        Channel listener = listenOnTcp(address, NetUtil.SOMAXCONN, own.next(), accepted);
+        if (tcp.sharesPort()) {
+            tcpListeners.add(listener);
+        }
+        return (InetSocketAddress) listener.localAddress();
+    }
+
+    private Channel listenOnTcp(InetSocketAddress address, int backlog, EventLoop loop, ChannelHandler accepted)
+            throws IOException {
         try {
             ServerChannel listener = kernel.tcpListeners().newChannel();
             listener.config().setOptions(tcp.listening());
-            bind(listener, address, backlog, accepted);
-            tcpListeners.add(listener);
-            return (InetSocketAddress) listener.localAddress();
+            bind(listener, address, backlog, loop, accepted);
+            return listener;
         } catch (IOException e) {
             throw cannotListen(address.getHostString() + ":" + address.getPort(), e);
         }
@@ -114,7 +140,7 @@ public final class Loops implements AutoCloseable {
         String path = Endpoint.socketPath(socket.directory(), port);
         SocketFile.Binder binder = at -> {
             SocketAddress address = kernel.unixAddress(at);
-            bind(kernel.unixListeners().newChannel(), address, backlog, accepted);
+            bind(kernel.unixListeners().newChannel(), address, backlog, get(0).eventLoop(), linking(accepted));
         };
         try {
             if (path.startsWith("@")) {
@@ -127,20 +153,24 @@ public final class Loops implements AutoCloseable {
         }
     }
 
-    private void bind(ServerChannel listener, SocketAddress address, int backlog, Consumer<Link> accepted)
+    private ChannelHandler linking(Consumer<Link> accepted) {
+        return new ChannelInitializer<>() {
+            @Override
+            protected void initChannel(Channel channel) {
+                tune(channel, channel.remoteAddress());
+                accepted.accept(link(channel, get(0)));
+            }
+        };
+    }
+
+    private static void bind(
+            ServerChannel listener, SocketAddress address, int backlog, EventLoop loop, ChannelHandler accepted)
             throws IOException {
-        Loop loop = get(0);
         ChannelFuture bound = new ServerBootstrap()
-                .group(loop.eventLoop())
+                .group(loop)
                 .channelFactory((ChannelFactory<ServerChannel>) () -> listener)
                 .option(ChannelOption.SO_BACKLOG, backlog)
-                .childHandler(new ChannelInitializer<>() {
-                    @Override
-                    protected void initChannel(Channel channel) {
-                        tune(channel, channel.remoteAddress());
-                        accepted.accept(link(channel, loop));
-                    }
-                })
+                .childHandler(accepted)
                 .bind(address)
                 .awaitUninterruptibly();
         if (!bound.isSuccess()) {
@@ -229,6 +259,7 @@ public final class Loops implements AutoCloseable {
     @Override
     public void close() {
         socketFiles.forEach(SocketFile::remove);
+        apart.forEach(own -> own.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly());
         group.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
         loops.forEach(loop -> loop.buffers.releaseAll());
         workers.stop();

@@ -13,7 +13,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /** The configured socket options, by one transport's names for them. */
-record TcpOptions(Map<ChannelOption<?>, Object> listening, Map<ChannelOption<?>, Object> connected) {
+record TcpOptions(
+        Map<ChannelOption<?>, Object> listening, Map<ChannelOption<?>, Object> connected, boolean sharesPort) {
     private static final int DEFER_ACCEPT_SECONDS = 45;
 
     /** Two of loopback's segments. With room for only one, each waits 40 ms for the peer's delayed acknowledgement. */
@@ -57,7 +58,7 @@ record TcpOptions(Map<ChannelOption<?>, Object> listening, Map<ChannelOption<?>,
             throw new IllegalArgumentException(
                     "tcp_keepcnt, tcp_keepidle, tcp_keepintvl and tcp_user_timeout need Linux and proxy.transport = epoll");
         }
-        return new TcpOptions(listening, connected);
+        return new TcpOptions(listening, connected, options.reusePort());
     }
 
     void applyTo(SocketChannel channel, InetAddress peer) {

@@ -191,6 +191,11 @@ public final class Relay {
         return fleet == null ? null : fleet.standing();
     }
 
+    /** Whether there is a fleet budget, in which the instance has never had a place. */
+    public boolean isJoiningFleet() {
+        return fleet != null && !fleet.hasHadPlace();
+    }
+
     /** How many backends are pinned, by reason. */
     public Map<Pin, Integer> pins() {
         Map<Pin, Integer> total = new EnumMap<>(Pin.class);

@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -97,11 +98,12 @@ public final class Reloader {
         requireSame("proxy.backlog", running.backlog(), next.backlog());
         requireSame("proxy.threads", running.threads(), next.threads());
         requireSame("proxy.transport", running.transport(), next.transport());
+        requireSame("http.listen", running.http().listen(), next.http().listen());
         relay.reconfigure(next);
     }
 
-    private static void requireSame(String setting, Object running, Object next) {
-        if (!running.equals(next)) {
+    private static void requireSame(String setting, @Nullable Object running, @Nullable Object next) {
+        if (!Objects.equals(running, next)) {
             throw new IllegalArgumentException(setting + " cannot change without a restart");
         }
     }

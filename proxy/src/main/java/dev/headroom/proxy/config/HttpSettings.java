@@ -1,0 +1,88 @@
+package dev.headroom.proxy.config;
+
+import dev.headroom.core.settings.Findings;
+import dev.headroom.core.settings.InvalidValue;
+import dev.headroom.core.settings.Setting;
+import dev.headroom.core.settings.Settings;
+import dev.headroom.core.settings.ValueType;
+import dev.headroom.core.settings.ValueType.Form;
+import dev.headroom.core.settings.ValueTypes;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The server for metrics, health and the dashboard. */
+final class HttpSettings {
+    static final Declarations KEYS = new Declarations();
+
+    private static final Setting<InetSocketAddress> LISTEN = KEYS.add(key(
+                    "listen",
+                    ListenAddresses.ONE,
+                    null,
+                    "Where metrics, health and the dashboard are served. The host `*` is every interface, and a port"
+                            + " alone is on 127.0.0.1. Any address but loopback needs `http.password`.")
+            .fixed());
+    private static final Setting<String> USER = KEYS.add(key(
+            "user",
+            matching("a name without a colon", "[^:\\p{Cntrl}]+"),
+            "headroom",
+            "The name that goes with `http.password`."));
+    private static final Setting<String> PASSWORD = KEYS.add(key(
+            "password",
+            ValueTypes.secret("a password"),
+            null,
+            "Asked for, by HTTP Basic authentication, on every path but the health probes."));
+    private static final Setting<List<String>> ALLOWED_HOSTS = KEYS.add(key(
+            "allowed_hosts",
+            ValueTypes.listOf(
+                    matching("a host name", "(\\*\\.)?[\\w-]+(\\.[\\w-]+)*"),
+                    "a list of host names without ports, in which *.example.com is every name under example.com"),
+            null,
+            "The names by which the HTTP server may be reached, beside `localhost` and any IP address."));
+
+    private HttpSettings() {}
+
+    private static <T> Setting<T> key(String name, ValueType<T> type, @Nullable String fallback, String help) {
+        return Setting.of("http." + name, type, fallback, help).inIni("http_" + name, fallback);
+    }
+
+    private static ValueType<String> matching(String allowed, String pattern) {
+        return new ValueType<>(
+                Form.PLAIN,
+                allowed,
+                text -> {
+                    if (!text.matches(pattern)) {
+                        throw new InvalidValue();
+                    }
+                    return text;
+                },
+                text -> text);
+    }
+
+    static void validate(Settings settings, Findings findings) {
+        if (settings.find(LISTEN).isEmpty()) {
+            List.of(USER, PASSWORD, ALLOWED_HOSTS)
+                    .forEach(setting -> CrossChecks.noEffect(settings, setting, " without http.listen", findings));
+        } else if (settings.find(PASSWORD).isEmpty()) {
+            CrossChecks.noEffect(settings, USER, " without http.password", findings);
+            settings.written(LISTEN)
+                    .filter(listen -> !listen.value().getAddress().isLoopbackAddress())
+                    .ifPresent(listen -> findings.problem(
+                            listen.origin(),
+                            listen.spelling() + " = \"" + LISTEN.type().write(listen.value())
+                                    + "\" can be reached from other machines, so it needs a password. Set"
+                                    + " http.password (HEADROOM_HTTP_PASSWORD), or listen on 127.0.0.1."));
+        }
+    }
+
+    static HttpOptions options(Settings settings) {
+        return new HttpOptions(
+                settings.find(LISTEN).orElse(null),
+                settings.get(USER),
+                settings.find(PASSWORD).orElse(null),
+                settings.find(ALLOWED_HOSTS).orElse(List.of()).stream()
+                        .map(name -> name.toLowerCase(Locale.ROOT))
+                        .toList());
+    }
+}
