@@ -27,6 +27,10 @@ public final class Forwarders {
     private static final String PACKAGE = "dev.headroom.jdbc.internal.handle";
     private static final Set<String> TAKE_SQL =
             Set.of("execute", "executeQuery", "executeUpdate", "executeLargeUpdate", "addBatch");
+    /** The other calls that begin or end a transaction. */
+    private static final Set<String> TRANSACT = Set.of("commit", "rollback", "setSavepoint", "getSchema", "getCatalog");
+    private static final String RUNNING =
+            "borrow.enter(); try { %s; } catch (java.sql.SQLException e) { throw failed(e); } finally { borrow.leave(); }";
     private static final Set<String> LEAD_BACK = Set.of(
             "T",
             "java.lang.Object",
@@ -102,7 +106,7 @@ public final class Forwarders {
         String body = method.getReturnType().getKind() == TypeKind.VOID
                 ? call
                 : "return " + (LEAD_BACK.contains(result) ? "fromDriver(" + call + ")" : call);
-        body = executes ? "try { " + body + "; } catch (java.sql.SQLException e) { throw failed(e); }" : body + ";";
+        body = executes || TRANSACT.contains(method.getSimpleName().toString()) ? RUNNING.formatted(body) : body + ";";
         return """
 
                     @Override

@@ -1,7 +1,13 @@
 package dev.headroom.contract;
 
+import static dev.headroom.contract.Postgres.value;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class BehindHeadroomTest extends PoolerContract {
     private ProxyFrontEnd proxy;
@@ -20,5 +26,16 @@ class BehindHeadroomTest extends PoolerContract {
     @Override
     void stopPooler() {
         proxy.close();
+    }
+
+    @Test
+    void aBorrowerHasASessionOfItsOwn() throws SQLException {
+        try (Connection ann = pools.tenant("a").writes().getConnection();
+                Connection bob = pools.tenant("a").writes().getConnection()) {
+            value(ann, "SELECT set_config('work_mem', '77kB', false)");
+
+            assertThat(value(bob, "SHOW work_mem")).isEqualTo("4MB");
+            assertThat(value(ann, "SHOW work_mem")).isEqualTo("77kB");
+        }
     }
 }

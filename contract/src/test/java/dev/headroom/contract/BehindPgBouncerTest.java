@@ -1,16 +1,29 @@
 package dev.headroom.contract;
 
+import static dev.headroom.contract.Postgres.value;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.headroom.embedded.EmbeddedServer;
+import dev.headroom.jdbc.Headroom;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the program that -Dpgbouncer names, or else Debian's. */
 @Tag("external")
 class BehindPgBouncerTest extends PoolerContract {
+    private static final String SESSION =
+            "SELECT concat_ws('|', current_setting('work_mem'), current_setting('TimeZone'), current_schema, current_setting('transaction_isolation'), to_regclass('mine'))";
+
     @TempDir
     Path directory;
 
@@ -48,5 +61,50 @@ class BehindPgBouncerTest extends PoolerContract {
     @Override
     void stopPooler() throws InterruptedException {
         pgbouncer.destroyForcibly().waitFor();
+    }
+
+    @Test
+    void whatWouldReachAnotherClientIsRefused() throws SQLException {
+        try (Connection ann = pools.tenant("a").writes().getConnection();
+                Connection bob = pools.tenant("a").writes().getConnection();
+                Connection direct = pools.platform().getConnection();
+                Statement statement = ann.createStatement()) {
+            for (String sql : List.of(
+                    "SET work_mem = '77kB'",
+                    "SET work_mem = '77kB'; CREATE TABLE never ()",
+                    "SELECT pg_advisory_lock(1)",
+                    "CREATE TEMP TABLE mine ()",
+                    "LISTEN news",
+                    "PREPARE mine AS SELECT 1",
+                    "DECLARE mine CURSOR WITH HOLD FOR SELECT 1",
+                    "SELECT setseed(0.5)",
+                    "SELECT lastval()")) {
+                assertThatThrownBy(() -> statement.execute(sql)).as(sql).hasMessageContaining("the pooler would share");
+            }
+            assertThatThrownBy(() -> ann.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE))
+                    .hasMessageContaining("use SET LOCAL or SET TRANSACTION");
+            assertThatThrownBy(() -> ann.setSchema("pg_catalog")).hasMessageContaining("search_path");
+
+            statement.execute("SET TIME ZONE 'Asia/Tokyo'");
+            statement.execute("CREATE TEMP TABLE mine () ON COMMIT DROP");
+            statement.execute("CREATE FUNCTION locks() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_lock(1)'");
+            statement.execute("DROP FUNCTION locks");
+
+            assertThat(value(bob, SESSION)).isEqualTo(value(direct, SESSION));
+        }
+    }
+
+    @Test
+    void defaultsThatAreSessionStateNeedAPoolerThatKeepsSessions() throws SQLException {
+        Headroom.Builder builder = builder().set("jdbc.schema", "pg_catalog");
+        try (Headroom refused = builder.build()) {
+            assertThatThrownBy(() -> refused.tenant("a").reads().getConnection())
+                    .hasMessageContaining("database.pooler.keeps_sessions");
+        }
+        try (Headroom trusting =
+                        builder.set("database.pooler.keeps_sessions", true).build();
+                Connection connection = trusting.tenant("a").reads().getConnection()) {
+            assertThat(connection.getSchema()).isEqualTo("pg_catalog");
+        }
     }
 }

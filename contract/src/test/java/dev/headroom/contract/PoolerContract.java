@@ -22,7 +22,8 @@ import org.junit.jupiter.api.Test;
 abstract class PoolerContract {
     private static final String PID = "SELECT pg_backend_pid()";
 
-    private Headroom pools;
+    Headroom pools;
+    private int port;
 
     /** Returns its port. */
     abstract int startPooler() throws IOException;
@@ -31,11 +32,15 @@ abstract class PoolerContract {
 
     @BeforeEach
     void start() throws IOException {
-        pools = Headroom.builder()
+        port = startPooler();
+        pools = builder().build();
+    }
+
+    Headroom.Builder builder() {
+        return Headroom.builder()
                 .url(Postgres.url("postgres"))
-                .set("database.pooler.url", "postgres://127.0.0.1:" + startPooler())
-                .set("database.acquire_timeout", "1m")
-                .build();
+                .set("database.pooler.url", "postgres://127.0.0.1:" + port)
+                .set("database.acquire_timeout", "1m");
     }
 
     @AfterEach
@@ -89,8 +94,8 @@ abstract class PoolerContract {
     @Test
     void aBorrowersSettingAndOpenTransactionAreGoneForTheNext() throws SQLException {
         try (Connection connection = pools.tenant("a").writes().getConnection()) {
-            value(connection, "SELECT set_config('work_mem', '77kB', false)");
             connection.setAutoCommit(false);
+            value(connection, "SELECT set_config('work_mem', '77kB', true)");
             connection.createStatement().execute("CREATE TABLE uncommitted ()");
         }
 

@@ -1,6 +1,7 @@
 package dev.headroom.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.jdbc.internal.session.Address;
@@ -18,6 +19,20 @@ class AddressTest {
                 .containsEntry("sslmode", "verify-full")
                 .containsEntry("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory")
                 .doesNotContainKey("sslrootcert");
+    }
+
+    @Test
+    void theAuthoritiesThatAUrlNamesAreNeverIgnored() {
+        assertThat(address("postgres://one/shop?sslmode=require&sslrootcert=ca.crt")
+                        .properties())
+                .containsEntry("sslmode", "verify-ca");
+        assertThat(address("jdbc:postgresql://one/shop?sslrootcert=system").properties())
+                .containsEntry("sslmode", "verify-full")
+                .doesNotContainKey("sslrootcert");
+        assertThatThrownBy(() -> address("postgres://one/shop?sslmode=prefer&sslrootcert=system"))
+                .hasMessageContaining("needs sslmode=verify-full");
+        assertThatThrownBy(() -> address("postgres://one/shop?sslrootcert=system&sslcert=ann.crt"))
+                .hasMessageContaining("cannot show sslcert");
     }
 
     @Test

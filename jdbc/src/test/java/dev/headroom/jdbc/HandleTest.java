@@ -5,7 +5,9 @@ import static dev.headroom.jdbc.Stage.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.BufferedReader;
 import java.io.InputStream;
+import java.io.Reader;
 import java.io.StringWriter;
 import java.sql.Array;
 import java.sql.Blob;
@@ -24,6 +26,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.postgresql.PGConnection;
 import org.postgresql.PGStatement;
 import org.postgresql.copy.CopyManager;
+import org.postgresql.ds.PGSimpleDataSource;
 import org.postgresql.jdbc.PgConnection;
 import org.postgresql.largeobject.LargeObject;
 import org.postgresql.largeobject.LargeObjectManager;
@@ -155,5 +158,35 @@ class HandleTest {
 
             assertThat((Integer[]) rows.getArray(1).getArray()).containsExactly(1, 2);
         }
+    }
+
+    @Test
+    void valuesThatWereReadOutliveTheBorrowAsTheyOutliveAConnection() throws Exception {
+        for (DataSource source : List.of(stage.single(), directSource())) {
+            Reader text;
+            Array array;
+            try (Connection connection = source.getConnection()) {
+                ResultSet rows = connection.createStatement().executeQuery("SELECT 'abc', ARRAY[1, 2]");
+                rows.next();
+                text = rows.getCharacterStream(1);
+                array = rows.getArray(2);
+                assertThat(array.getBaseTypeName()).isEqualTo("int4");
+            }
+
+            assertThat(new BufferedReader(text).readLine()).isEqualTo("abc");
+            try (Connection connection = source.getConnection();
+                    PreparedStatement statement = connection.prepareStatement("SELECT ?")) {
+                statement.setArray(1, array);
+                ResultSet rows = statement.executeQuery();
+                rows.next();
+                assertThat(rows.getString(1)).isEqualTo("{1,2}");
+            }
+        }
+    }
+
+    private static DataSource directSource() {
+        PGSimpleDataSource source = new PGSimpleDataSource();
+        source.setUrl("jdbc:postgresql://127.0.0.1:" + Stage.SERVER.port() + "/shop?user=postgres");
+        return source;
     }
 }

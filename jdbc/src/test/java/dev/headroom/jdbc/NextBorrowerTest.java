@@ -2,20 +2,25 @@ package dev.headroom.jdbc;
 
 import static dev.headroom.jdbc.Stage.PID;
 import static dev.headroom.jdbc.Stage.direct;
+import static dev.headroom.jdbc.Stage.eventually;
 import static dev.headroom.jdbc.Stage.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.headroom.jdbc.internal.session.SequenceHabit;
 import java.io.StringReader;
+import java.io.StringWriter;
 import java.sql.CallableStatement;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.sql.Types;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.BeforeAll;
@@ -283,5 +288,94 @@ class NextBorrowerTest {
                         connection.getNetworkTimeout(),
                         connection.getHoldability());
         return run(connection, SESSION) + properties;
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"SELECT set_config(?, '0.5', false)", "SELECT set_config(?, '0.5', true)"})
+    void aSeedThatIsNamedByAParameterDoesNotReachTheNextBorrower(String sql) throws SQLException {
+        DataSource pool = stage.single();
+        String seeded;
+        try (Connection direct = Stage.SERVER.connect(Stage.HOME)) {
+            run(direct, "SET seed = 0.5");
+            seeded = run(direct, "SELECT random()");
+        }
+        try (Connection connection = pool.getConnection();
+                PreparedStatement statement = connection.prepareStatement(sql)) {
+            statement.setString(1, "Seed");
+            statement.execute();
+        }
+
+        assertThat(run(pool, "SELECT random()")).isNotEqualTo(seeded);
+    }
+
+    @Test
+    void aTransactionIsNotCommittedByClosingItsConnectionInMidStatement() throws Exception {
+        DataSource pool = stage.single();
+        String fresh = describe(pool);
+        try (Connection holder = Stage.SERVER.connect(Stage.HOME)) {
+            run(holder, "SELECT pg_advisory_lock(77)");
+            Connection connection = pool.getConnection();
+            connection.setAutoCommit(false);
+            // A copy has no statement that the pool could cancel.
+            CopyManager copies = connection.unwrap(PGConnection.class).getCopyAPI();
+            String sql = "COPY (INSERT INTO uncommitted SELECT 1 FROM pg_advisory_xact_lock(77) RETURNING n) TO STDOUT";
+            Future<Long> copy = stage.inBackground(() -> copies.copyOut(sql, new StringWriter()));
+            eventually(() -> assertThat(direct("SELECT count(*) FROM pg_locks WHERE objid = 77 AND NOT granted"))
+                    .isEqualTo("1"));
+
+            connection.close();
+
+            assertThatThrownBy(copy::get).hasCauseInstanceOf(SQLException.class);
+        }
+        assertThat(describe(pool)).isEqualTo(fresh);
+    }
+
+    @Test
+    void aStatementThatIsRunningWhenItsConnectionIsClosedLeavesNoTransaction() throws Exception {
+        DataSource pool = stage.single("jdbc.auto_commit=false");
+        String fresh = describe(pool);
+        Connection connection = pool.getConnection();
+        // It shrugs off the first cancel, and so is still running when close returns.
+        String sql = "DO $$BEGIN INSERT INTO uncommitted VALUES (1); BEGIN PERFORM pg_sleep(60);"
+                + " EXCEPTION WHEN query_canceled THEN PERFORM pg_sleep(0.1); END; END$$";
+        Future<String> running = stage.inBackground(() -> run(connection, sql));
+        eventually(() -> assertThat(
+                        direct(
+                                "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND query LIKE 'DO $$BEGIN INSERT%'"))
+                .isEqualTo("1"));
+
+        connection.close();
+
+        eventually(() -> assertThat(running).isDone());
+        assertThat(describe(pool)).isEqualTo(fresh);
+    }
+
+    @Test
+    void aUrlThatSaysReadOnlyIsObeyedAsByTheDriver() throws SQLException {
+        String url = "jdbc:postgresql://127.0.0.1:" + Stage.SERVER.port()
+                + "/shop?user=postgres&readOnly=true&readOnlyMode=always";
+        Headroom pools = stage.open("database.url=" + url, Stage.SIZE + 1);
+        String ask = "SHOW transaction_read_only";
+        try (Connection direct = DriverManager.getConnection(url)) {
+            for (String sql : List.of("SELECT 1", "SET work_mem = '77kB'", "DISCARD ALL")) {
+                run(pools.defaultTenant().writes(), sql);
+                assertThat(run(pools.defaultTenant().writes(), ask))
+                        .isEqualTo(run(direct, ask))
+                        .isEqualTo("on");
+            }
+        }
+        assertThat(run(pools.platform(), ask)).isEqualTo("off");
+    }
+
+    @Test
+    void clientInfoIsACopy() throws SQLException {
+        DataSource pool = stage.single();
+        try (Connection connection = pool.getConnection()) {
+            connection.getClientInfo().setProperty("ClientUser", "ann");
+        }
+        try (Connection connection = pool.getConnection();
+                Connection direct = Stage.SERVER.connect(Stage.HOME)) {
+            assertThat(connection.getClientInfo()).isEqualTo(direct.getClientInfo());
+        }
     }
 }

@@ -52,6 +52,13 @@ public final class JdbcSettings {
             "2",
             "The size of each named tenant's pool behind `database.pooler.url`.");
 
+    public static final Setting<Boolean> POOLER_KEEPS_SESSIONS = Setting.of(
+            "database.pooler.keeps_sessions",
+            bool(),
+            "false",
+            "Says that the pooler keeps each client's session to itself, as PgBouncer does in session mode. Otherwise"
+                    + " statements that leave session state are refused there. Headroom's proxy is recognised without it.");
+
     public static final Setting<Integer> DEFAULT_TENANT_MINIMUM = Setting.of(
             "tenancy.default_tenant.min_connections",
             MINIMUM,
@@ -136,6 +143,7 @@ public final class JdbcSettings {
                             PLATFORM_SIZE,
                             POOLER_URL,
                             POOLER_TENANT_SIZE,
+                            POOLER_KEEPS_SESSIONS,
                             DEFAULT_TENANT_MINIMUM,
                             NAMED_TENANT_MINIMUM,
                             PASSWORD_FILE,
@@ -204,6 +212,10 @@ public final class JdbcSettings {
                                     ? " applies only to tenants with a URL of their own, since database.pooler.url is set."
                                     : " has no effect: database.pooler.url is not set."));
         }
+        settings.written(POOLER_KEEPS_SESSIONS)
+                .filter(keeps -> !pooled && !keeps.isDefault())
+                .ifPresent(keeps -> findings.notice(
+                        keeps.origin(), keeps.spelling() + " has no effect: database.pooler.url is not set."));
         findings.throwIfProblems();
     }
 

@@ -67,6 +67,7 @@ final class UrlParser {
         if (user == null && parts.containsKey("password")) {
             throw new InvalidValue("has a password but no user");
         }
+        chooseSslMode();
         return new DatabaseUrl(
                 Arrays.stream(parts.getOrDefault("host", "").split(",", -1))
                         .map(Hosts::host)
@@ -77,6 +78,18 @@ final class UrlParser {
                 parts.get("password"),
                 Map.copyOf(startup),
                 Map.copyOf(tls));
+    }
+
+    /** As in libpq, naming the authorities makes require check the certificate, and the system's need verify-full. */
+    private void chooseSslMode() {
+        String authorities = tls.get("sslrootcert");
+        if ("system".equals(authorities)) {
+            if (!tls.computeIfAbsent("sslmode", unused -> "verify-full").equals("verify-full")) {
+                throw new InvalidValue("has sslrootcert=system, which needs sslmode=verify-full");
+            }
+        } else if (authorities != null) {
+            tls.replace("sslmode", "require", "verify-ca");
+        }
     }
 
     private void readServers(String list) {

@@ -39,7 +39,7 @@ class DatabaseUrlTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            sslmode=Require&sslrootcert=%2Fca.pem | {sslmode=require, sslrootcert=/ca.pem}
+            sslmode=Require&sslrootcert=%2Fca.pem | {sslmode=verify-ca, sslrootcert=/ca.pem}
             ssl                                   | {sslmode=verify-full}
             sslmode=require&ssl=true              | {sslmode=require}
             ssl=false                             | {}

@@ -23,12 +23,15 @@ import org.postgresql.core.BaseConnection;
  * Like the driver's connection it is for one thread at a time, but any thread may close or abort it.
  */
 public final class BorrowedConnection extends ForwardingConnection<BaseConnection> {
-    private static final VarHandle OVER = overHandle();
+    private static final VarHandle STATE = stateHandle();
+    private static final int OVER = Integer.MIN_VALUE;
 
     private final Slot<Backend> slot;
     private final Backend backend;
     private final Lender lender;
-    private volatile boolean over;
+
+    /** {@link #OVER}, and the number of calls under way that may reach the server. */
+    private volatile int state;
 
     /** Null until the connection is first touched. */
     private @Nullable Leftovers leftovers;
@@ -40,9 +43,9 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
         this.lender = lender;
     }
 
-    private static VarHandle overHandle() {
+    private static VarHandle stateHandle() {
         try {
-            return MethodHandles.lookup().findVarHandle(BorrowedConnection.class, "over", boolean.class);
+            return MethodHandles.lookup().findVarHandle(BorrowedConnection.class, "state", int.class);
         } catch (ReflectiveOperationException e) {
             throw new LinkageError(e.getMessage(), e);
         }
@@ -50,10 +53,12 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
 
     @Override
     public void close() {
-        if (!OVER.compareAndSet(this, false, true)) {
+        int before = end();
+        if (before < 0) {
             return;
         }
-        if (leftovers == null || leftovers.close()) {
+        // The driver learns of a transaction only from the reply, so nothing is known while a call is under way.
+        if (before == 0 && (leftovers == null || leftovers.close())) {
             lender.takeBack(slot, leftovers != null);
         } else {
             lender.abort(slot);
@@ -62,27 +67,40 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
 
     @Override
     public void abort(Executor executor) {
-        if (OVER.compareAndSet(this, false, true)) {
+        if (end() >= 0) {
             lender.abort(slot);
         }
     }
 
+    private int end() {
+        return (int) STATE.getAndBitwiseOr(this, OVER);
+    }
+
+    /** Starts a call that may reach the server. The caller checks afterwards that the borrow is not over. */
+    void enter() {
+        var unused = (int) STATE.getAndAdd(this, 1);
+    }
+
+    void leave() {
+        var unused = (int) STATE.getAndAdd(this, -1);
+    }
+
     @Override
     public boolean isClosed() throws SQLException {
-        return over || used().isClosed();
+        return isOver() || used().isClosed();
     }
 
     @Override
     public boolean isValid(int seconds) throws SQLException {
-        return !over && target().isValid(seconds);
+        return !isOver() && target().isValid(seconds);
     }
 
     boolean isOver() {
-        return over;
+        return state < 0;
     }
 
     void checkOpen() throws SQLException {
-        if (over) {
+        if (isOver()) {
             throw returned();
         }
     }
@@ -112,16 +130,16 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
         return leftovers;
     }
 
-    void beforeRunning(@Nullable String sql) throws SQLException {
+    void beforeRunning(@Nullable String sql, @Nullable PreparedStatement bound) throws SQLException {
         checkOpen();
         if (sql != null) {
-            backend.trail().beforeRunning(sql);
+            backend.trail().beforeRunning(sql, bound);
         }
     }
 
     /** A statement failed. */
     void erred() {
-        if (!over) {
+        if (!isOver()) {
             backend.trail().erred();
         }
     }
@@ -131,16 +149,17 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
         backend.trail().needs(reset);
     }
 
+    /** This and the next show the trail a statement like the one that the driver sends. */
     @Override
     public void setSchema(String schema) throws SQLException {
-        needs(Reset.EVERYTHING);
-        target.setSchema(schema);
+        beforeRunning("SET search_path = 0", null);
+        target().setSchema(schema);
     }
 
     @Override
     public void setTransactionIsolation(int level) throws SQLException {
-        needs(Reset.SETTINGS);
-        target.setTransactionIsolation(level);
+        beforeRunning("SET default_transaction_isolation = 0", null);
+        target().setTransactionIsolation(level);
     }
 
     @Override
@@ -159,6 +178,12 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     public void setClientInfo(Properties properties) throws SQLClientInfoException {
         beforeSettingClientInfo();
         target.setClientInfo(properties);
+    }
+
+    /** The driver gives out the object that it keeps. */
+    @Override
+    public Properties getClientInfo() throws SQLException {
+        return (Properties) target().getClientInfo().clone();
     }
 
     private void beforeSettingClientInfo() throws SQLClientInfoException {
@@ -263,6 +288,6 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
 
     @Override
     public String toString() {
-        return "connection of tenant \"" + slot.pool().name() + "\"" + (over ? " (returned)" : "");
+        return "connection of tenant \"" + slot.pool().name() + "\"" + (isOver() ? " (returned)" : "");
     }
 }

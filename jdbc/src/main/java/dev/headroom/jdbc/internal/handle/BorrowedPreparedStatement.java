@@ -17,7 +17,7 @@ class BorrowedPreparedStatement<D extends PreparedStatement> extends ForwardingP
 
     @Override
     final D executing() throws SQLException {
-        borrow.beforeRunning(sql);
+        borrow.beforeRunning(sql, target);
         return target;
     }
 }

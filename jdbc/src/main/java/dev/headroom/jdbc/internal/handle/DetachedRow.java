@@ -110,7 +110,8 @@ public final class DetachedRow implements Row {
             return value;
         }
         if (type == Double.class) {
-            return number.doubleValue();
+            // Widening a real would turn 0.1 into 0.10000000149.
+            return number instanceof Float ? Double.parseDouble(number.toString()) : number.doubleValue();
         }
         BigDecimal exact = number instanceof Integer || number instanceof Long
                 ? BigDecimal.valueOf(number.longValue())

@@ -120,16 +120,22 @@ final class Guard implements InvocationHandler {
     @Override
     public @Nullable Object invoke(Object proxy, Method method, Object @Nullable [] given) throws Throwable {
         Object[] arguments = given == null ? new Object[0] : given;
-        String name = method.getName();
         if (method.getDeclaringClass() == Object.class) {
-            return name.equals("equals") ? proxy == arguments[0] : call(this, method, arguments);
+            return method.getName().equals("equals") ? proxy == arguments[0] : call(this, method, arguments);
         }
         if (handle != null && method.getDeclaringClass().isInstance(handle)) {
             return call(handle, method, arguments);
         }
-        if (borrow.isOver()) {
-            return afterBorrow(method);
+        borrow.enter();
+        try {
+            return borrow.isOver() ? afterBorrow(method) : callDriver(proxy, method, arguments);
+        } finally {
+            borrow.leave();
         }
+    }
+
+    private @Nullable Object callDriver(Object proxy, Method method, Object[] arguments) throws Throwable {
+        String name = method.getName();
         if (name.equals("unwrap")) {
             return unwrap(target, (Class<?>) arguments[0], borrow, handle);
         }
@@ -170,7 +176,7 @@ final class Guard implements InvocationHandler {
         String name = method.getName();
         boolean getter = name.startsWith("get") || name.startsWith("is");
         if (TAKE_SQL.contains(name)) {
-            borrow.beforeRunning((String) arguments[0]);
+            borrow.beforeRunning((String) arguments[0], null);
         } else if (name.equals("fastpathCall")) {
             borrow.needs(Reset.EVERYTHING);
         } else if (name.equals("executeWithFlags") || name.startsWith("getReplication")) {

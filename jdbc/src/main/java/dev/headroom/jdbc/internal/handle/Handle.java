@@ -38,7 +38,7 @@ abstract class Handle<D> implements Wrapper {
     }
 
     final String sql(String sql) throws SQLException {
-        borrow.beforeRunning(sql);
+        borrow.beforeRunning(sql, null);
         return sql;
     }
 
@@ -47,9 +47,10 @@ abstract class Handle<D> implements Wrapper {
         return value == null ? value : (T) Guard.shield(value, borrow, statement());
     }
 
+    /** The driver's array from a borrow that is over could run a query on somebody else's connection. */
     @SuppressWarnings("unchecked") // The driver's array is an Array too.
     static <T extends @Nullable Object> T toDriver(T value) {
-        return value instanceof BorrowedArray array ? (T) array.target : value;
+        return value instanceof BorrowedArray array && !array.borrow.isOver() ? (T) array.target : value;
     }
 
     @Override

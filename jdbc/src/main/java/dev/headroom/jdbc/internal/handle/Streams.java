@@ -1,21 +1,21 @@
 package dev.headroom.jdbc.internal.handle;
 
 import java.io.ByteArrayInputStream;
-import java.io.CharArrayReader;
+import java.io.Closeable;
 import java.io.FilterInputStream;
 import java.io.FilterOutputStream;
-import java.io.FilterReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.Reader;
+import java.io.StringReader;
 
 /** A large object's stream reads and writes on the connection, so it too must end with the borrow. */
 final class Streams {
     private Streams() {}
 
     static Object guard(Object stream, BorrowedConnection borrow) {
-        if (stream instanceof ByteArrayInputStream || stream instanceof CharArrayReader) {
+        if (stream instanceof ByteArrayInputStream || stream instanceof StringReader) {
             return stream;
         }
         if (stream instanceof InputStream in) {
@@ -27,6 +27,12 @@ final class Streams {
     private static void check(BorrowedConnection borrow) throws IOException {
         if (borrow.isOver()) {
             throw new IOException(BorrowedConnection.returned());
+        }
+    }
+
+    private static void release(Closeable source, BorrowedConnection borrow) throws IOException {
+        if (!borrow.isOver()) {
+            source.close();
         }
     }
 
@@ -64,9 +70,7 @@ final class Streams {
 
         @Override
         public void close() throws IOException {
-            if (!borrow.isOver()) {
-                in.close();
-            }
+            release(in, borrow);
         }
     }
 
@@ -104,37 +108,24 @@ final class Streams {
         }
     }
 
-    private static final class Text extends FilterReader {
+    private static final class Text extends Reader {
+        private final Reader text;
         private final BorrowedConnection borrow;
 
-        Text(Reader in, BorrowedConnection borrow) {
-            super(in);
+        Text(Reader text, BorrowedConnection borrow) {
+            this.text = text;
             this.borrow = borrow;
-        }
-
-        @Override
-        public int read() throws IOException {
-            check(borrow);
-            return in.read();
         }
 
         @Override
         public int read(char[] characters, int offset, int length) throws IOException {
             check(borrow);
-            return in.read(characters, offset, length);
-        }
-
-        @Override
-        public long skip(long count) throws IOException {
-            check(borrow);
-            return in.skip(count);
+            return text.read(characters, offset, length);
         }
 
         @Override
         public void close() throws IOException {
-            if (!borrow.isOver()) {
-                in.close();
-            }
+            release(text, borrow);
         }
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.postgresql.PGProperty.PASSWORD;
 import static org.postgresql.PGProperty.PG_DBNAME;
 import static org.postgresql.PGProperty.PREPARE_THRESHOLD;
+import static org.postgresql.PGProperty.READ_ONLY;
 import static org.postgresql.PGProperty.USER;
 
 import dev.headroom.core.settings.DriverUrl;
@@ -32,6 +33,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -116,14 +118,25 @@ public final class Directory {
     /** May block on the resolver. */
     Plan plan(PoolName pool) throws SQLException {
         return switch (pool.kind()) {
-            case PLATFORM -> Plan.of(home, credentials, size(settings, JdbcSettings.PLATFORM_SIZE), 0, writable());
+            case PLATFORM ->
+                Plan.of(
+                        home.with(READ_ONLY, "false"),
+                        credentials,
+                        size(settings, JdbcSettings.PLATFORM_SIZE),
+                        0,
+                        writable(),
+                        false);
             case DEFAULT -> defaultPlan();
             case NAMED -> named(pool.name());
         };
     }
 
     boolean isBehindPooler(Plan plan) {
-        return pooler != null && pooler.isSameServerAs(plan.address());
+        return isPooler(plan.address());
+    }
+
+    private boolean isPooler(Address address) {
+        return pooler != null && pooler.isSameServerAs(address);
     }
 
     /** Logs in as the platform pool does, unless {@code fleet.url} says otherwise. */
@@ -170,10 +183,13 @@ public final class Directory {
         if (url == null) {
             return atHome(database, found.credentials(), size, minimum, own);
         }
-        Address address = Address.of(url, driverProperties)
+        // The default tenant's password is not for other servers.
+        Map<String, String> properties = new HashMap<>(driverProperties);
+        properties.remove(PASSWORD.getName());
+        Address address = Address.of(url, properties)
                 .orElseThrow(() -> new SQLNonTransientConnectionException(
                         "tenant \"" + tenant + "\" has a URL that the driver cannot read", "08001"));
-        return Plan.of(address.with(PG_DBNAME, database), found.credentials(), size, minimum, own);
+        return Plan.of(address.with(PG_DBNAME, database), found.credentials(), size, minimum, own, isPooler(address));
     }
 
     private Value<Integer> sizeOf(TenantDatabase tenant, Settings own) {
@@ -208,7 +224,12 @@ public final class Directory {
                 ? home
                 : poolerLogin ? pooler : pooler.with(USER, home.get(USER)).withDefault(PASSWORD, home.get(PASSWORD));
         return Plan.of(
-                server.with(PG_DBNAME, database), own != null || poolerLogin ? own : credentials, size, minimum, of);
+                server.with(PG_DBNAME, database),
+                own != null || poolerLogin ? own : credentials,
+                size,
+                minimum,
+                of,
+                pooler != null);
     }
 
     private static Value<Integer> size(Settings settings, Setting<Integer> setting) {

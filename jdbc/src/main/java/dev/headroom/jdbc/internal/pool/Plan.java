@@ -30,7 +30,8 @@ record Plan(
             Credentials.@Nullable Source credentials,
             Value<Integer> size,
             int minimum,
-            Settings settings) {
+            Settings settings,
+            boolean behindPooler) {
         return new Plan(
                 address,
                 credentials,
@@ -40,7 +41,7 @@ record Plan(
                                 settings.get(PoolSettings.WRITE_RESERVE_PERCENT),
                                 settings.get(PoolSettings.MAX_LIFETIME))
                         .withMinimum(Math.min(minimum, size.value())),
-                Defaults.of(settings),
+                Defaults.of(settings, behindPooler),
                 acquireNanos(settings),
                 settings.get(JdbcSettings.VALIDATE_AFTER).toNanos(),
                 Defaults.millis(settings.get(JdbcSettings.VALIDATION_TIMEOUT)),

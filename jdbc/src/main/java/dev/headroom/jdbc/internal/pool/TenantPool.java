@@ -124,12 +124,26 @@ final class TenantPool implements Connector<Backend>, Lender {
     /** Asks the server, and discards the connection if there is no answer. */
     boolean validate(Slot<Backend> slot, long nanosLeft) {
         long millis = Math.min(plan.validationMillis(), Math.max(100, TimeUnit.NANOSECONDS.toMillis(nanosLeft)));
+        boolean interrupted = holdInterrupt();
         try {
             slot.connection().ping((int) millis, System.nanoTime());
             return true;
         } catch (SQLException | RuntimeException e) {
             discardBroken(slot, e);
             return false;
+        } finally {
+            restoreInterrupt(interrupted);
+        }
+    }
+
+    /** A virtual thread that is interrupted closes any socket that it waits on, which would pass for a broken server. */
+    private static boolean holdInterrupt() {
+        return Thread.interrupted();
+    }
+
+    private static void restoreInterrupt(boolean interrupted) {
+        if (interrupted) {
+            Thread.currentThread().interrupt();
         }
     }
 
@@ -145,6 +159,7 @@ final class TenantPool implements Connector<Backend>, Lender {
             slot.release(null, clock.recent());
             return;
         }
+        boolean interrupted = holdInterrupt();
         try {
             Backend backend = slot.connection();
             long now = System.nanoTime();
@@ -161,6 +176,8 @@ final class TenantPool implements Connector<Backend>, Lender {
         } catch (Error e) {
             abort(slot);
             throw e;
+        } finally {
+            restoreInterrupt(interrupted);
         }
     }
 

@@ -9,6 +9,7 @@ import static org.postgresql.PGProperty.USER;
 
 import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.DriverUrl;
+import dev.headroom.core.settings.SettingsException;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -43,8 +44,21 @@ public record Address(Map<String, String> properties) {
         return Optional.ofNullable(Driver.parseURL(url.text(), given)).map(read -> {
             Map<String, String> properties = new HashMap<>();
             read.forEach((name, value) -> properties.put(name.toString(), value.toString()));
-            return new Address(properties);
+            return trusting(properties);
         });
+    }
+
+    /** The driver would take libpq's word for the system's authorities as the name of a file. */
+    private static Address trusting(Map<String, String> properties) {
+        if (properties.remove("sslrootcert", "system")) {
+            if (properties.containsKey("sslcert") || properties.containsKey("sslkey")) {
+                throw new SettingsException("the driver cannot show sslcert together with sslrootcert=system. Name the"
+                        + " file of the system's authorities, such as /etc/ssl/certs/ca-certificates.crt.");
+            }
+            properties.put("sslfactory", DefaultJavaSSLFactory.class.getName());
+            properties.put("sslmode", "verify-full");
+        }
+        return new Address(properties);
     }
 
     public static Address of(DatabaseUrl url, Map<String, String> defaults) {
@@ -52,15 +66,11 @@ public record Address(Map<String, String> properties) {
         Stream.of(url.parameters(), url.tls())
                 .forEach(given ->
                         given.forEach((name, value) -> properties.put(RENAMED.getOrDefault(name, name), value)));
-        if (properties.remove("sslrootcert", "system")) {
-            // The driver would take libpq's word for the name of a file.
-            properties.put("sslfactory", DefaultJavaSSLFactory.class.getName());
-            properties.put("sslmode", "verify-full");
-        }
+
         List<String> hosts = Stream.of(url.host().split(",", -1))
                 .map(host -> host.contains(":") ? "[" + host + "]" : host)
                 .toList();
-        return new Address(properties)
+        return trusting(properties)
                 .with(PG_HOST, String.join(",", hosts))
                 .with(PG_PORT, String.join(",", Collections.nCopies(hosts.size(), String.valueOf(url.port()))))
                 .with(PG_DBNAME, url.database())

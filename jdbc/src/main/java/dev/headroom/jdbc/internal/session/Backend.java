@@ -23,6 +23,7 @@ public final class Backend {
     private final Trail trail;
     private final int networkTimeout;
     private final int holdability;
+    private final boolean readOnly;
     private boolean reconfigured;
     private boolean timeoutChanged;
     private long aliveAt;
@@ -34,9 +35,25 @@ public final class Backend {
         this.defaults = defaults;
         this.networkTimeout = networkTimeout;
         own = new OwnStatements(driver, defaults.patienceMillis());
-        trail = new Trail(driver, own, knowledge);
+        boolean forgetful = defaults.doubtsPooler()
+                && ForgetfulPooler.isAhead(own, driver.getQueryExecutor().getApplicationName());
+        trail = new Trail(driver, own, knowledge, forgetful);
+        if (forgetful) {
+            checkDefaults();
+        }
+        // The URL can ask for it too.
+        readOnly = defaults.readOnly() || driver.isReadOnly();
         holdability = driver.getHoldability();
         aliveAt = System.nanoTime();
+    }
+
+    private void checkDefaults() throws SQLException {
+        if (defaults.schema() != null || defaults.isolation() != null) {
+            throw ForgetfulPooler.refusal("jdbc.schema and jdbc.transaction_isolation (use ALTER ROLE ... SET)");
+        }
+        if (defaults.initSql() != null) {
+            trail.refuseState(defaults.initSql());
+        }
     }
 
     /** Blocks until it has logged in and set the session up. */
@@ -134,8 +151,8 @@ public final class Backend {
         if (driver.getAutoCommit() != defaults.autoCommit()) {
             driver.setAutoCommit(defaults.autoCommit());
         }
-        if (driver.isReadOnly() != defaults.readOnly()) {
-            driver.setReadOnly(defaults.readOnly());
+        if (driver.isReadOnly() != readOnly) {
+            driver.setReadOnly(readOnly);
         }
         if (driver.getHoldability() != holdability) {
             driver.setHoldability(holdability);

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The state in which every borrower finds a connection.
  *
  * @param patienceMillis how long the pool waits for the server to log it in, reset a session or let it go
+ * @param doubtsPooler a pooler is in the way, and may be a {@link ForgetfulPooler}
  */
 public record Defaults(
         boolean autoCommit,
@@ -22,9 +23,10 @@ public record Defaults(
         @Nullable String schema,
         @Nullable String initSql,
         @Nullable String testQuery,
-        int patienceMillis) {
+        int patienceMillis,
+        boolean doubtsPooler) {
 
-    public static Defaults of(Settings settings) {
+    public static Defaults of(Settings settings, boolean behindPooler) {
         return new Defaults(
                 settings.get(JdbcSettings.AUTO_COMMIT),
                 settings.get(JdbcSettings.READ_ONLY),
@@ -32,7 +34,8 @@ public record Defaults(
                 settings.find(JdbcSettings.SCHEMA_NAME).orElse(null),
                 settings.find(JdbcSettings.INIT_SQL).orElse(null),
                 settings.find(JdbcSettings.TEST_QUERY).orElse(null),
-                millis(settings.get(PoolSettings.CONNECT_TIMEOUT)));
+                millis(settings.get(PoolSettings.CONNECT_TIMEOUT)),
+                behindPooler && !settings.get(JdbcSettings.POOLER_KEEPS_SESSIONS));
     }
 
     /** As a socket's timeout, where 0 would mean none. */

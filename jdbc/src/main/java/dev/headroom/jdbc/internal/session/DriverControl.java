@@ -9,10 +9,8 @@ import static org.postgresql.PGProperty.SOCKET_TIMEOUT;
 
 import dev.headroom.fleet.ControlConnection;
 import java.io.IOException;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.postgresql.core.BaseConnection;
@@ -42,29 +40,14 @@ public final class DriverControl implements ControlConnection {
 
     @Override
     public List<List<String>> query(String sql) throws IOException {
-        List<List<String>> rows = new ArrayList<>();
         try (Statement statement = driver.createStatement()) {
-            for (boolean hasRows = statement.execute(sql);
-                    hasRows || statement.getUpdateCount() != -1;
-                    hasRows = statement.getMoreResults()) {
-                if (hasRows) {
-                    read(statement.getResultSet(), rows);
-                }
-            }
+            return OwnStatements.rows(statement, statement.execute(sql)).stream()
+                    .map(row -> row.stream()
+                            .map(value -> Objects.requireNonNullElse(value, ""))
+                            .toList())
+                    .toList();
         } catch (SQLException e) {
             throw new IOException(e.getMessage(), e);
-        }
-        return rows;
-    }
-
-    private static void read(ResultSet result, List<List<String>> rows) throws SQLException {
-        int columns = result.getMetaData().getColumnCount();
-        while (result.next()) {
-            List<String> row = new ArrayList<>(columns);
-            for (int column = 1; column <= columns; column++) {
-                row.add(Objects.requireNonNullElse(result.getString(column), ""));
-            }
-            rows.add(row);
         }
     }
 

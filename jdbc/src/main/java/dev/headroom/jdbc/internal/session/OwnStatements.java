@@ -53,19 +53,25 @@ final class OwnStatements {
         try (Statement statement = driver.createStatement()) {
             statement.setEscapeProcessing(false);
             statement.setFetchSize(0);
-            List<List<@Nullable String>> rows = new ArrayList<>();
-            boolean hasRows = ((BaseStatement) statement).executeWithFlags(sql, FLAGS);
-            for (; hasRows || statement.getUpdateCount() != -1; hasRows = statement.getMoreResults()) {
-                if (hasRows) {
-                    read(statement.getResultSet(), rows);
-                }
-            }
-            return rows;
+            return rows(statement, ((BaseStatement) statement).executeWithFlags(sql, FLAGS));
         } finally {
             if (!driver.isClosed()) {
                 driver.setNetworkTimeout(Runnable::run, before);
             }
         }
+    }
+
+    /** Of all the results of a statement that has just run. */
+    static List<List<@Nullable String>> rows(Statement statement, boolean firstHasRows) throws SQLException {
+        List<List<@Nullable String>> rows = new ArrayList<>();
+        for (boolean hasRows = firstHasRows;
+                hasRows || statement.getUpdateCount() != -1;
+                hasRows = statement.getMoreResults()) {
+            if (hasRows) {
+                read(statement.getResultSet(), rows);
+            }
+        }
+        return rows;
     }
 
     private static void read(ResultSet results, List<List<@Nullable String>> rows) throws SQLException {

@@ -6,6 +6,7 @@ import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
 import java.util.Collections;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** What it takes to leave nothing of a borrow in a session. Each does all that those before it do. */
 public enum Reset {
@@ -26,6 +27,8 @@ public enum Reset {
 
     /** RESET ALL passes over the first two, and the last would leave the driver's prepared statements stale. */
     private static final Set<String> DEEP_SETTINGS = Set.of("role", "session_authorization", "search_path");
+
+    private static final Pattern QUOTED_WORD = Pattern.compile("'(\\w+)'");
 
     static Reset after(Effects effects) {
         if (effects.has(Effect.UNKNOWN)) {
@@ -53,6 +56,15 @@ public enum Reset {
                                 || command instanceof Command.DiscardAll
                                 || command instanceof Command.Reset);
         return lasting ? EVERYTHING : NOTHING;
+    }
+
+    /** For a statement with its values spelled out, any of which may be the name of a setting that no reset undoes. */
+    static Reset afterBinding(String statement) {
+        boolean lasting = QUOTED_WORD
+                .matcher(statement)
+                .results()
+                .anyMatch(word -> Effects.ofSetting(word.group(1), true).has(Effect.UNKNOWN));
+        return lasting ? RECONNECT : NOTHING;
     }
 
     Reset and(Reset other) {

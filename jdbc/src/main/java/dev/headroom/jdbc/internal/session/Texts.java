@@ -38,8 +38,8 @@ final class Texts {
     private Analysis analyze(String jdbcSql, Dialect dialect) {
         String sql = CALL_ESCAPE.matcher(jdbcSql).replaceFirst("CALL ");
         Analysis analysis = lex(sql, dialect);
-        if (analysis.effects().has(Effect.UNKNOWN) && sql.indexOf('?') >= 0) {
-            // As the server sees it, set_config(?, …) changes some setting, which a reset undoes whichever it is.
+        if (analysis.effects().has(Effect.CHANGES_LEXING) && sql.indexOf('?') >= 0) {
+            // A setting that has no name is suspected of that. In set_config(?, …) the name is a parameter.
             Analysis bound = lex(sql.replace("?", " $1 "), dialect);
             return bound.boundSettings().isEmpty() ? analysis : bound;
         }

@@ -4,9 +4,13 @@ import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
 import dev.headroom.sql.catalog.Assessment;
 import dev.headroom.sql.catalog.Ledger;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
+import org.postgresql.core.NativeQuery;
+import org.postgresql.core.Parser;
 import org.postgresql.core.TransactionState;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,6 +30,7 @@ public final class Trail {
     private final BaseConnection driver;
     private final OwnStatements own;
     private final Knowledge knowledge;
+    private final boolean behindForgetfulPooler;
     private final Texts texts = new Texts();
     private final Ledger ledger = new Ledger();
 
@@ -36,17 +41,21 @@ public final class Trail {
     private boolean holdsOthersValues;
     private volatile boolean erred;
 
-    Trail(BaseConnection driver, OwnStatements own, Knowledge knowledge) {
+    Trail(BaseConnection driver, OwnStatements own, Knowledge knowledge, boolean behindForgetfulPooler) {
+        this.behindForgetfulPooler = behindForgetfulPooler;
         this.driver = driver;
         this.own = own;
         this.knowledge = knowledge;
     }
 
-    public void beforeRunning(String sql) throws SQLException {
+    /** Takes the driver's statement too, if the text has parameters. */
+    public void beforeRunning(String sql, @Nullable PreparedStatement bound) throws SQLException {
         lock.lock();
         try {
-            Assessment statement = texts.assess(sql, driver.getStandardConformingStrings());
-            statement.update(knowledge.catalog);
+            Assessment statement = assess(sql);
+            if (behindForgetfulPooler && stateOf(statement, sql) != null) {
+                refuseState(sql);
+            }
             if (statement.effects().has(Effect.READS_SEQUENCE)) {
                 knowledge.sequences.asked();
             }
@@ -56,8 +65,33 @@ public final class Trail {
             }
             ledger.add(statement);
             needed = needed.and(Reset.after(statement.analysis()));
+            if (bound != null && !statement.analysis().boundSettings().isEmpty()) {
+                needed = needed.and(Reset.afterBinding(bound.toString()));
+            }
         } finally {
             lock.unlock();
+        }
+    }
+
+    private Assessment assess(String sql) {
+        Assessment statement = texts.assess(sql, driver.getStandardConformingStrings());
+        statement.update(knowledge.catalog);
+        return statement;
+    }
+
+    private @Nullable String stateOf(Assessment statement, String sql) {
+        return ForgetfulPooler.stateOf(statement, sql, own.transaction() != TransactionState.IDLE);
+    }
+
+    /** Goes statement by statement, because a definition counts as running its body, and yet leaves nothing. */
+    void refuseState(String sql) throws SQLException {
+        for (NativeQuery part :
+                Parser.parseJdbcSql(sql, driver.getStandardConformingStrings(), false, true, false, false)) {
+            Assessment statement = assess(part.nativeSql);
+            String state = stateOf(statement, part.nativeSql);
+            if (state != null && !statement.analysis().effects().has(Effect.DEFINES)) {
+                throw ForgetfulPooler.refusal(state);
+            }
         }
     }
 
