@@ -1,7 +1,5 @@
 package dev.headroom.cli.log;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.headroom.cli.os.Syslog;
 import dev.headroom.proxy.config.LogOptions;
 import java.io.FileNotFoundException;
@@ -11,24 +9,35 @@ import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
-import java.time.OffsetDateTime;
-import java.time.ZoneId;
-import java.time.format.DateTimeFormatter;
-import java.util.regex.Pattern;
+import java.time.Duration;
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 
-/** Where the process's log lines go. A line is one write, so processes that share a file do not garble it. */
+/** The process's log. Event loops write to it, so a line only joins a {@link Backlog}, with the outlets of its time. */
 public final class Log {
-    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss.SSSXXX");
+    private static final int MAX_BACKLOG_BYTES = 4 << 20;
+    private static final int BYTES_PER_LINE = 128;
 
-    /** Clients choose names that are logged, and must not be able to forge a line or drive a terminal. */
-    private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}&&[^\t]]");
+    /** A log that is stalled must not keep the process from ending. */
+    private static final Duration FLUSH_PATIENCE = Duration.ofSeconds(2);
+
+    private static final Backlog BACKLOG = new Backlog(
+            MAX_BACKLOG_BYTES,
+            count -> line(
+                    Level.WARN, count + " log lines were dropped, because the log could not be written fast enough"));
 
     private static volatile int verbosity;
-    private static boolean quiet;
-    private static @Nullable PrintStream file;
-    private static @Nullable Syslog syslog;
+    private static volatile Outlets outlets = new Outlets(true, null, null);
+
+    static {
+        BACKLOG.start();
+        try {
+            Runtime.getRuntime().addShutdownHook(new Thread(Log::flush, "headroom-log-flush"));
+        } catch (IllegalStateException exiting) {
+            // The first use of the log is by another hook, and the process ends whether or not the line is written.
+        }
+    }
 
     private Log() {}
 
@@ -38,31 +47,42 @@ public final class Log {
 
     /** Leaves out standard error. */
     public static synchronized void quiet() {
-        quiet = true;
+        outlets = new Outlets(false, outlets.file(), outlets.syslog());
     }
 
     /** Opens the file anew, as is needed after rotation. If that fails the old one stays in use. */
-    public static synchronized void configure(LogOptions options) throws IOException {
+    public static void configure(LogOptions options) throws IOException {
         verbosity = options.verbosity();
-        syslog = options.syslog() ? new Syslog(options.syslogIdent(), options.syslogFacility()) : null;
-        open(options.file());
+        Syslog syslog = options.syslog() ? new Syslog(options.syslogIdent(), options.syslogFacility()) : null;
+        switchTo(outlets.file(), syslog);
+        switchTo(open(options.file()), syslog);
     }
 
     /** For a failure that ends the process, which is printed to standard error in any case. */
-    public static synchronized void lastWords(String message) {
-        quiet = true;
+    public static void lastWords(String message) {
+        quiet();
         writeLine(Level.ERROR, message);
+        flush();
     }
 
-    private static void open(@Nullable Path path) throws IOException {
-        PrintStream old = file;
+    /** Waits, but not for long, until the lines so far are written. */
+    public static void flush() {
+        BACKLOG.flush(FLUSH_PATIENCE);
+    }
+
+    private static @Nullable PrintStream open(@Nullable Path path) throws IOException {
         try {
-            file = path == null ? null : new PrintStream(new FileOutputStream(path.toFile(), true));
+            return path == null ? null : new PrintStream(new FileOutputStream(path.toFile(), true));
         } catch (FileNotFoundException e) {
             throw new IOException("cannot open the logfile " + e.getMessage(), e);
         }
-        if (old != null) {
-            old.close();
+    }
+
+    private static synchronized void switchTo(@Nullable PrintStream file, @Nullable Syslog syslog) {
+        PrintStream old = outlets.file();
+        outlets = new Outlets(outlets.standardError(), file, syslog);
+        if (old != null && old != file) {
+            BACKLOG.put(old::close);
         }
     }
 
@@ -75,20 +95,14 @@ public final class Log {
         }
     }
 
+    /** The lock keeps a line ahead of the closing of its file. */
     private static synchronized void writeLine(Level level, String message) {
-        String text = CONTROL.matcher(message)
-                .replaceAll(
-                        control -> "\\\\x%02x".formatted((int) control.group().charAt(0)));
-        byte[] line = (TIME.format(OffsetDateTime.now(ZoneId.systemDefault())) + " " + level + " " + text + "\n")
-                .getBytes(UTF_8);
-        if (!quiet) {
-            System.err.writeBytes(line);
-        }
-        if (file != null) {
-            file.writeBytes(line);
-        }
-        if (syslog != null) {
-            syslog.write(level, text);
-        }
+        BACKLOG.offer(line(level, message), BYTES_PER_LINE + message.length());
+    }
+
+    private static Runnable line(Level level, String message) {
+        Instant time = Instant.now();
+        Outlets current = outlets;
+        return () -> current.write(time, level, message);
     }
 }

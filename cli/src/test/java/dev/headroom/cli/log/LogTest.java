@@ -26,6 +26,7 @@ class LogTest {
     }
 
     private List<String> lines() throws IOException {
+        Log.flush();
         return Files.readAllLines(directory.resolve("log")).stream()
                 .map(line -> line.split(" ", 2)[1])
                 .toList();
