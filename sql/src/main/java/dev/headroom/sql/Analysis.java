@@ -31,7 +31,14 @@ public record Analysis(
     /** In place of a setting's name. */
     public static final String ALL_SETTINGS = "*";
 
+    /** An analysis lists no more than one command past these. */
+    public static final int MAX_COMMANDS = 100_000;
+
+    /** What a unit of {@link #weight} stands for. */
+    private static final int BYTES_PER_WEIGHT = 16;
+
     private static final int SETTING_WEIGHT = 32;
+    private static final int COMMAND_WEIGHT = 10;
 
     /** Turns the analysis of a PREPARE into that of the statement which it prepares. */
     public Analysis withoutCommands() {
@@ -52,7 +59,24 @@ public record Analysis(
 
     /** Roughly its size, counted in names. */
     public int weight() {
-        return names.length + SETTING_WEIGHT * (effects.settings().size() + boundSettings.size() + mayReset.size());
+        int weight =
+                names.length + SETTING_WEIGHT * (effects.settings().size() + boundSettings.size() + mayReset.size());
+        for (int i = 0; i < commands.size(); i++) {
+            weight += COMMAND_WEIGHT + textOf(commands.get(i)).length() / BYTES_PER_WEIGHT;
+        }
+        return weight;
+    }
+
+    /** Roughly the memory that it takes. */
+    public long bytes() {
+        return (long) BYTES_PER_WEIGHT * weight();
+    }
+
+    private static String textOf(Command command) {
+        if (command instanceof Command.Prepare prepare) {
+            return prepare.sql();
+        }
+        return command instanceof Command.Reset reset && reset.name() != null ? reset.name() : "";
     }
 
     /** The parameter counts from 1. */

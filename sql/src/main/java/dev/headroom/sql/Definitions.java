@@ -90,7 +90,7 @@ final class Definitions {
 
     private void needsDatabase(Lexer lexer) {
         if (depth == 0 && lexer.isName()) {
-            findings.commands.add(new Command.NeedsDatabase(lexer.name()));
+            findings.command(new Command.NeedsDatabase(lexer.name()));
         }
     }
 }

@@ -23,7 +23,7 @@ final class Findings {
     /** In a long text each detour counts as several. */
     private static final int BYTES_PER_DETOUR = 32 * 1024;
 
-    final List<Command> commands = new ArrayList<>();
+    private final List<Command> commands = new ArrayList<>();
     final List<BoundSetting> boundSettings = new ArrayList<>();
     Effects effects = Effects.NONE;
     Access access = Access.NONE;
@@ -67,10 +67,18 @@ final class Findings {
         mayReset.add(listed ? Effects.settingName(name) : Analysis.ALL_SETTINGS);
     }
 
+    void command(Command command) {
+        if (commands.size() <= Analysis.MAX_COMMANDS) {
+            commands.add(command);
+        } else {
+            add(Effect.UNKNOWN);
+        }
+    }
+
     /** The lexer is on what follows EXECUTE. */
     void executes(Lexer lexer) {
         if (lexer.isName()) {
-            commands.add(new Command.Execute(lexer.name(), statementStart));
+            command(new Command.Execute(lexer.name(), statementStart));
         }
     }
 

@@ -13,6 +13,9 @@ import dev.headroom.sql.Lexer.Token;
 final class NestedSql {
     private static final int MAX_DEPTH = 5;
 
+    /** Each level copies its text, so only a client's own strings may be part of a longer one. */
+    private static final int MAX_NESTED_BYTES = 4 << 20;
+
     private final Findings findings;
     private final int depth;
 
@@ -25,7 +28,7 @@ final class NestedSql {
     boolean readBody(Lexer lexer) {
         String sql = lexer.value();
         findings.dependsOn(lexer.text());
-        if (sql == null || depth >= MAX_DEPTH) {
+        if (sql == null || isTooDeep(lexer)) {
             findings.add(Effect.UNKNOWN);
             return false;
         }
@@ -33,6 +36,10 @@ final class NestedSql {
         boolean startsWithWord = body.token() == Token.WORD || body.is('(');
         new Statements(body, findings, depth + 1).read();
         return startsWithWord;
+    }
+
+    private boolean isTooDeep(Lexer lexer) {
+        return depth >= (lexer.length() > MAX_NESTED_BYTES ? 1 : MAX_DEPTH);
     }
 
     /** The lexer is a fork on EXECUTE. */
@@ -83,7 +90,9 @@ final class NestedSql {
     private void readLaterPiece(Lexer lexer) {
         String piece = lexer.value();
         findings.dependsOn(lexer.text());
-        if (piece != null && depth < MAX_DEPTH) {
+        if (isTooDeep(lexer)) {
+            findings.add(Effect.UNKNOWN);
+        } else if (piece != null) {
             byte[] sql = ("SELECT " + piece).getBytes(ISO_8859_1);
             new Statements(new Lexer().over(sql, sql.length, lexer.dialect()), findings, depth + 1).read();
         }

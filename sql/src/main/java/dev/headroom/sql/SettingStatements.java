@@ -112,7 +112,7 @@ final class SettingStatements {
             findings.add(Effect.RESETS_UNSEEN);
             findings.mayReset(name);
         } else {
-            findings.commands.add(new Command.Reset(name, local, lexer.previousEnd(), position));
+            findings.command(new Command.Reset(name, local, lexer.previousEnd(), position));
         }
     }
 

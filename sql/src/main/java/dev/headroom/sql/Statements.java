@@ -183,7 +183,7 @@ final class Statements {
         while (!ofQuery && !ahead.endsStatement() && ahead.keyword() != Keyword.TO) {
             if (ahead.accept(Keyword.FROM)) {
                 if (depth == 0 && (ahead.accept(Keyword.STDIN) || ahead.accept(Keyword.STDOUT))) {
-                    findings.commands.add(new Command.CopyIn());
+                    findings.command(new Command.CopyIn());
                 }
                 findings.add(Effect.WRITES);
                 return rest();
@@ -247,7 +247,7 @@ final class Statements {
         if (depth > 0) {
             return only(Effect.UNKNOWN);
         }
-        findings.commands.add(command);
+        findings.command(command);
         return skip(Access.WRITE);
     }
 

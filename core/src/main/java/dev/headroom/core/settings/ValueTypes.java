@@ -56,12 +56,19 @@ public final class ValueTypes {
     }
 
     public static ValueType<Integer> bytes(int min, int max) {
+        ValueType<Long> type = largeBytes(min, max);
+        return new ValueType<>(
+                type.form(), type.allowed(), text -> type.parse(text).intValue(), n -> type.write((long) n));
+    }
+
+    /** As {@link #bytes}, for a size that can pass 2 GB. */
+    public static ValueType<Long> largeBytes(long min, long max) {
         return new ValueType<>(
                 Form.PLAIN,
                 "a size with a unit (B, kB, MB or GB, each 1024 of the last) from " + Units.SIZE.print(min) + " to "
                         + Units.SIZE.print(max),
-                text -> (int) Units.SIZE.parse(text, min, max),
-                value -> Units.SIZE.print(value));
+                text -> Units.SIZE.parse(text, min, max),
+                Units.SIZE::print);
     }
 
     /** The constants of an enum in lower case, with {@code separator} for each underscore. */

@@ -9,10 +9,12 @@ import java.util.Set;
  * @param ignoredParameters startup parameters to drop, in lower case, whether they come alone or in {@code options}
  * @param waitNotice after how long in a queue a client gets a notice; zero for never
  * @param maxPacketBytes the longest message in either direction
+ * @param maxMemoryBytes what all clients may hold together
  */
 public record ClientRules(
         Set<String> ignoredParameters,
         boolean addHostToApplicationName,
         boolean refuseSimpleQueries,
         Duration waitNotice,
-        int maxPacketBytes) {}
+        int maxPacketBytes,
+        long maxMemoryBytes) {}

@@ -50,11 +50,18 @@ final class ClientSettings {
                     "0",
                     "How long a request waits for a backend before its client gets a notice. 0 sends none.")
             .inIni("query_wait_notify", "5", Declarations.SECONDS));
-    static final Setting<Integer> MAX_STATEMENT_SIZE = KEYS.add(Setting.of(
-            "proxy.max_statement_size",
-            ValueTypes.bytes(1 << 10, 1 << 30),
-            "64MB",
-            "The longest Query or Parse message that a client may send."));
+    static final Setting<Integer> MAX_STATEMENT_SIZE = KEYS.add(
+            Setting.of(
+                    "proxy.max_statement_size",
+                    ValueTypes.bytes(1 << 10, 1 << 30),
+                    "64MB",
+                    "The longest Query or Parse message that a client may send. A quarter of `proxy.max_client_memory` is the most in any case."));
+    private static final Setting<Long> MAX_MEMORY = KEYS.add(
+            "max_client_memory",
+            ValueTypes.largeBytes(1 << 20, 1L << 40),
+            null,
+            "What all clients may hold together in buffers, prepared statements, settings and notifications. Past it,"
+                    + " those that hold most are disconnected. If unset, half of the JVM's largest heap.");
     private static final Setting<Integer> MAX_PACKET_SIZE = KEYS.add(
             "max_packet_size",
             ValueTypes.integer(1, Integer.MAX_VALUE),
@@ -86,6 +93,7 @@ final class ClientSettings {
                 settings.get(ADD_HOST),
                 settings.get(NO_SIMPLE_QUERIES),
                 settings.get(WAIT_NOTICE),
-                settings.get(MAX_PACKET_SIZE));
+                settings.get(MAX_PACKET_SIZE),
+                settings.find(MAX_MEMORY).orElse(Runtime.getRuntime().maxMemory() / 2));
     }
 }

@@ -1,5 +1,7 @@
 package dev.headroom.proxy.io;
 
+import dev.headroom.proxy.memory.Holding;
+import dev.headroom.proxy.memory.Holding.Part;
 import dev.headroom.proxy.tls.TlsPeer;
 import dev.headroom.proxy.tls.TlsSession;
 import io.netty.buffer.ByteBuf;
@@ -45,6 +47,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     private final Channel channel;
     private final Output output;
+    private final Holding holding;
     private final Runnable resumeTask = this::deliver;
     private volatile Loop loop;
     private @Nullable Reader reader;
@@ -59,15 +62,23 @@ public final class Link extends ChannelInboundHandlerAdapter {
     private boolean moving;
     private boolean inactive;
     private boolean ended;
+    private boolean dropsInput;
+    private boolean awaitsDrain;
 
     Link(Channel channel, Loop loop) {
         this.channel = channel;
         this.loop = loop;
         output = new Output(channel);
+        holding = new Holding(loop.memory, () -> execute(this::evict));
     }
 
     public Loop loop() {
         return loop;
+    }
+
+    /** The memory that this connection accounts for. If it has to give way, the reader hears of a failure. */
+    public Holding holding() {
+        return holding;
     }
 
     /** Runs a task, from any thread, on the loop that has the link by then. */
@@ -156,8 +167,9 @@ public final class Link extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** Says, during a read, that the reader cannot go on with less than this much input. */
+    /** Says, during a read, that the reader cannot go on with less than this much input. Throws if that is too much. */
     public void expect(int bytes) {
+        holding.requireRoomFor(bytes);
         expected = bytes;
     }
 
@@ -237,6 +249,17 @@ public final class Link extends ChannelInboundHandlerAdapter {
         channel.close();
     }
 
+    /**
+     * As {@link #close}, for a peer that may be in the middle of a long message. Most would report the write that a close
+     * cuts short, and never read why, so what it still sends is taken and dropped.
+     */
+    public void closeGently() {
+        dropsInput = true;
+        shutdownOutput();
+        resume();
+        loop.schedule(this::abort, LINGER_NANOS);
+    }
+
     /** Sends what is pending, then tells the peer that nothing more will come. */
     @SuppressWarnings("FutureReturnValueIgnored") // As above.
     public void shutdownOutput() {
@@ -282,12 +305,19 @@ public final class Link extends ChannelInboundHandlerAdapter {
     private void arrive(Runnable arrived) {
         moving = false;
         inactive |= !channel.isActive();
+        if (inactive) {
+            holding.close();
+        }
         arrived.run();
         resume();
     }
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
+        if (dropsInput) {
+            ((ByteBuf) message).release();
+            return;
+        }
         ByteBuf received = tls == null ? (ByteBuf) message : decrypt(tls, (ByteBuf) message);
         bytesReceived += received.readableBytes();
         if (!in.isReadable()) {
@@ -304,7 +334,14 @@ public final class Link extends ChannelInboundHandlerAdapter {
         if (in.writableBytes() < received.readableBytes()) {
             int needed = in.readableBytes() + received.readableBytes();
             int doubled = (int) Math.min(2L * needed, Math.max(expected, HOLD_LIMIT) + (long) HOLD_LIMIT);
-            ByteBuf larger = channel.alloc().ioBuffer(Math.max(needed, doubled)).writeBytes(in);
+            int capacity = Math.max(needed, doubled);
+            holding.set(Part.INPUT, capacity);
+            if (holding.isEvicted() && isHere()) {
+                received.release();
+                evict();
+                return;
+            }
+            ByteBuf larger = channel.alloc().ioBuffer(capacity).writeBytes(in);
             in.release();
             in = larger;
         }
@@ -333,15 +370,33 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     @SuppressWarnings("ReferenceEquality") // Any empty buffer is equal to it.
     private void settleInput() {
+        if (dropsInput) {
+            in.skipBytes(in.readableBytes());
+        }
         int unread = in.readableBytes();
         if (unread == 0 && in != Unpooled.EMPTY_BUFFER) {
             loop.buffers.recycle(in);
             in = Unpooled.EMPTY_BUFFER;
         }
+        holding.set(Part.INPUT, in.capacity());
         boolean wanted = unread < Math.max(HOLD_LIMIT, expected);
         if (wanted != reading) {
             reading = wanted;
             channel.config().setAutoRead(wanted);
+        }
+    }
+
+    private void evict() {
+        if (ended) {
+            return;
+        }
+        if (!dropsInput && reader != null) {
+            reader.failed(holding.reason());
+        }
+        dropsInput = true;
+        settleInput();
+        if (awaitsDrain) {
+            abort();
         }
     }
 
@@ -358,6 +413,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     @Override
     public void channelInactive(ChannelHandlerContext context) {
         inactive = true;
+        holding.close();
         deliver();
     }
 
@@ -384,8 +440,25 @@ public final class Link extends ChannelInboundHandlerAdapter {
         flushScheduled = false;
         try {
             output.flush(loop.buffers);
+            countOutput();
         } catch (IOException e) {
             abort();
+        }
+    }
+
+    /** Counts the output that the kernel has no room for, until it has taken it. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A failure arrives as channelInactive.
+    private void countOutput() {
+        long unsent = output.isQueueEmpty() ? 0 : output.unsent();
+        holding.set(Part.OUTPUT, unsent);
+        if (unsent >= Holding.GRAIN && !awaitsDrain) {
+            awaitsDrain = true;
+            channel.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> {
+                awaitsDrain = false;
+                if (sent.isSuccess()) {
+                    execute(this::countOutput);
+                }
+            });
         }
     }
 

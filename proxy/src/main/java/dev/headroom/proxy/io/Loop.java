@@ -1,5 +1,6 @@
 package dev.headroom.proxy.io;
 
+import dev.headroom.proxy.memory.ClientMemory;
 import io.netty.channel.IoEventLoopGroup;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.SingleThreadIoEventLoop;
@@ -18,6 +19,7 @@ public final class Loop {
     private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
 
     final SpareBuffers buffers = new SpareBuffers();
+    final ClientMemory memory;
 
     private final int index;
     private final SingleThreadIoEventLoop eventLoop;
@@ -26,8 +28,9 @@ public final class Loop {
     private long now;
     private boolean nowIsRead;
 
-    Loop(int index, IoEventLoopGroup group, Executor threads, IoHandlerFactory handlers) {
+    Loop(int index, IoEventLoopGroup group, Executor threads, IoHandlerFactory handlers, ClientMemory memory) {
         this.index = index;
+        this.memory = memory;
         eventLoop = new SingleThreadIoEventLoop(group, threads, handlers) {
             @Override
             protected int runIo() {

@@ -4,6 +4,7 @@ import dev.headroom.proxy.config.DnsOptions;
 import dev.headroom.proxy.config.SocketOptions;
 import dev.headroom.proxy.config.Transport;
 import dev.headroom.proxy.config.UnixSocket;
+import dev.headroom.proxy.memory.ClientMemory;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
@@ -50,6 +51,7 @@ public final class Loops implements AutoCloseable {
     private final List<SocketFile> socketFiles = new CopyOnWriteArrayList<>();
     private final List<EventLoopGroup> apart = new CopyOnWriteArrayList<>();
     private final Workers workers = new Workers();
+    private final ClientMemory memory = new ClientMemory();
     private volatile TcpOptions tcp = new TcpOptions(Map.of(), Map.of(), false);
 
     public Loops(Transport wanted, int threads) throws IOException {
@@ -57,7 +59,7 @@ public final class Loops implements AutoCloseable {
         group = new MultiThreadIoEventLoopGroup(threads, new DefaultThreadFactory("headroom-loop"), kernel.handlers()) {
             @Override
             protected IoEventLoop newChild(Executor executor, IoHandlerFactory handlers, Object... unused) {
-                Loop loop = new Loop(loops.size(), this, executor, handlers);
+                Loop loop = new Loop(loops.size(), this, executor, handlers, memory);
                 loops.add(loop);
                 return loop.eventLoop();
             }
@@ -84,6 +86,11 @@ public final class Loops implements AutoCloseable {
 
     public long threadId(int index) {
         return get(index).eventLoop().threadProperties().id();
+    }
+
+    /** What the links hold. */
+    public ClientMemory memory() {
+        return memory;
     }
 
     public Workers workers() {

@@ -17,6 +17,9 @@ import org.slf4j.LoggerFactory;
 final class Accounts {
     private static final Logger LOG = LoggerFactory.getLogger(Accounts.class);
 
+    /** Clients can choose any name for a database that * serves. */
+    private static final int MAX_KEPT = 20_000;
+
     private final int loops;
     private final Map<String, Account> byName = new HashMap<>();
     private volatile long thisPeriodBegan = System.nanoTime();
@@ -36,7 +39,9 @@ final class Accounts {
     /** A name that never led to a login, as with a database that does not exist, leaves nothing behind. */
     synchronized void leave(Account account) {
         account.leftAt = System.nanoTime();
-        if (--account.clients == 0 && account.routes.isEmpty() && !account.database.equals(Directory.CONSOLE)) {
+        if (--account.clients == 0
+                && (account.routes.isEmpty() || byName.size() > MAX_KEPT)
+                && !account.database.equals(Directory.CONSOLE)) {
             byName.remove(account.database);
         }
     }
@@ -44,6 +49,11 @@ final class Accounts {
     synchronized int clients(String database) {
         Account account = byName.get(database);
         return account == null ? 0 : account.clients;
+    }
+
+    /** Whether a client has logged in to it lately. */
+    synchronized boolean knows(String database) {
+        return byName.containsKey(database);
     }
 
     synchronized List<Account> all() {

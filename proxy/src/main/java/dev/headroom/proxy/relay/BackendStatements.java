@@ -34,8 +34,8 @@ final class BackendStatements {
         @Nullable
         Description description;
 
-        /** The names of its functions and relations. */
-        private final long[] objects;
+        /** The names of its functions and relations. Null stands for all, where there are too many to keep. */
+        private final long @Nullable [] objects;
 
         private long usedIn;
 
@@ -43,9 +43,12 @@ final class BackendStatements {
             this.name = name;
             this.key = key;
             this.origin = origin;
-            objects = origin.analysis().objectNames();
+            long[] names = origin.analysis().objectNames();
+            objects = names.length <= MAX_OBJECTS ? names : null;
         }
     }
+
+    private static final int MAX_OBJECTS = 512;
 
     private final Requests requests;
     private final Relay relay;
@@ -118,7 +121,8 @@ final class BackendStatements {
     void evictUsing(long[] names) {
         long[] sorted = names.clone();
         Arrays.sort(sorted);
-        evict(prepared -> Arrays.stream(prepared.objects).anyMatch(name -> Arrays.binarySearch(sorted, name) >= 0));
+        evict(prepared -> prepared.objects == null
+                || Arrays.stream(prepared.objects).anyMatch(name -> Arrays.binarySearch(sorted, name) >= 0));
     }
 
     /** The backend has been examined. What was used since the last time may have been read under other settings. */

@@ -37,6 +37,7 @@ final class CommandWatch implements Observer {
     private final ArrayDeque<String> deallocations = new ArrayDeque<>();
     private final BitSet addedSets = new BitSet();
     private int setsCompleted;
+    private long addedBytes;
     private boolean blocks;
 
     CommandWatch(Lease lease, List<Command> commands) {
@@ -70,16 +71,17 @@ final class CommandWatch implements Observer {
     void sendQuery(Message query) {
         Map<Integer, String> additions = new TreeMap<>();
         Set<String> madeInPlace = new HashSet<>();
+        int setsAdded = 0;
         for (Command command : commands) {
             if (command instanceof Command.Reset reset) {
                 for (String set : restoring(reset)) {
-                    additions.merge(reset.end(), ";" + set, String::concat);
-                    addedSets.set(reset.position() + 1 + addedSets.cardinality());
+                    add(additions, reset.end(), ";" + set);
+                    addedSets.set(reset.position() + ++setsAdded);
                 }
             } else if (command instanceof Command.Execute execute) {
                 ClientStatement statement = lease.ownNames.preparedInPlace(execute, session.statements);
                 if (statement != null && madeInPlace.add(execute.name())) {
-                    additions.merge(execute.start(), statement.text() + ";", String::concat);
+                    add(additions, execute.start(), statement.text() + ";");
                     prepares.add(() -> preparedAgain(execute.name(), statement));
                     blocks = true;
                 }
@@ -100,6 +102,12 @@ final class CommandWatch implements Observer {
         query.skip();
         lease.backend.requests.query(
                 sql.append(original, copied, original.length()).toString(), Audience.CLIENT, this);
+    }
+
+    private void add(Map<Integer, String> additions, int at, String sql) {
+        addedBytes += sql.length();
+        session.link.holding().requireRoomFor(addedBytes);
+        additions.merge(at, sql, String::concat);
     }
 
     void sendExecute(Message execute) {
@@ -164,6 +172,7 @@ final class CommandWatch implements Observer {
     private void deallocated(String name) {
         session.statements.put(name, null);
         lease.ownNames.closing(name);
+        lease.ownNames.closed(name);
     }
 
     private void deallocatedAll() {

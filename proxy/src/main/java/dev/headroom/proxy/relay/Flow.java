@@ -8,6 +8,7 @@ import static dev.headroom.wire.FrontendMessages.SYNC;
 
 import dev.headroom.proxy.relay.ReplyQueue.Owed;
 import dev.headroom.sql.Effect;
+import dev.headroom.wire.FrontendMessages;
 import dev.headroom.wire.ProtocolException;
 import java.util.concurrent.TimeUnit;
 
@@ -22,6 +23,9 @@ final class Flow {
     /** Bounds the memory that a client can claim by sending without reading. */
     private static final int MAX_OWED = 50_000;
 
+    /** A Parse is kept until it is answered, and the server holds its answers back until it is asked for them. */
+    private static final int MAX_UNANSWERED_PARSE_BYTES = 1 << 20;
+
     private final Lease lease;
     private final Backend backend;
     private final RequestRelay requests;
@@ -31,6 +35,7 @@ final class Flow {
     private boolean draining;
     private boolean copying;
     private long pipeliningSince;
+    private long parseBytes;
 
     Flow(Lease lease, RequestRelay requests, Restoration restoration) {
         this.lease = lease;
@@ -80,7 +85,7 @@ final class Flow {
 
     private boolean relayRequest(Message message) {
         lease.activate();
-        if ((restoration.isNeeded() && !restoration.send()) || backend.replies.size() > MAX_OWED) {
+        if ((restoration.isNeeded() && !restoration.send()) || owesTooMuch(message)) {
             return drain();
         }
         boolean pipelined = !backend.replies.isEmpty() && !batchOpen && sentAny;
@@ -89,10 +94,12 @@ final class Flow {
         }
         byte type = message.type();
         boolean endsRequest = message.endsRequest();
+        int size = message.size();
         if (!requests.relay(message, batchOpen)) {
             return drain();
         }
         lease.pipeline.sent(type);
+        parseBytes += type == FrontendMessages.PARSE ? size : 0;
         sentAny = true;
         batchOpen = !endsRequest;
         // The next request is lexed by the settings that this one leaves, and notifications come between requests.
@@ -101,6 +108,14 @@ final class Flow {
             draining = true;
         }
         return true;
+    }
+
+    private boolean owesTooMuch(Message next) {
+        if (backend.replies.isEmpty()) {
+            parseBytes = 0;
+        }
+        return backend.replies.size() > MAX_OWED
+                || (parseBytes > MAX_UNANSWERED_PARSE_BYTES && next.type() == FrontendMessages.PARSE);
     }
 
     private boolean hasHadItsTurn() {

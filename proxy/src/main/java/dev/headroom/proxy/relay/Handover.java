@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * nothing is lost or doubled. If the tenant has no listener, the backend becomes it.
  */
 final class Handover {
+    /** They are listened to again for each transaction. A client with more keeps its backend, which does that once. */
+    private static final int MAX_SHARED_CHANNELS = 10_000;
+
     private final Lease lease;
     private final Backend backend;
     private boolean backendListens;
@@ -73,7 +76,7 @@ final class Handover {
     void start(Set<String> channels, boolean free, Consumer<Boolean> then) {
         Session session = lease.session();
         backendListens = !channels.isEmpty();
-        boolean shares = canShare(session);
+        boolean shares = canShare(session) && channels.size() <= MAX_SHARED_CHANNELS;
         Subscriptions before = session.subscriptions;
         if (before != null && !shares) {
             fence(before, () -> {

@@ -63,7 +63,8 @@ final class Handshake implements Link.Reader {
         while (state == State.READING && in.readableBytes() >= Integer.BYTES) {
             int length = in.getInt(in.readerIndex());
             if (length < PACKET_HEADER || length > StartupPacket.MAX_LENGTH) {
-                throw new ProtocolException("invalid length of startup packet");
+                throw new ProtocolException(
+                        "invalid length of startup packet: the limit is " + StartupPacket.MAX_LENGTH + " bytes");
             }
             if (in.readableBytes() < length) {
                 return;

@@ -174,7 +174,9 @@ final class Listener implements Holder {
         if (ready != null) {
             activate(ready);
         }
-        active.getOrDefault(notification.channel(), Set.of()).forEach(subscriber -> subscriber.offer(notification));
+        Set<Subscriptions> subscribers = active.getOrDefault(notification.channel(), Set.of());
+        Subscriptions.Shared shared = new Subscriptions.Shared(notification, subscribers.size());
+        subscribers.forEach(subscriber -> subscriber.offer(shared));
     }
 
     @Override

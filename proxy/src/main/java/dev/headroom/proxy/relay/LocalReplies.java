@@ -69,6 +69,11 @@ final class LocalReplies {
         return beginSql;
     }
 
+    /** Roughly the memory that it keeps between messages. */
+    long bytes() {
+        return beginSql.length() + (lastParsed == null ? 0 : lastParsed.bytes());
+    }
+
     /** Whether nothing of the client's current request or transaction has been answered here. */
     boolean isIdle() {
         return status == IDLE && batch == Batch.NONE;
@@ -180,6 +185,7 @@ final class LocalReplies {
             case DESCRIBE -> send(BackendMessages.NO_DATA);
             case EXECUTE -> {
                 defer(requireNonNull(bound).analysis(), bound.text());
+                bound = null;
                 yield true;
             }
             default -> ready();

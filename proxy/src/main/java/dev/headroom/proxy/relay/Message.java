@@ -119,6 +119,11 @@ final class Message {
         return isWhole() && ahead.frame(in, at + size, MAX_LARGE) ? ahead : null;
     }
 
+    /** Roughly the memory that its analysis takes while it waits. */
+    long analysisBytes() {
+        return analysis == null ? 0 : analysis.bytes();
+    }
+
     int needed() {
         return needed;
     }

@@ -156,6 +156,13 @@ final class OwnNames {
         pending.remove(name);
     }
 
+    /** A Close or a DEALLOCATE of the name has succeeded, and no other is on its way. */
+    void closed(String name) {
+        if (!pending.containsKey(name) && !confirmed.containsKey(name)) {
+            used.remove(name);
+        }
+    }
+
     /** The server has dropped them all. */
     void clear() {
         used.clear();

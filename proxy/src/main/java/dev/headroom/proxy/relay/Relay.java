@@ -85,6 +85,7 @@ public final class Relay {
         this.loops = loops;
         this.routes = routes;
         this.console = console;
+        loops.memory().setLimit(config.clients().maxMemoryBytes());
         logins = new Logins(this, config);
         reloader = new Reloader(this, lifecycle);
         exit = new Exit(this, lifecycle);
@@ -154,6 +155,7 @@ public final class Relay {
     void reconfigure(ProxyConfig next) {
         logins.reconfigure(next);
         config = next;
+        loops.memory().setLimit(next.clients().maxMemoryBytes());
         admission.reconfigure(next.admission());
         admission.group(new Caps(next.directory())::groupsOf, System.nanoTime());
         for (Pool<Backend> pool : admission.pools()) {
@@ -278,6 +280,9 @@ public final class Relay {
             return violation.response();
         }
         LOG.error("Could not serve a client", cause);
+        if (cause instanceof OutOfMemoryError) {
+            return ErrorResponse.fatal(SqlState.OUT_OF_MEMORY, "the connection pooler has no memory for this request");
+        }
         return ErrorResponse.fatal(SqlState.INTERNAL_ERROR, "internal error in the connection pooler");
     }
 

@@ -11,6 +11,7 @@ import static dev.headroom.wire.BackendMessages.NOTIFICATION_RESPONSE;
 import static dev.headroom.wire.BackendMessages.PARAMETER_STATUS;
 import static dev.headroom.wire.BackendMessages.READY_FOR_QUERY;
 
+import dev.headroom.proxy.memory.Holding.Part;
 import dev.headroom.proxy.relay.ReplyQueue.Owed;
 import dev.headroom.proxy.state.ReportedParameters;
 import dev.headroom.wire.ErrorResponse;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReplyRouter {
     private static final int ERROR_PREFIX = 16 * 1024;
+    private static final int BYTES_PER_KEPT_ROW = 200;
 
     private final Backend backend;
     private final ReplyQueue replies;
@@ -33,6 +35,7 @@ final class ReplyRouter {
     private byte status = IDLE;
     private @Nullable ErrorResponse largeError;
     private int maxPacketBytes;
+    private long keptBytes;
     private int bodyLeft;
     private boolean bodyIsClients;
 
@@ -157,6 +160,10 @@ final class ReplyRouter {
     }
 
     private void reply(ByteBuf in, int at, int size, byte type, Owed head) {
+        if (type == DATA_ROW) {
+            keptBytes += BYTES_PER_KEPT_ROW + size;
+            backend.link.holding().set(Part.ANSWER, keptBytes);
+        }
         Observer observer = head.observer();
         if ((observer == null || observer.reply(type, body(in, at, size))) && head.audience() == Audience.CLIENT) {
             holder().forward(in, at, size);
@@ -169,6 +176,8 @@ final class ReplyRouter {
     }
 
     private void ready(boolean clients) {
+        keptBytes = 0;
+        backend.link.holding().set(Part.ANSWER, 0);
         replies.complete();
         Holder holder = backend.currentHolder();
         if (clients && holder != null) {

@@ -8,6 +8,7 @@ import static dev.headroom.wire.FrontendMessages.FUNCTION_CALL;
 import static dev.headroom.wire.FrontendMessages.PARSE;
 import static dev.headroom.wire.FrontendMessages.QUERY;
 
+import dev.headroom.proxy.memory.Holding.Part;
 import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.proxy.state.ClientStatements;
 import dev.headroom.proxy.state.Shape;
@@ -19,6 +20,8 @@ import dev.headroom.sql.Command;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
 import dev.headroom.sql.Splices;
+import dev.headroom.wire.ProtocolException;
+import dev.headroom.wire.SqlState;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -37,6 +40,7 @@ final class RequestRelay {
     private static final Effects MAY_READ_SEQUENCE = Effects.of(Effect.READS_SEQUENCE, Effect.DYNAMIC, Effect.UNKNOWN);
 
     private static final int MAX_SPLICED_PARAMETERS = 100;
+    private static final int BYTES_PER_PORTAL = 200;
 
     final OwnNames ownNames;
 
@@ -48,6 +52,7 @@ final class RequestRelay {
     /** The portals whose statements hold commands. */
     private final Map<String, Analysis> portals = new HashMap<>();
 
+    private long portalBytes;
     private Intent intent = Intent.WRITE;
     private Access access = Access.NONE;
     private boolean provided;
@@ -68,6 +73,8 @@ final class RequestRelay {
 
     void settled() {
         portals.clear();
+        portalBytes = 0;
+        backend.link.holding().set(Part.TRANSACTION, 0);
     }
 
     /** Whether a Query is waiting whose preparations may have failed, and which is owed a ReadyForQuery even then. */
@@ -179,12 +186,16 @@ final class RequestRelay {
             checkSplicing(shape, message, statement);
             running(analysis, shape, message);
             if (!analysis.commands().isEmpty()) {
-                portals.put(message.portalName(), analysis);
+                portalBytes += bytesOfPortal(analysis) - bytesOfPortal(portals.put(message.portalName(), analysis));
             } else if (!portals.isEmpty()) {
-                portals.remove(message.portalName());
+                portalBytes -= bytesOfPortal(portals.remove(message.portalName()));
             }
         }
         return statements.use(message, name, statement, !name.isEmpty() && lists(analysis, shape));
+    }
+
+    private static long bytesOfPortal(@Nullable Analysis analysis) {
+        return analysis == null ? 0 : BYTES_PER_PORTAL + analysis.bytes();
     }
 
     private boolean closePortal(Message message) {
@@ -303,6 +314,12 @@ final class RequestRelay {
                     all.add(inner);
                 }
             }
+            if (all.size() > Analysis.MAX_COMMANDS) {
+                throw new ProtocolException(
+                        SqlState.PROGRAM_LIMIT_EXCEEDED,
+                        "one query may hold at most %d statements such as PREPARE, EXECUTE, DEALLOCATE, RESET and COPY"
+                                .formatted(Analysis.MAX_COMMANDS));
+            }
         }
         return all;
     }
@@ -334,6 +351,7 @@ final class RequestRelay {
 
     void note(Shape shape) {
         lease.footprint.add(shape);
+        backend.link.holding().set(Part.TRANSACTION, portalBytes + lease.footprint.bytes());
         if (intent == Intent.READ) {
             access = access.then(shape.access());
             if (!access.isRead() && access != Access.BEGIN && access != Access.NONE) {

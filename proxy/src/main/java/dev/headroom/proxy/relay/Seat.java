@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.headroom.proxy.config.Directory;
 import dev.headroom.proxy.config.LogOptions;
 import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.memory.Holding.Part;
 import dev.headroom.proxy.relay.Presence.State;
+import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.proxy.stats.Traffic;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
@@ -58,6 +60,7 @@ public final class Seat {
         protocolVersion = packet.version();
         askedApplicationName = packet.settings().getOrDefault(Greeting.APPLICATION_NAME, "");
         console = relay.isConsole(database);
+        link.holding().set(Part.SETTINGS, SessionSettings.bytesOf(packet.settings()));
     }
 
     public Link link() {
@@ -227,7 +230,11 @@ public final class Seat {
             reason.write(link.out());
         }
         leave();
-        link.close();
+        if (welcomed && reason != null && reason.code().equals(SqlState.PROGRAM_LIMIT_EXCEEDED)) {
+            link.closeGently();
+        } else {
+            link.close();
+        }
     }
 
     private void log(@Nullable ErrorResponse reason) {

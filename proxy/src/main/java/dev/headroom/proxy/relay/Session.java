@@ -4,6 +4,7 @@ import static dev.headroom.wire.BackendMessages.IDLE;
 
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.memory.Holding.Part;
 import dev.headroom.proxy.state.ClientStatements;
 import dev.headroom.proxy.state.ReportedParameters;
 import dev.headroom.proxy.state.SessionSettings;
@@ -33,7 +34,7 @@ final class Session implements Link.Reader, Cancellable {
     final Message message = new Message();
     final LocalReplies local = new LocalReplies(this);
     final Reads reads = new Reads(this);
-    final ClientStatements statements = new ClientStatements();
+    final ClientStatements statements;
 
     /** What RESET returns to. */
     SessionSettings startup;
@@ -69,6 +70,7 @@ final class Session implements Link.Reader, Cancellable {
         this.seat = seat;
         relay = seat.relay;
         link = seat.link;
+        statements = new ClientStatements(link.holding());
         activity = new Activity(link, seat.welcome());
         acquisition = new Acquisition(this, destination, number);
         oversight = new Oversight(this);
@@ -92,6 +94,11 @@ final class Session implements Link.Reader, Cancellable {
     @Override
     public void read(ByteBuf in) {
         activity.heard();
+        takeMessages(in);
+        link.holding().set(Part.REQUEST, closed ? 0 : message.analysisBytes() + local.bytes());
+    }
+
+    private void takeMessages(ByteBuf in) {
         if (message.isStreaming() && !closed) {
             if (!message.stream(in)) {
                 return;
@@ -172,6 +179,11 @@ final class Session implements Link.Reader, Cancellable {
         }
         if (subscriptions != null) {
             subscriptions.deliver();
+        }
+        link.holding().set(Part.SETTINGS, settings.bytes());
+        ErrorResponse excess = settings.excess();
+        if (excess != null) {
+            close(excess);
         }
         oversight.closeIfDraining();
         link.resume();
@@ -271,5 +283,6 @@ final class Session implements Link.Reader, Cancellable {
         if (lease != null) {
             lease.abandon();
         }
+        statements.release();
     }
 }

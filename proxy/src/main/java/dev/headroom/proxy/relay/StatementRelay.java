@@ -256,6 +256,8 @@ final class StatementRelay {
             named.close();
             if (shape != null) {
                 shape.parsed();
+            } else if (named.open == 0) {
+                ownNames.closed(name);
             }
         }
 

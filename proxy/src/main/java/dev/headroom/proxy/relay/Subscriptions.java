@@ -1,5 +1,6 @@
 package dev.headroom.proxy.relay;
 
+import dev.headroom.proxy.memory.Holding.Part;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.SqlState;
 import java.util.ArrayDeque;
@@ -14,12 +15,30 @@ import org.jspecify.annotations.Nullable;
 final class Subscriptions {
     private static final int MAX_WAITING_BYTES = 16 << 20;
     private static final int BYTES_PER_NOTIFICATION = 128;
+    private static final int BYTES_PER_CHANNEL = 400;
+
+    /** Each client gets its own copy, and a turn's output is held until its end, for thousands of clients at once. */
+    private static final int BYTES_PER_TURN = 8 * 1024;
+
+    /** One notification, kept once for this many clients. */
+    record Shared(Notification notification, int subscribers) {
+        int size() {
+            return BYTES_PER_NOTIFICATION + notification.payload().length();
+        }
+
+        int sizeForEach() {
+            return Long.BYTES + size() / subscribers;
+        }
+    }
 
     private final Session session;
     private final Listener listener;
     private final Set<String> channels = new HashSet<>();
-    private final ArrayDeque<Notification> waiting = new ArrayDeque<>();
-    private int waitingBytes;
+    private final ArrayDeque<Shared> arriving = new ArrayDeque<>();
+    private final ArrayDeque<Shared> waiting = new ArrayDeque<>();
+    private long waitingBytes;
+    private long ownBytes;
+    private boolean scheduled;
     private @Nullable ErrorResponse lost;
 
     private Subscriptions(Session session, Listener listener) {
@@ -55,6 +74,7 @@ final class Subscriptions {
         }
         if (channels.isEmpty() && session.subscriptions == this) {
             session.subscriptions = null;
+            count();
         }
     }
 
@@ -62,22 +82,37 @@ final class Subscriptions {
         retain(Set.of());
     }
 
-    /** Called on the listener's loop. */
-    void offer(Notification notification) {
-        session.link.execute(() -> {
-            if (session.subscriptions != this) {
-                return;
+    /** Called on the listener's loop. A burst costs one task for each client, and not one for each notification too. */
+    void offer(Shared notification) {
+        boolean first;
+        synchronized (arriving) {
+            first = arriving.isEmpty();
+            arriving.add(notification);
+        }
+        if (first) {
+            session.link.execute(this::takeArrivals);
+        }
+    }
+
+    private void takeArrivals() {
+        synchronized (arriving) {
+            for (Shared next = arriving.poll(); next != null; next = arriving.poll()) {
+                if (session.subscriptions == this) {
+                    waiting.add(next);
+                    waitingBytes += next.size();
+                    ownBytes += next.sizeForEach();
+                }
             }
-            waiting.add(notification);
-            waitingBytes += size(notification);
-            deliver();
-            if (waitingBytes > MAX_WAITING_BYTES) {
-                session.close(ErrorResponse.fatal(
-                        SqlState.PROGRAM_LIMIT_EXCEEDED,
-                        "more than %d MB of notifications are waiting for this client"
-                                .formatted(MAX_WAITING_BYTES >> 20)));
-            }
-        });
+        }
+        if (session.subscriptions != this) {
+            return;
+        }
+        deliver();
+        if (waitingBytes > MAX_WAITING_BYTES) {
+            session.close(ErrorResponse.fatal(
+                    SqlState.PROGRAM_LIMIT_EXCEEDED,
+                    "more than %d MB of notifications are waiting for this client".formatted(MAX_WAITING_BYTES >> 20)));
+        }
     }
 
     /** Called on the listener's loop. The client would miss notifications, so it ends as on a connection of its own. */
@@ -93,20 +128,41 @@ final class Subscriptions {
 
     void deliver() {
         if (session.isAtRest() && session.link.isWritable()) {
-            deliverNow();
+            write(BYTES_PER_TURN);
+            if (!waiting.isEmpty() && !scheduled) {
+                scheduled = true;
+                session.link.loop().schedule(this::deliverMore, 0);
+            }
+        }
+        count();
+    }
+
+    private void deliverMore() {
+        scheduled = false;
+        if (session.subscriptions == this) {
+            deliver();
         }
     }
 
     void deliverNow() {
-        for (Notification next = waiting.poll(); next != null; next = waiting.poll()) {
-            waitingBytes -= size(next);
-            if (channels.contains(next.channel())) {
-                next.write(session.link.out());
+        write(Long.MAX_VALUE);
+        count();
+    }
+
+    private void write(long bytes) {
+        long start = session.link.bytesSent();
+        while (!waiting.isEmpty() && session.link.bytesSent() - start < bytes) {
+            Shared next = waiting.remove();
+            waitingBytes -= next.size();
+            ownBytes -= next.sizeForEach();
+            if (channels.contains(next.notification.channel())) {
+                next.notification.write(session.link.out());
             }
         }
     }
 
-    private static int size(Notification notification) {
-        return BYTES_PER_NOTIFICATION + notification.payload().length();
+    private void count() {
+        long bytes = session.subscriptions == null ? 0 : ownBytes + (long) BYTES_PER_CHANNEL * channels.size();
+        session.link.holding().set(Part.NOTIFICATIONS, bytes);
     }
 }

@@ -2,6 +2,9 @@ package dev.headroom.proxy.state;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.headroom.proxy.memory.ClientMemory.SharedText;
+import dev.headroom.proxy.memory.Digest;
+import dev.headroom.proxy.memory.Holding;
 import dev.headroom.sql.Analysis;
 import java.util.Arrays;
 import java.util.List;
@@ -15,10 +18,18 @@ public final class ClientStatement {
 
     private static final Pattern AMBIGUOUS_BYTE = Pattern.compile("[\\\\\\x80-\\xff]");
 
+    private static final int OWN_BYTES = 200;
+    private static final int SHARED_BYTES = 200;
+
+    /** Smaller analyses are as a rule cached, and so shared. */
+    private static final int SHARED_ANALYSIS_BYTES = 8192;
+
     private final Analysis analysis;
+    private final long analysisBytes;
     private final int textLength;
     private final boolean fromSql;
     private byte[] definition;
+    private @Nullable Digest digest;
     private @Nullable StatementKey key;
     private @Nullable Object keyedFor;
     private @Nullable Description description;
@@ -33,6 +44,7 @@ public final class ClientStatement {
         this.definition = definition;
         this.textLength = textLength;
         this.analysis = analysis;
+        analysisBytes = analysis.bytes();
         this.fromSql = fromSql;
     }
 
@@ -54,6 +66,29 @@ public final class ClientStatement {
                 && definition[textLength + 2] == 0;
     }
 
+    /** Roughly the memory that it takes beside {@link #sharedBytes}. */
+    long ownBytes() {
+        return OWN_BYTES + (analysisBytes > SHARED_ANALYSIS_BYTES ? analysisBytes : 0);
+    }
+
+    /** Roughly the memory that it has in common with others of the same text. */
+    long sharedBytes() {
+        return SHARED_BYTES + definition.length + Math.min(analysisBytes, SHARED_ANALYSIS_BYTES);
+    }
+
+    void share(Holding holding) {
+        SharedText text = holding.share(digest(), definition, sharedBytes());
+        definition = text.bytes;
+        digest = text.digest;
+    }
+
+    Digest digest() {
+        if (digest == null) {
+            digest = Digest.of(definition);
+        }
+        return digest;
+    }
+
     public int size() {
         return definition.length;
     }
@@ -72,8 +107,7 @@ public final class ClientStatement {
     public StatementKey key(SessionSettings settings) {
         if (key == null || keyedFor != settings.parsing()) {
             keyedFor = settings.parsing();
-            key = StatementKey.of(definition, reading == null ? keyedFor : Interned.of(List.of(keyedFor, reading)));
-            definition = key.definition();
+            key = new StatementKey(digest(), reading == null ? keyedFor : Interned.of(List.of(keyedFor, reading)));
         }
         return key;
     }
@@ -111,6 +145,6 @@ public final class ClientStatement {
 
     /** Whether another backend could give it other result columns than its client expects. */
     public boolean hasFixedColumns() {
-        return description != null && !description.columns().isEmpty();
+        return description != null && description.columns() != null;
     }
 }

@@ -1,5 +1,7 @@
 package dev.headroom.proxy.state;
 
+import dev.headroom.proxy.memory.Holding;
+import dev.headroom.proxy.memory.Holding.Part;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import java.util.HashMap;
@@ -12,10 +14,18 @@ public final class ClientStatements {
     public static final int MAX_COUNT = 100_000;
     public static final int MAX_BYTES = 256 << 20;
 
+    private final Holding holding;
     private Map<String, ClientStatement> named = Map.of();
     private @Nullable ClientStatement unnamed;
     private long bytes;
+    private long ownBytes;
+    private long sharedBytes;
     private boolean anyNew;
+    private boolean released;
+
+    public ClientStatements(Holding holding) {
+        this.holding = holding;
+    }
 
     public @Nullable ClientStatement get(String name) {
         return name.isEmpty() ? unnamed : named.get(name);
@@ -26,19 +36,46 @@ public final class ClientStatements {
         anyNew |= statement != null;
         if (name.isEmpty()) {
             unnamed = statement;
+            report();
             return;
         }
         if (named.isEmpty()) {
             named = new HashMap<>();
         }
         ClientStatement old = statement == null ? named.remove(name) : named.put(name, statement);
-        bytes += (statement == null ? 0 : statement.size()) - (old == null ? 0 : old.size());
+        if (released) {
+            return;
+        }
+        if (statement != null) {
+            statement.share(holding);
+            count(statement, 1);
+        }
+        if (old != null) {
+            drop(old);
+        }
+        report();
         if (named.size() > MAX_COUNT || bytes > MAX_BYTES) {
             throw new ProtocolException(
                     SqlState.PROGRAM_LIMIT_EXCEEDED,
                     "a client may keep at most %d prepared statements, of %d MB together"
                             .formatted(MAX_COUNT, MAX_BYTES >> 20));
         }
+    }
+
+    private void drop(ClientStatement statement) {
+        holding.unshare(statement.digest());
+        count(statement, -1);
+    }
+
+    private void count(ClientStatement statement, int sign) {
+        bytes += (long) sign * statement.size();
+        ownBytes += sign * statement.ownBytes();
+        sharedBytes += sign * statement.sharedBytes();
+    }
+
+    private void report() {
+        holding.set(Part.SHARED_TEXTS, sharedBytes);
+        holding.set(Part.STATEMENTS, ownBytes + (unnamed == null ? 0 : unnamed.ownBytes() + unnamed.sharedBytes()));
     }
 
     /** The way in which texts are read may be about to change. */
@@ -59,7 +96,17 @@ public final class ClientStatements {
     }
 
     public void clearNamed() {
+        if (!released) {
+            named.values().forEach(this::drop);
+        }
         named = Map.of();
-        bytes = 0;
+        report();
+    }
+
+    /** The client has gone. Replies that are still under way may put statements back, and those count for nothing. */
+    public void release() {
+        unnamed = null;
+        clearNamed();
+        released = true;
     }
 }

@@ -2,21 +2,24 @@ package dev.headroom.proxy.state;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.headroom.proxy.memory.Digest;
 import dev.headroom.wire.Frames;
 import io.netty.buffer.ByteBuf;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What PostgreSQL fixes about a statement when it is prepared, and what a client may therefore rely on. Interned.
  *
  * @param parameters the body of ParameterDescription, raw
- * @param columns each result column's name, type and modifier, raw
+ * @param columns stands for each result column's name, type and modifier; null if there are none
  */
-public record Description(String parameters, String columns) {
+public record Description(String parameters, @Nullable Digest columns) {
     private static final int SOURCE_BYTES = Integer.BYTES + Short.BYTES;
     private static final int TYPE_BYTES = Integer.BYTES + Short.BYTES + Integer.BYTES;
 
     public static Description of(String parameters, String columns) {
-        return Interned.of(new Description(parameters, columns));
+        return Interned.of(
+                new Description(parameters, columns.isEmpty() ? null : Digest.of(columns.getBytes(ISO_8859_1))));
     }
 
     /** Reads a RowDescription's body. Which table a column comes from may change without harm. */

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a client may have done to its backend since the backend was last examined. */
 public final class Footprint extends Ledger {
+    private static final int MAX_RESETS = 1000;
+    private static final int MAX_NAME = 256;
+
     private final Set<String> resets = new HashSet<>();
     private boolean resetAll;
 
@@ -22,7 +25,12 @@ public final class Footprint extends Ledger {
             resetAll = true;
             return;
         }
-        resets.add(name);
+        if (resets.size() < MAX_RESETS && name.length() <= MAX_NAME) {
+            resets.add(name);
+        } else {
+            // All of the client's settings are then read back.
+            add(Effects.of(Effect.RESETS_UNSEEN));
+        }
         if (name.equals("session_authorization")) {
             add(Effects.ofSetting("role", false));
         }

@@ -1,6 +1,8 @@
 package dev.headroom.proxy.state;
 
 import dev.headroom.sql.Effects;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.SqlState;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -17,6 +19,14 @@ import org.jspecify.annotations.Nullable;
  * <p>They are in the order in which they can be made: the role comes last, since it may take privileges away.
  */
 public final class SessionSettings {
+    /** One SELECT reads or restores them all, and PostgreSQL allows it 1,664 columns. */
+    private static final int MAX_COUNT = 1000;
+
+    /** They are sent again whenever their client changes backends. */
+    private static final int MAX_BYTES = 16 << 20;
+
+    private static final int BYTES_PER_SETTING = 160;
+
     static final List<String> IDENTITY = List.of("session_authorization", "role");
 
     private static final Comparator<String> ORDER =
@@ -27,6 +37,7 @@ public final class SessionSettings {
     private final Map<String, String> values;
     private final Object parsing;
     private final boolean endsIdleSessions;
+    private final long bytes;
 
     private SessionSettings(Map<String, String> values) {
         this.values = Collections.unmodifiableMap(values);
@@ -34,6 +45,7 @@ public final class SessionSettings {
         // PostgreSQL itself reads a statement again under another path or role. Keeping them apart saves it the work.
         relevant.keySet().removeIf(name -> !Effects.PARSING_SETTINGS.contains(name) && !name.equals("search_path"));
         parsing = Interned.of(relevant);
+        bytes = bytesOf(values);
         endsIdleSessions = !values.getOrDefault("idle_session_timeout", "0").equals("0");
     }
 
@@ -41,6 +53,29 @@ public final class SessionSettings {
         Map<String, String> ordered = new TreeMap<>(ORDER);
         ordered.putAll(values);
         return Interned.of(new SessionSettings(ordered));
+    }
+
+    /** Roughly the memory that they take. */
+    public static long bytesOf(Map<String, String> values) {
+        return values.entrySet().stream()
+                .mapToLong(setting -> (long) BYTES_PER_SETTING
+                        + setting.getKey().length()
+                        + setting.getValue().length())
+                .sum();
+    }
+
+    public long bytes() {
+        return bytes;
+    }
+
+    /** Why no client may have these, or null if one may. */
+    public @Nullable ErrorResponse excess() {
+        return values.size() <= MAX_COUNT && bytes <= MAX_BYTES
+                ? null
+                : ErrorResponse.fatal(
+                        SqlState.PROGRAM_LIMIT_EXCEEDED,
+                        "a client may change at most %d settings, of %d MB together"
+                                .formatted(MAX_COUNT, MAX_BYTES >> 20));
     }
 
     static boolean changesIdentity(Map<String, String> values) {

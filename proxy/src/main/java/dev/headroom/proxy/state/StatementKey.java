@@ -1,30 +1,26 @@
 package dev.headroom.proxy.state;
 
-import java.util.Arrays;
+import dev.headroom.proxy.memory.Digest;
 
-/** What makes two prepared statements interchangeable: text, parameter types and the settings that affect parsing. */
+/**
+ * What makes two prepared statements interchangeable: text, parameter types and the settings that affect parsing. It has
+ * only the text's digest, so that a backend keeps no text of a client that has left.
+ */
 public final class StatementKey {
-    private final byte[] definition;
+    private final Digest definition;
     private final Object parsing;
     private final int hash;
 
-    private StatementKey(byte[] definition, Object parsing) {
+    /** @param parsing interned */
+    StatementKey(Digest definition, Object parsing) {
         this.definition = definition;
         this.parsing = parsing;
-        hash = 31 * Arrays.hashCode(definition) + System.identityHashCode(parsing);
-    }
-
-    static StatementKey of(byte[] definition, Object parsing) {
-        return Interned.of(new StatementKey(definition, parsing));
-    }
-
-    byte[] definition() {
-        return definition;
+        hash = 31 * definition.hashCode() + System.identityHashCode(parsing);
     }
 
     @Override
     public boolean equals(Object other) {
-        return other instanceof StatementKey key && parsing == key.parsing && Arrays.equals(definition, key.definition);
+        return other instanceof StatementKey key && parsing == key.parsing && definition.equals(key.definition);
     }
 
     @Override

@@ -9,11 +9,15 @@ import java.util.Set;
 /** The statements that a session has run since it was last examined, and all that they may have done. */
 public class Ledger {
     private static final int SHORT_LIST = 16;
-    private static final int MAX_STATEMENTS = 50_000;
+    /** Some 50,000 ordinary statements. */
+    private static final int MAX_BYTES = 24 << 20;
+
+    private static final int BYTES_PER_STATEMENT = 200;
 
     private final ArrayList<Assessment> statements = new ArrayList<>();
     private final Set<Long> laterShapes = new HashSet<>();
     private Effects effects = Effects.NONE;
+    private long bytes;
     private boolean covered = true;
     private boolean erred;
 
@@ -23,8 +27,9 @@ public class Ledger {
         if (statement.analysis().names().length == 0 || isListed(statement)) {
             return;
         }
-        if (statements.size() < MAX_STATEMENTS) {
+        if (bytes < MAX_BYTES) {
             statements.add(statement);
+            bytes += BYTES_PER_STATEMENT + statement.analysis().bytes();
         } else if (!statement.isCovered()) {
             add(Effects.of(Effect.UNKNOWN));
         }
@@ -38,12 +43,17 @@ public class Ledger {
             }
         }
         return listed >= SHORT_LIST
-                && listed < MAX_STATEMENTS
+                && bytes < MAX_BYTES
                 && !laterShapes.add(statement.analysis().shape());
     }
 
     public final void add(Effects more) {
         effects = effects.with(more);
+    }
+
+    /** Roughly the memory that it takes. */
+    public final long bytes() {
+        return bytes;
     }
 
     public final void erred() {
@@ -99,6 +109,7 @@ public class Ledger {
             statements.trimToSize();
         }
         statements.clear();
+        bytes = 0;
         effects = Effects.NONE;
         covered = true;
         erred = false;
