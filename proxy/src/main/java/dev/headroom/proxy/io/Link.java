@@ -47,6 +47,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     private final Channel channel;
     private final Output output;
+    private final Pacing pacing = new Pacing();
     private final Holding holding;
     private final Runnable resumeTask = this::deliver;
     private volatile Loop loop;
@@ -59,6 +60,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     private int expected;
     private boolean flushScheduled;
     private boolean reading = true;
+    private boolean pausing;
     private boolean moving;
     private boolean inactive;
     private boolean ended;
@@ -329,6 +331,19 @@ public final class Link extends ChannelInboundHandlerAdapter {
         deliver();
     }
 
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        if (pacing.isTrickle(bytesReceived) && reading && isHere() && Pacing.hasRoom(channel)) {
+            pause(true);
+            loop.schedule(() -> execute(() -> pause(false)), Pacing.PAUSE);
+        }
+    }
+
+    private void pause(boolean on) {
+        pausing = on;
+        settleInput();
+    }
+
     /** Never moves bytes within a buffer, because slices of it may be on their way out. */
     private void append(ByteBuf received) {
         if (in.writableBytes() < received.readableBytes()) {
@@ -379,7 +394,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
             in = Unpooled.EMPTY_BUFFER;
         }
         holding.set(Part.INPUT, in.capacity());
-        boolean wanted = unread < Math.max(HOLD_LIMIT, expected);
+        boolean wanted = !pausing && unread < Math.max(HOLD_LIMIT, expected);
         if (wanted != reading) {
             reading = wanted;
             channel.config().setAutoRead(wanted);
@@ -438,6 +453,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     void flush() {
         flushScheduled = false;
+        pacing.wrote(bytesReceived);
         try {
             output.flush(loop.buffers);
             countOutput();
