@@ -17,6 +17,10 @@
     </dependency>
     <dependency>
       <groupId>dev.headroom</groupId>
+      <artifactId>headroom-doctor</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.headroom</groupId>
       <artifactId>headroom-fleet</artifactId>
     </dependency>
     <dependency>

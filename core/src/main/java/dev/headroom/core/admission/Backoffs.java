@@ -29,6 +29,12 @@ final class Backoffs {
         return byKey.isEmpty() ? null : byKey.get(key);
     }
 
+    /** Why connects are failing, for any one key. */
+    @Nullable
+    OpenFailure anyFailure() {
+        return byKey.values().stream().map(Backoff::kind).findAny().orElse(null);
+    }
+
     void failed(Slot<?> slot, OpenFailure kind, @Nullable Exception cause, long now) {
         failures++;
         Backoff backoff = byKey.get(slot.key());

@@ -130,6 +130,11 @@ public final class Pool<C> {
         return state.census(now);
     }
 
+    /** Why its connects are failing, or null if they are not. */
+    public @Nullable OpenFailure openFailure() {
+        return state.openFailure();
+    }
+
     public PoolStats stats() {
         return state.stats();
     }

@@ -81,6 +81,10 @@ public record PoolLimits(
 
     /** How many of this many connections reads may hold. */
     public int readShareOf(int connections) {
+        return readShare(connections, writeReservePercent);
+    }
+
+    public static int readShare(int connections, int writeReservePercent) {
         return connections - (int) ((long) connections * writeReservePercent / 100);
     }
 

@@ -216,6 +216,10 @@ final class PoolState<C> {
         return Census.of(slots, lanes, now);
     }
 
+    synchronized @Nullable OpenFailure openFailure() {
+        return backoffs.anyFailure();
+    }
+
     synchronized PoolStats stats() {
         loans.recallAll();
         return PoolStats.of(slots, lanes);

@@ -13,11 +13,12 @@ import java.util.List;
  *
  * @param seated whether there is room for this instance at all
  * @param share the connections that it should have, less its control connection
+ * @param work the places that the instances share for requests
  * @param room the places that are kept clear for instances to come
  * @param roomOwed the part of those that a newcomer's first connection must leave clear too
  * @param contended whether another instance holds less than its share
  */
-record Division(boolean seated, int share, int room, int roomOwed, boolean contended) {
+record Division(boolean seated, int share, int work, int room, int roomOwed, boolean contended) {
     /** What an instance may hold without asking, so that it can serve at once: a read and a write. */
     static final int FLOOR = 2;
 
@@ -40,7 +41,7 @@ record Division(boolean seated, int share, int room, int roomOwed, boolean conte
         int count = members.size();
         int self = members.stream().map(Member::pid).toList().indexOf(sighting.self());
         if (self < 0) {
-            return new Division(false, 0, 0, 0, true);
+            return new Division(false, 0, 0, 0, 0, true);
         }
         // Enough for the fleet to double at once, and a little for newcomers' first connections.
         int room =
@@ -50,6 +51,7 @@ record Division(boolean seated, int share, int room, int roomOwed, boolean conte
         int owed = Math.max(1, Math.min(room, Math.max(count - 2 * newcomers, peers.missing())));
         int work = Math.max(count, places - count - room);
 
+        int left = work;
         int[] fair = divide(work, members);
         List<Member> flexible = new ArrayList<>();
         boolean contended = false;
@@ -57,14 +59,14 @@ record Division(boolean seated, int share, int room, int roomOwed, boolean conte
             Member member = members.get(i);
             boolean stuck = peers.isOverdue(member, fair[i], now) || peers.isSilent(member, now);
             if (stuck && i != self) {
-                work -= member.notice().places();
+                left -= member.notice().places();
             } else {
                 flexible.add(member);
                 contended |= i != self && member.notice().places() < fair[i];
             }
         }
-        int[] shares = flexible.size() == count ? fair : divide(Math.max(flexible.size(), work), flexible);
-        return new Division(true, shares[flexible.indexOf(members.get(self))], room, owed, contended);
+        int[] shares = flexible.size() == count ? fair : divide(Math.max(flexible.size(), left), flexible);
+        return new Division(true, shares[flexible.indexOf(members.get(self))], work, room, owed, contended);
     }
 
     /** Max-min fair by what they want, and then what is left by what more they could use. */

@@ -160,7 +160,11 @@ public final class Membership {
                 survey.disputed(),
                 survey.connections(),
                 survey.certainStrays(),
-                division.share());
+                division.share(),
+                division.work(),
+                sighting.members().stream()
+                        .mapToInt(member -> member.notice().wanted())
+                        .sum());
         quota.explain(standing.asShortage());
         return standing;
     }

@@ -12,6 +12,8 @@ import dev.headroom.core.admission.Refusal;
  * @param connections the whole fleet's, control connections and strays included
  * @param strays connections of the fleet's roles that belong to no instance
  * @param share the connections that this instance should have, less its control connection
+ * @param work the places that the instances share for requests
+ * @param wanted how many of those their recent peaks add up to
  */
 public record Standing(
         State state,
@@ -21,7 +23,9 @@ public record Standing(
         boolean disputed,
         int connections,
         int strays,
-        int share) {
+        int share,
+        int work,
+        int wanted) {
     public enum State {
         /** It holds a connection or a permit for one. */
         SERVING,

@@ -19,6 +19,7 @@ public record PoolSample(
         SizeSource sizeSource,
         int allowance,
         int readShare,
+        int reservePercent,
         int connections,
         int held,
         int reading,
@@ -34,6 +35,8 @@ public record PoolSample(
         DEFAULT_TENANT,
         NAMED_TENANTS,
         DATABASE,
+        /** The entry that serves the databases that are not listed. */
+        WILDCARD,
         ROLE,
         REGISTRY
     }

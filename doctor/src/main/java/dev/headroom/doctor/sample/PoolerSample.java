@@ -36,8 +36,9 @@ public record PoolerSample(
      * A limit on the backends of several pools.
      *
      * @param name of the database or role; empty for the common cap
+     * @param own whether that name has a limit of its own, and not the one that all have
      */
-    public record Cap(Scope scope, String name, int limit, int used) {
+    public record Cap(Scope scope, String name, boolean own, int limit, int used) {
         public enum Scope {
             ALL,
             DATABASE,
@@ -66,8 +67,11 @@ public record PoolerSample(
      * @param serving false while it waits for a share, or there is no room for it
      * @param connections the whole fleet's
      * @param share this instance's
+     * @param work the places that the instances share for requests
+     * @param wanted how many of those their recent peaks add up to
      */
-    public record Budget(boolean serving, int limit, int instances, int connections, int strays, int share) {}
+    public record Budget(
+            boolean serving, int limit, int instances, int connections, int strays, int share, int work, int wanted) {}
 
     public int waiting() {
         return pools.stream().mapToInt(PoolSample::waiting).sum();

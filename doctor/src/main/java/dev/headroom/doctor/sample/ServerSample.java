@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A PostgreSQL server's client sessions, without the observer's own.
+ * A PostgreSQL server's client sessions. The observer's own is among them, as an idle one.
  *
  * @param observer the role that looked
  * @param reserved connections that ordinary roles cannot have

@@ -62,6 +62,7 @@ public final class HeadroomConsole {
                 row.constant("size_from", SizeSource.class),
                 row.count("allowance"),
                 row.count("read_share"),
+                row.count("write_reserve_percent"),
                 held + row.count("opening") + row.count("idle") + row.count("closing"),
                 held,
                 row.count("reading"),
@@ -87,6 +88,7 @@ public final class HeadroomConsole {
         return new Cap(
                 row.constant("scope", Cap.Scope.class),
                 row.text("name"),
+                row.count("own") > 0,
                 row.count("max_connections"),
                 row.count("connections"));
     }
@@ -98,6 +100,8 @@ public final class HeadroomConsole {
                 row.count("instances"),
                 row.count("connections"),
                 row.count("strays"),
-                row.count("share"));
+                row.count("share"),
+                row.count("work"),
+                row.count("wanted"));
     }
 }

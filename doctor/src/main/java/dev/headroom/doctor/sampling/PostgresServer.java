@@ -16,12 +16,15 @@ public final class PostgresServer {
                    pg_catalog.current_setting('max_connections')::int as connections,
                    (select pg_catalog.sum(pg_catalog.current_setting(name, true)::int)
                       from pg_catalog.unnest(array['superuser_reserved_connections', 'reserved_connections',
-                                                   'rds.rds_superuser_reserved_connections']) name) as reserved
+                                                   'rds.rds_superuser_reserved_connections']) name) as reserved,
+                   case when coalesce(pg_catalog.inet_server_addr() in ('127.0.0.1', '::1'), true)
+                        then pg_catalog.pg_backend_pid() end as local_pid
             union all
-            select 'role', rolname::text, rolconnlimit, null from pg_catalog.pg_roles
+            select 'role', rolname::text, rolconnlimit, null, null from pg_catalog.pg_roles
              where rolconnlimit > 0 and not rolsuper
             union all
-            select 'database', datname::text, datconnlimit, null from pg_catalog.pg_database where datconnlimit > 0
+            select 'database', datname::text, datconnlimit, null, null from pg_catalog.pg_database
+             where datconnlimit > 0
             """;
 
     /**
@@ -29,21 +32,22 @@ public final class PostgresServer {
      * replication have both a role and a database. Each pg_blocking_pids() locks the lock table, so they are few.
      */
     private static final String SESSIONS = """
-            select pid, datname, usename, application_name, state, wait_event_type, backend_type, leader_pid,
+            select pid, datname, usename, application_name, wait_event_type, backend_type, leader_pid,
+                   case when pid = pg_catalog.pg_backend_pid() then 'idle' else state end as state,
                    (extract(epoch from pg_catalog.clock_timestamp() - state_change) * 1e6)::bigint as state_us,
                    case when wait_event_type = 'Lock'
                          and pg_catalog.row_number() over (partition by wait_event_type order by state_change) <= 16
                         then pg_catalog.array_to_string(pg_catalog.pg_blocking_pids(pid), ',') end as blockers
               from pg_catalog.pg_stat_activity
-             where pid <> pg_catalog.pg_backend_pid() and datid is not null and usesysid is not null
+             where datid is not null and usesysid is not null
                and coalesce(backend_type, 'client backend') in ('client backend', 'parallel worker')
             """;
 
     private PostgresServer() {}
 
-    /** {@code cpus} is zero if not known: PostgreSQL does not say. */
+    /** PostgreSQL does not say how many {@code cpus} it has. With zero, they are counted if it is on this machine. */
     public static ServerSample sample(Source server, int cpus) throws IOException {
-        Row own = new Row(Map.of());
+        Row own = new Row(column -> null);
         Map<String, Integer> roles = new HashMap<>();
         Map<String, Integer> databases = new HashMap<>();
         for (Row row : server.query(LIMITS)) {
@@ -57,10 +61,20 @@ public final class PostgresServer {
                 own.text("name"),
                 own.count("connections"),
                 own.count("reserved"),
-                cpus,
+                cpus > 0 ? cpus : localCpus(own.count("local_pid")),
                 roles,
                 databases,
                 sessions(server.query(SESSIONS)));
+    }
+
+    /** Loopback alone proves nothing, since a tunnel or a container's port looks the same. */
+    private static int localCpus(int pid) {
+        boolean here = pid > 0
+                && ProcessHandle.of(pid)
+                        .flatMap(process -> process.info().commandLine())
+                        .filter(command -> command.contains("postgres"))
+                        .isPresent();
+        return here ? Runtime.getRuntime().availableProcessors() : 0;
     }
 
     private static List<Session> sessions(List<Row> rows) {

@@ -4,18 +4,19 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A row's values as text, by column. A null is left out, and so reads like a column that this version lacks. */
-public record Row(Map<String, String> values) {
+/** A row's values as text, by column. A column that this version lacks reads as null. */
+public record Row(Function<String, @Nullable String> values) {
     @Nullable
     String find(String column) {
-        return values.get(column);
+        return values.apply(column);
     }
 
     String text(String column) {
-        return values.getOrDefault(column, "");
+        return Objects.requireNonNullElse(find(column), "");
     }
 
     long total(String column) {

@@ -188,6 +188,20 @@ public final class Configuration {
         return proxy;
     }
 
+    public boolean isIni() {
+        return sources.isIni();
+    }
+
+    /** The max_db_connections of a database that has none of its own. */
+    public int databaseCap() {
+        return settings.get(PoolingSettings.DATABASE_CAP);
+    }
+
+    /** The max_user_connections of a user that has none of its own. */
+    public int userCap() {
+        return settings.get(PoolingSettings.USER_CAP);
+    }
+
     public Settings settings() {
         return settings;
     }

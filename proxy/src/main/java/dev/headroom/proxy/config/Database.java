@@ -14,6 +14,7 @@ import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.tenancy.TenantEntry;
+import dev.headroom.doctor.sample.PoolSample.SizeSource;
 import dev.headroom.proxy.config.DatabaseSettings.Balance;
 import java.time.Duration;
 import java.util.HashMap;
@@ -78,6 +79,7 @@ record Database(
                 new TenantId(name, ownPool ? role.name() : null),
                 defaultTenant,
                 limits(role, mode),
+                sizeSource(role, registered),
                 mode,
                 target(role.name()),
                 serverUser,
@@ -107,6 +109,19 @@ record Database(
                 .or(() -> settings.written(
                         defaultTenant ? PoolSettings.DEFAULT_TENANT_SIZE : PoolSettings.NAMED_TENANT_SIZE))
                 .orElseThrow();
+    }
+
+    private SizeSource sizeSource(UserRow role, @Nullable TenantEntry registered) {
+        if (role.poolSize() != null) {
+            return SizeSource.ROLE;
+        }
+        if (own(DatabaseSettings.POOL_SIZE).isPresent()) {
+            return entry.equals(ANY) ? SizeSource.WILDCARD : SizeSource.DATABASE;
+        }
+        if (registered != null && registered.overrides().containsKey("max_connections")) {
+            return SizeSource.REGISTRY;
+        }
+        return defaultTenant ? SizeSource.DEFAULT_TENANT : SizeSource.NAMED_TENANTS;
     }
 
     int minSize() {

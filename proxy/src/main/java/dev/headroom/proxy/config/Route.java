@@ -2,6 +2,7 @@ package dev.headroom.proxy.config;
 
 import dev.headroom.core.admission.PoolLimits;
 import dev.headroom.core.tenancy.TenantEntry;
+import dev.headroom.doctor.sample.PoolSample.SizeSource;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,7 @@ public record Route(
         TenantId tenant,
         boolean defaultTenant,
         PoolLimits limits,
+        SizeSource sizeSource,
         PoolMode mode,
         Target target,
         User serverUser,

@@ -12,7 +12,7 @@ final class Shows {
 
             \tSHOW DATABASES|USERS|POOLS|CLIENTS|SERVERS|SOCKETS|ACTIVE_SOCKETS
             \tSHOW STATS|STATS_TOTALS|STATS_AVERAGES|TOTALS
-            \tSHOW TENANTS|PINS|BATCHING|FLEET
+            \tSHOW TENANTS|HOLDERS|PINS|ADMISSION|CAPS|BATCHING|FLEET
             \tSHOW PEERS|PEER_POOLS|DNS_HOSTS|DNS_ZONES
             \tSHOW CONFIG|STATE|LISTS|MEM|VERSION|HELP
             \tSET key = value
@@ -38,7 +38,7 @@ final class Shows {
                 : Outcome.rows(table(request));
     }
 
-    private Table<?> table(Request request) {
+    Table<?> table(Request request) {
         return switch (request.keyword()) {
             case "STATS" -> StatsTables.stats(survey.databases());
             case "STATS_TOTALS" -> StatsTables.statsTotals(survey.databases());
@@ -54,6 +54,9 @@ final class Shows {
             case "LISTS" -> new PoolTables(relay).lists();
             case "TENANTS" -> TenantTables.tenants(survey);
             case "PINS" -> TenantTables.pins(survey);
+            case "HOLDERS" -> TenantTables.holders(survey);
+            case "ADMISSION" -> LimitTables.admission(relay.config(), survey);
+            case "CAPS" -> LimitTables.caps(relay.config(), survey);
             case "BATCHING" -> TenantTables.batching(survey);
             case "FLEET" -> TenantTables.fleet(relay.fleetStanding());
             case "PEERS" -> ProcessTables.peers(relay);

@@ -1,13 +1,17 @@
 package dev.headroom.proxy.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toMap;
 
+import dev.headroom.doctor.sampling.Row;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.Frames;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
@@ -45,6 +49,10 @@ final class Table<R> {
         return this;
     }
 
+    Table<R> constant(String name, Function<R, Enum<?>> value) {
+        return text(name, row -> value.apply(row).name().toLowerCase(Locale.ROOT));
+    }
+
     /** A larger value shows as the largest that fits, since a driver would refuse the whole row. */
     Table<R> int4(String name, ToLongFunction<R> value) {
         return number(name, Type.INT4, row -> Math.min(value.applyAsLong(row), Integer.MAX_VALUE));
@@ -66,6 +74,18 @@ final class Table<R> {
     private Table<R> number(String name, Type type, ToLongFunction<R> value) {
         columns.add(new Column<>(name, type, value::applyAsLong));
         return this;
+    }
+
+    /** A value is worked out only if it is read. */
+    List<Row> toRows() {
+        Map<String, Column<R>> byName = columns.stream().collect(toMap(Column::name, column -> column));
+        return rows.stream()
+                .map(row -> new Row(name -> {
+                    Column<R> column = byName.get(name);
+                    Object value = column == null ? null : column.value.apply(row);
+                    return value == null ? null : value.toString();
+                }))
+                .toList();
     }
 
     void write(ByteBuf out) {

@@ -1,9 +1,12 @@
 package dev.headroom.proxy.console;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.stream.Collectors.joining;
 
+import dev.headroom.core.admission.Lane;
 import dev.headroom.core.fleet.Standing;
 import dev.headroom.proxy.config.Directory;
+import dev.headroom.proxy.relay.Holding;
 import dev.headroom.proxy.relay.SocketView;
 import dev.headroom.proxy.relay.Survey;
 import dev.headroom.proxy.relay.Survey.DatabaseView;
@@ -15,7 +18,7 @@ import java.util.function.Function;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
-/** What PgBouncer has no columns for: SHOW TENANTS, PINS, BATCHING and FLEET. */
+/** What PgBouncer has no columns for: SHOW TENANTS, PINS, HOLDERS, BATCHING and FLEET. */
 final class TenantTables {
     private TenantTables() {}
 
@@ -38,9 +41,13 @@ final class TenantTables {
                 .int8("granted_writes", tenant -> tenant.pool().grantedWrites())
                 .int8("refused_reads", tenant -> tenant.pool().refusedReads())
                 .int8("refused_writes", tenant -> tenant.pool().refusedWrites());
-        addWaits(table, "read", TenantView::readWaits);
-        addWaits(table, "write", TenantView::writeWaits);
-        return table.int4("loops", TenantView::loops);
+        addWaits(table, "read", tenant -> tenant.waits().apply(Lane.READ));
+        addWaits(table, "write", tenant -> tenant.waits().apply(Lane.WRITE));
+        return table.int4("loops", TenantView::loops)
+                .int8("longest_wait_us", tenant -> NANOSECONDS.toMicros(tenant.longestWaitNanos()))
+                .constant("obstacle", TenantView::obstacle)
+                .constant("size_from", tenant -> tenant.route().sizeSource())
+                .int4("write_reserve_percent", tenant -> tenant.route().limits().writeReservePercent());
     }
 
     private static void addWaits(Table<TenantView> table, String lane, Function<TenantView, Histogram> waits) {
@@ -70,6 +77,24 @@ final class TenantTables {
                 .collect(joining(","));
     }
 
+    static Table<?> holders(Survey survey) {
+        return new Table<Holding>(survey.holders())
+                .text("database", row -> row.tenant().database())
+                .text("user", row -> row.tenant().role())
+                .text("role", row -> row.holder().role())
+                .constant("state", row -> row.holder().state())
+                .int8(
+                        "state_us",
+                        row -> NANOSECONDS.toMicros(row.holder().duration().toNanos()))
+                .int8("held_us", row -> NANOSECONDS.toMicros(row.held().toNanos()))
+                .text("reasons", row -> String.join(",", row.holder().pins()))
+                .int4("client_id", Holding::clientId)
+                .text("client_user", Holding::user)
+                .text("addr", Holding::address)
+                .text("application_name", row -> row.holder().application())
+                .int4("remote_pid", row -> row.holder().pid());
+    }
+
     static Table<?> batching(Survey survey) {
         List<DatabaseView> databases = survey.databases().stream()
                 .filter(database -> !database.name().equals(Directory.CONSOLE))
@@ -86,12 +111,14 @@ final class TenantTables {
 
     static Table<?> fleet(@Nullable Standing standing) {
         return new Table<Standing>(standing == null ? List.of() : List.of(standing))
-                .text("state", row -> row.state().name().toLowerCase(Locale.ROOT))
+                .constant("state", Standing::state)
                 .int4("instances", Standing::instances)
                 .int4("budget", Standing::budget)
                 .int4("own_budget", Standing::ownBudget)
                 .int4("connections", Standing::connections)
                 .int4("strays", Standing::strays)
-                .int4("share", Standing::share);
+                .int4("share", Standing::share)
+                .int4("work", Standing::work)
+                .int4("wanted", Standing::wanted);
     }
 }

@@ -10,7 +10,7 @@ import java.time.Duration;
  * the earliest, and the sweep comes back then.
  */
 final class Patience {
-    private enum Phase {
+    enum Phase {
         IDLE,
         IDLE_IN_TRANSACTION,
         WAITING,
@@ -54,7 +54,7 @@ final class Patience {
         return left;
     }
 
-    private static Phase phase(Session session) {
+    static Phase phase(Session session) {
         Lease lease = session.lease();
         if (session.acquisition.isWaiting()) {
             return Phase.WAITING;

@@ -3,9 +3,11 @@ package dev.headroom.proxy.relay;
 import static java.util.Comparator.comparing;
 
 import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.doctor.sample.PoolSample.Obstacle;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.Target;
 import dev.headroom.proxy.io.Resolver;
@@ -20,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.HdrHistogram.Histogram;
 
 /** What the proxy is doing, as values. Any thread but an event loop may ask. */
@@ -27,14 +30,18 @@ public final class Survey {
     /** A database, with the latest login's route for each role that has served it. */
     public record DatabaseView(String name, int clients, List<Route> routes, Reading traffic) {}
 
-    /** A loaded tenant. Its wait times are in microseconds. */
+    /** A loaded tenant. Its wait times are in microseconds, and are copied when asked for. */
     public record TenantView(
             Route route,
             PoolStats pool,
             Map<Pin, Integer> pins,
-            Histogram readWaits,
-            Histogram writeWaits,
-            int loops) {}
+            Function<Lane, Histogram> waits,
+            int loops,
+            long longestWaitNanos,
+            Obstacle obstacle) {}
+
+    /** What spans tenants. The clients are those outside the console. */
+    public record ProcessView(int clients, int backends, int residents) {}
 
     private static final Comparator<SocketView> ORDER =
             comparing(SocketView::database).thenComparing(SocketView::user).thenComparingLong(SocketView::id);
@@ -129,9 +136,45 @@ public final class Survey {
                 tenant.routing.route(),
                 pool.stats(),
                 tenant.pins.snapshot(),
-                pool.waitTimes(Lane.READ),
-                pool.waitTimes(Lane.WRITE),
-                tenant.placement().loops().size());
+                pool::waitTimes,
+                tenant.placement().loops().size(),
+                pool.hasWaiters() ? pool.census(System.nanoTime()).longestWaitNanos() : 0,
+                obstacle(pool));
+    }
+
+    private static Obstacle obstacle(Pool<Backend> pool) {
+        if (pool.isPaused()) {
+            return Obstacle.PAUSED;
+        }
+        OpenFailure failure = pool.openFailure();
+        if (failure == null) {
+            return Obstacle.NONE;
+        }
+        return failure == OpenFailure.SERVER_FULL ? Obstacle.SERVER_FULL : Obstacle.UNREACHABLE;
+    }
+
+    /** The backends that clients have. */
+    public List<Holding> holders() {
+        Visits<Holding> visits = new Visits<>();
+        for (Pool<Backend> pool : relay.admission.pools()) {
+            for (Slot<Backend> slot : Tenant.of(pool).badges().keySet()) {
+                Backend backend = slot.connectionIfOpen();
+                if (backend != null) {
+                    visits.ask(backend.link, () -> Holding.of(backend));
+                }
+            }
+        }
+        return visits.await().stream()
+                .sorted(comparing((Holding holding) -> holding.tenant().database())
+                        .thenComparingLong(Holding::clientId))
+                .toList();
+    }
+
+    public ProcessView process() {
+        return new ProcessView(
+                relay.seats.countOutsideConsole(),
+                relay.admission.connections(),
+                relay.admission.residents());
     }
 
     public List<Resolver.Known> names() {
