@@ -1,7 +1,10 @@
 package dev.headroom.doctor;
 
 import dev.headroom.doctor.finding.Diagnosis;
+import dev.headroom.doctor.rules.Rules;
+import dev.headroom.doctor.sample.PoolerSample;
 import dev.headroom.doctor.sample.Sample;
+import dev.headroom.doctor.sample.Totals;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -12,18 +15,45 @@ public final class History {
     /** How far back a shortage is looked for. */
     public static final Duration WINDOW = Duration.ofSeconds(10);
 
+    /** How far back a trend is looked for. */
+    private static final Duration MEMORY = Duration.ofMinutes(5);
+
     private final Deque<Sample> recent = new ArrayDeque<>();
+
+    /** The totals of samples that have left the window, further apart the older they are. */
+    private final Deque<Totals> earlier = new ArrayDeque<>();
 
     /** Samples come in order, between about one and five a second. */
     public void add(Sample sample) {
         recent.add(sample);
         while (recent.element().at().plus(WINDOW).isBefore(sample.at())) {
-            recent.remove();
+            Sample old = recent.remove();
+            PoolerSample pooler = old.pooler();
+            if (pooler != null) {
+                earlier.add(Totals.of(old.at(), pooler));
+                thin(sample);
+            }
+        }
+    }
+
+    /** Keeps totals a fifth of their age apart, which leaves about twenty. */
+    private void thin(Sample now) {
+        Totals kept = null;
+        for (var each = earlier.iterator(); each.hasNext(); ) {
+            Totals totals = each.next();
+            Duration age = Duration.between(totals.at(), now.at());
+            boolean crowded =
+                    kept != null && Duration.between(kept.at(), totals.at()).compareTo(age.dividedBy(5)) < 0;
+            if (crowded || age.compareTo(MEMORY) > 0) {
+                each.remove();
+            } else {
+                kept = totals;
+            }
         }
     }
 
     /** As of the last sample. */
     public Diagnosis diagnose() {
-        return new Diagnosis(List.of(), List.of());
+        return Rules.apply(List.copyOf(recent), List.copyOf(earlier));
     }
 }

@@ -22,6 +22,8 @@ public record ServerSample(
         List<Session> sessions) {
 
     /**
+     * One client of the server.
+     *
      * @param duration since its statement began, or since it fell idle
      * @param blockers the sessions ahead of it, if it waits for a lock and they were looked up
      * @param workers its parallel workers that are running or ready to

@@ -1,5 +1,8 @@
 package dev.headroom.doctor.sample;
 
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+
 /**
  * A database's totals in {@code SHOW STATS}, or the difference of two readings.
  *
@@ -18,6 +21,28 @@ public record Traffic(long transactions, long queries, long transactionMicros, l
                         Math.max(0, transactionMicros - earlier.transactionMicros),
                         Math.max(0, queryMicros - earlier.queryMicros),
                         Math.max(0, waitMicros - earlier.waitMicros));
+    }
+
+    /** Of a transaction. */
+    public Duration meanWait() {
+        return mean(waitMicros, transactions);
+    }
+
+    public Duration meanHold() {
+        return mean(transactionMicros, transactions);
+    }
+
+    /** How long a transaction's client takes between two of its statements. */
+    public Duration meanPause() {
+        return mean(transactionMicros - queryMicros, queries - transactions);
+    }
+
+    private static Duration mean(long micros, long count) {
+        return count <= 0 ? Duration.ZERO : Duration.of(Math.max(0, micros) / count, ChronoUnit.MICROS);
+    }
+
+    public double waitShare() {
+        return waitMicros == 0 ? 0 : (double) waitMicros / (waitMicros + transactionMicros);
     }
 
     public Traffic plus(Traffic other) {

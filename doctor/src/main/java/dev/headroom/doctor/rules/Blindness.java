@@ -1,0 +1,76 @@
+package dev.headroom.doctor.rules;
+
+import static dev.headroom.doctor.finding.Words.count;
+import static dev.headroom.doctor.finding.Words.list;
+
+import dev.headroom.doctor.finding.Gap;
+import dev.headroom.doctor.sample.ServerSample;
+import dev.headroom.doctor.sample.ServerSample.Session;
+import dev.headroom.doctor.sample.ServerSample.State;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What the samples do not show, and what would. */
+final class Blindness {
+    private static final String ADD_SERVER = "Add the server's own URL.";
+
+    private Blindness() {}
+
+    /** What the server hides decides nothing while a pooler says that nobody waits. */
+    static List<Gap> of(Window window) {
+        ServerSample server = window.fullestServer();
+        if (server == null) {
+            String what = "The server: how near its limit it is, how busy, and who waits for locks.";
+            return window.poolers.isEmpty() ? List.of() : List.of(new Gap(what, ADD_SERVER, false));
+        }
+        boolean alone = window.poolers.isEmpty();
+        List<Gap> gaps = new ArrayList<>();
+        if (server.count(State.HIDDEN) > 0) {
+            String grant = "GRANT pg_read_all_stats TO " + Vocabulary.identifier(server.observer()) + ";";
+            gaps.add(new Gap(unseen(server, State.HIDDEN) + " PostgreSQL hides other roles' activity.", grant, alone));
+        }
+        if (server.count(State.UNTRACKED) > 0) {
+            gaps.add(new Gap(unseen(server, State.UNTRACKED), "Turn track_activities on.", alone));
+        }
+        Strain strain = Strain.of(window.servers);
+        if (server.cpus() == 0 && !strain.isLight()) {
+            gaps.add(new Gap(
+                    "Whether that load saturates the server, which does not say how many processors it has. "
+                            + strain.evidence(),
+                    "Add --cpus N.",
+                    alone && new Strain(strain.running(), strain.contending(), 1, false).isOverloaded()));
+        }
+        if (alone) {
+            gaps.add(new Gap(
+                    "Requests that wait in a pooler or in an application's own pool.",
+                    "Add the URL of the pooler's console, or an exported trace.",
+                    false));
+        }
+        return gaps;
+    }
+
+    private static String unseen(ServerSample server, State state) {
+        List<String> roles = server.sessions().stream()
+                .filter(session -> session.state() == state)
+                .map(Session::role)
+                .distinct()
+                .sorted()
+                .toList();
+        return "The state of " + count(server.count(state), "session") + " of " + list(roles)
+                + ": working, idle in a transaction or waiting for a lock.";
+    }
+
+    static Gap elsewhere(Queue queue) {
+        return new Gap(
+                "The server of " + queue.name() + ": its connections are not on the one that was sampled.",
+                "Give that server's URL.",
+                false);
+    }
+
+    static Gap betweenSamples(Queue queue) {
+        return new Gap(
+                "Why " + queue.name() + " refused " + count(queue.refused, "request") + " between two samples.",
+                "The detail of their error names the limit.",
+                true);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.headroom.doctor.rules;
+
+import dev.headroom.doctor.finding.Change;
+import dev.headroom.doctor.sample.Holder;
+import dev.headroom.doctor.sample.PoolSample;
+import dev.headroom.doctor.sample.ServerSample;
+import dev.headroom.doctor.sample.ServerSample.Session;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * One of the server's limits, with the sessions that count against it.
+ *
+ * @param owner the role's or the database's name
+ */
+record Ceiling(Scope scope, String owner, int limit, int reserved, List<Session> sessions) {
+    private static final double NEAR = 0.9;
+
+    enum Scope {
+        SERVER,
+        ROLE,
+        DATABASE
+    }
+
+    static List<Ceiling> of(ServerSample server) {
+        List<Ceiling> ceilings = new ArrayList<>();
+        ceilings.add(new Ceiling(Scope.SERVER, "", server.usable(), server.reserved(), server.sessions()));
+        add(ceilings, Scope.ROLE, server.roleLimits(), server, Session::role);
+        add(ceilings, Scope.DATABASE, server.databaseLimits(), server, Session::database);
+        return ceilings;
+    }
+
+    private static void add(
+            List<Ceiling> ceilings,
+            Scope scope,
+            Map<String, Integer> limits,
+            ServerSample server,
+            Function<Session, String> owner) {
+        server.sessions().stream()
+                .filter(session -> limits.containsKey(owner.apply(session)))
+                .collect(Collectors.groupingBy(owner))
+                .forEach((name, sessions) ->
+                        ceilings.add(new Ceiling(scope, name, limits.getOrDefault(name, 0), 0, sessions)));
+    }
+
+    /** Those that a pool's backends count against. A pooler may call a database by another name than the server. */
+    static Stream<Ceiling> over(ServerSample server, PoolSample pool) {
+        Set<Integer> pids = pool.holders().stream().map(Holder::pid).collect(Collectors.toSet());
+        return of(server).stream()
+                .filter(ceiling -> ceiling.scope == Scope.SERVER
+                        || ceiling.owner.equals(
+                                ceiling.scope == Scope.ROLE
+                                        ? pool.id().role()
+                                        : pool.id().database())
+                        || ceiling.sessions.stream().anyMatch(session -> pids.contains(session.pid())));
+    }
+
+    int used() {
+        return sessions.size();
+    }
+
+    boolean isReached() {
+        return used() >= limit;
+    }
+
+    /** A limit of one is there to be used. */
+    boolean isNear() {
+        return used() >= NEAR * limit && limit > 1;
+    }
+
+    String name() {
+        return switch (scope) {
+            case SERVER -> "server";
+            case ROLE -> "role " + owner;
+            case DATABASE -> "database " + owner;
+        };
+    }
+
+    /** A limit of which this many connections leave a fifth free, and whose setting is a round number. */
+    int raisedLimitFor(int connections) {
+        int setting = Math.max(limit + 1, (int) Math.ceil(connections / 0.8)) + reserved;
+        return (setting + 4) / 5 * 5 - reserved;
+    }
+
+    Change raisedFor(int connections, int adds, String effect) {
+        String value = Integer.toString(raisedLimitFor(connections) + reserved);
+        if (scope == Scope.SERVER) {
+            String line = "ALTER SYSTEM SET max_connections = " + value + ";";
+            return new Change("max_connections", value, line, "PostgreSQL, and restart it", adds, effect);
+        }
+        String line = "ALTER " + scope + " " + Vocabulary.identifier(owner) + " CONNECTION LIMIT " + value + ";";
+        return new Change("CONNECTION LIMIT", value, line, "PostgreSQL", adds, effect);
+    }
+}

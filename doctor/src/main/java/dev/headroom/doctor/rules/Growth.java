@@ -1,0 +1,118 @@
+package dev.headroom.doctor.rules;
+
+import static dev.headroom.doctor.finding.Words.count;
+
+import dev.headroom.doctor.finding.Change;
+import dev.headroom.doctor.rules.Queue.Moment;
+import dev.headroom.doctor.sample.PoolSample;
+import dev.headroom.doctor.sample.PoolerSample;
+import dev.headroom.doctor.sample.PoolerSample.Budget;
+import dev.headroom.doctor.sample.PoolerSample.Cap;
+import dev.headroom.doctor.sample.PoolerSample.Residency;
+import dev.headroom.doctor.sample.ServerSample;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What it takes to give a pool more backends: its own setting, and each limit behind it that would then be hit. */
+final class Growth {
+    static final String ADDS_NOTHING = "Adds nothing to the server's total.";
+    static final String MAKES_ROOM = "Makes room for that.";
+
+    private final Window window;
+    private final PoolSample pool;
+    private final PoolerSample pooler;
+    private final Vocabulary vocabulary;
+
+    Growth(Queue queue) {
+        Moment moment = queue.example();
+        window = queue.window;
+        pool = moment.pool();
+        pooler = moment.pooler();
+        vocabulary = new Vocabulary(pooler.dialect());
+    }
+
+    List<Change> resize(int size) {
+        int each = size - pool.size();
+        int pools = sharers();
+        Budget budget = pooler.budget();
+        int instances = budget == null ? 1 : budget.instances();
+        int adds = each * pools * instances;
+        String how = pools * instances == 1
+                ? ""
+                : " (" + Math.abs(each) + " for each of " + count((long) pools * instances, "pool")
+                        + " of that setting)";
+        List<Change> changes = new ArrayList<>();
+        changes.add(vocabulary.size(pool).to(size, adds, effect(adds, how, window.fullestServer(), budget)));
+        if (each > 0) {
+            pooler.caps().stream()
+                    .filter(cap -> cap.covers(pool.id()) && cap.used() + each > cap.limit())
+                    .forEach(cap -> changes.add(vocabulary.cap(cap).to(cap.used() + each, 0, MAKES_ROOM)));
+            changes.addAll(onTheServer(each, adds));
+        }
+        return changes;
+    }
+
+    /** The pools that the setting sizes: those that are loaded, or as many as may be. */
+    private int sharers() {
+        Vocabulary.Key key = vocabulary.size(pool);
+        int loaded = (int) pooler.pools().stream()
+                .filter(other -> other.sizeSource() == pool.sizeSource()
+                        && vocabulary.size(other).equals(key))
+                .count();
+        Residency residency = pooler.residency();
+        return switch (pool.sizeSource()) {
+            case REGISTRY -> 1;
+            case NAMED_TENANTS, WILDCARD ->
+                residency != null && residency.evictions() > 0 ? Math.max(loaded, residency.limit()) : loaded;
+            case DEFAULT_TENANT, DATABASE, ROLE -> loaded;
+        };
+    }
+
+    List<Change> raise(Cap cap, int by) {
+        int alike = (int) pooler.caps().stream()
+                .filter(other -> vocabulary.cap(other).equals(vocabulary.cap(cap)))
+                .count();
+        String how = alike == 1 ? "" : " (" + by + " for each of the " + alike + " that have that cap)";
+        String effect = effect(by * alike, how, window.fullestServer(), pooler.budget());
+        List<Change> changes = new ArrayList<>();
+        changes.add(vocabulary.cap(cap).to(cap.limit() + by, by * alike, effect));
+        changes.addAll(onTheServer(by, by * alike));
+        return changes;
+    }
+
+    private List<Change> onTheServer(int forThisPool, int inAll) {
+        ServerSample server = window.fullestServer();
+        if (server == null || pooler.budget() != null) {
+            return List.of();
+        }
+        List<Change> changes = new ArrayList<>();
+        Ceiling.over(server, pool).forEach(ceiling -> {
+            int needed = ceiling.used() + (ceiling.scope() == Ceiling.Scope.SERVER ? inAll : forThisPool);
+            if (needed > ceiling.limit()) {
+                changes.add(ceiling.raisedFor(needed, 0, MAKES_ROOM));
+            }
+        });
+        return changes;
+    }
+
+    /** What a change does to the server's total, in a sentence. */
+    static String effect(int adds, String how, @Nullable ServerSample server, @Nullable Budget budget) {
+        if (adds == 0) {
+            return ADDS_NOTHING;
+        }
+        if (adds < 0) {
+            return "Takes up to " + count(-adds, "connection") + how + " off the server's total.";
+        }
+        String start = "Adds up to " + count(adds, "connection") + how + " to the server's total";
+        if (budget != null) {
+            return start + ", as far as the fleet's budget of " + budget.limit() + " allows.";
+        }
+        if (server == null) {
+            return start + ".";
+        }
+        int total = server.sessions().size() + adds;
+        return start + ", which would be " + total + " of " + server.usable() + " usable"
+                + (total > server.usable() ? ": too many." : ".");
+    }
+}

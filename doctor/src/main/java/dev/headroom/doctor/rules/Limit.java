@@ -1,0 +1,69 @@
+package dev.headroom.doctor.rules;
+
+import dev.headroom.doctor.rules.Queue.Moment;
+import dev.headroom.doctor.sample.PoolSample;
+import dev.headroom.doctor.sample.PoolSample.Obstacle;
+import dev.headroom.doctor.sample.PoolerSample;
+import dev.headroom.doctor.sample.PoolerSample.Budget;
+import dev.headroom.doctor.sample.PoolerSample.Cap;
+import java.util.Optional;
+
+/** What stands between a pool's waiters and a backend. It is worked out from figures that both poolers give. */
+enum Limit {
+    PAUSE,
+    SIZE,
+    READ_SHARE,
+    CAP,
+    BUDGET,
+    SERVER,
+    /** Nothing but the time that it takes to connect, or to hand a backend over. */
+    CONNECTING;
+
+    static Limit at(Moment moment) {
+        PoolSample pool = moment.pool();
+        if (pool.obstacle() == Obstacle.PAUSED) {
+            return PAUSE;
+        }
+        boolean full = pool.held() >= pool.allowance();
+        boolean readsFull = pool.waitingWrites() == 0 && pool.reading() >= pool.readShare();
+        if (full || readsFull) {
+            if (pool.allowance() < pool.size()) {
+                return isBudgetTighter(moment.pooler()) ? BUDGET : CAP;
+            }
+            return full ? SIZE : READ_SHARE;
+        }
+        if (pool.obstacle() == Obstacle.SERVER_FULL) {
+            return SERVER;
+        }
+        if (pool.obstacle() == Obstacle.UNREACHABLE || pool.connections() >= pool.size()) {
+            return CONNECTING;
+        }
+        Budget budget = moment.pooler().budget();
+        if (budget != null && (!budget.serving() || moment.pooler().connections() >= budget.share())) {
+            return BUDGET;
+        }
+        if (fullCap(moment).isPresent()) {
+            return CAP;
+        }
+        return moment.server() != null && Ceiling.over(moment.server(), pool).anyMatch(Ceiling::isReached)
+                ? SERVER
+                : CONNECTING;
+    }
+
+    private static boolean isBudgetTighter(PoolerSample pooler) {
+        Budget budget = pooler.budget();
+        return budget != null
+                && pooler.caps().stream()
+                        .noneMatch(cap -> cap.scope() == Cap.Scope.ALL && cap.limit() <= budget.share());
+    }
+
+    /** A pool that is held to a share of the common cap is at that cap, though others have yet to use theirs. */
+    static Optional<Cap> fullCap(Moment moment) {
+        PoolSample pool = moment.pool();
+        return moment.pooler().caps().stream()
+                .filter(cap -> cap.covers(pool.id()))
+                .filter(cap ->
+                        cap.used() >= cap.limit() || (cap.scope() == Cap.Scope.ALL && pool.allowance() < pool.size()))
+                .findFirst();
+    }
+}

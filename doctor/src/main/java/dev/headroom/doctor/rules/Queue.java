@@ -1,0 +1,155 @@
+package dev.headroom.doctor.rules;
+
+import static dev.headroom.doctor.finding.Words.count;
+import static dev.headroom.doctor.finding.Words.mean;
+import static dev.headroom.doctor.finding.Words.percent;
+import static dev.headroom.doctor.finding.Words.time;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.headroom.doctor.sample.PoolId;
+import dev.headroom.doctor.sample.PoolSample;
+import dev.headroom.doctor.sample.PoolerSample;
+import dev.headroom.doctor.sample.Sample;
+import dev.headroom.doctor.sample.ServerSample;
+import dev.headroom.doctor.sample.Traffic;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The waiting at one pool over the window. Queueing is a pooler's job, so not all of it is a shortage. */
+final class Queue {
+    /** A queue that stands for this share of the time is a shortage, if its oldest request is noticeably late. */
+    private static final double STANDING = 1 / 3.0;
+
+    private static final Duration NOTICEABLE = Duration.ofMillis(20);
+    private static final Duration LONG = Duration.ofSeconds(1);
+    private static final Duration LONG_FOR_A_CONNECT = Duration.ofSeconds(3);
+
+    /** A sample in which somebody waited. */
+    record Moment(
+            PoolSample pool, PoolerSample pooler, @Nullable ServerSample server) {}
+
+    final PoolId id;
+    final Window window;
+    final List<Moment> moments = new ArrayList<>();
+    long refused;
+
+    private Queue(PoolId id, Window window) {
+        this.id = id;
+        this.window = window;
+    }
+
+    /** Those of the pools at which anybody waited or was refused. */
+    static Collection<Queue> in(Window window) {
+        Map<PoolId, Queue> queues = new LinkedHashMap<>();
+        Map<PoolId, Long> refusals = new HashMap<>();
+        for (Sample sample : window.samples) {
+            PoolerSample pooler = sample.pooler();
+            if (pooler == null) {
+                continue;
+            }
+            for (PoolSample pool : pooler.pools()) {
+                Long before = refusals.put(pool.id(), pool.refused());
+                long refused = before == null ? 0 : pool.refused() - (pool.refused() < before ? 0 : before);
+                if (pool.waiting() > 0 || refused > 0) {
+                    Queue queue = queues.computeIfAbsent(pool.id(), id -> new Queue(id, window));
+                    queue.refused += refused;
+                    if (pool.waiting() > 0) {
+                        queue.moments.add(new Moment(pool, pooler, sample.server()));
+                    }
+                }
+            }
+        }
+        return queues.values();
+    }
+
+    // The rest is for a queue that has a moment.
+
+    /** The limit that was in the way most often. */
+    Limit limit() {
+        Map<Limit, Long> counts = moments.stream().collect(groupingBy(Limit::at, TreeMap::new, counting()));
+        return Collections.max(counts.entrySet(), Map.Entry.comparingByValue()).getKey();
+    }
+
+    /** The last moment at that limit. */
+    Moment example() {
+        Limit limit = limit();
+        return moments.stream()
+                .filter(moment -> Limit.at(moment) == limit)
+                .reduce((first, second) -> second)
+                .orElseThrow();
+    }
+
+    boolean isShort() {
+        boolean connecting = limit() == Limit.CONNECTING;
+        Duration timeout = moments.get(0).pooler.timeout();
+        if (refused > 0
+                || longestWait().compareTo(connecting ? LONG_FOR_A_CONNECT : LONG) >= 0
+                || (!timeout.isZero() && longestWait().multipliedBy(2).compareTo(timeout) >= 0)) {
+            return true;
+        }
+        return !connecting
+                && standing() >= STANDING
+                && waits().get(moments.size() / 2).compareTo(NOTICEABLE) >= 0;
+    }
+
+    private double standing() {
+        return (double) moments.size() / window.poolers.size();
+    }
+
+    private List<Duration> waits() {
+        return moments.stream()
+                .map(moment -> moment.pool.longestWait())
+                .sorted()
+                .toList();
+    }
+
+    Duration longestWait() {
+        return waits().get(moments.size() - 1);
+    }
+
+    /** What a figure came to in nine moments out of ten. */
+    int high(ToIntFunction<PoolSample> figure) {
+        return moments.stream()
+                .map(Moment::pool)
+                .mapToInt(figure)
+                .sorted()
+                .skip(moments.size() * 9L / 10)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    double average(ToIntFunction<PoolSample> figure) {
+        return moments.stream().map(Moment::pool).mapToInt(figure).average().orElseThrow();
+    }
+
+    String name() {
+        return "pool " + id;
+    }
+
+    List<String> evidence() {
+        Duration timeout = moments.get(0).pooler.timeout();
+        List<String> evidence = new ArrayList<>();
+        evidence.add("Requests were waiting in " + percent(standing()) + " of the samples, "
+                + mean(average(PoolSample::waiting)) + " at a time, and for up to " + time(longestWait()) + ". "
+                + (timeout.isZero() ? "They never time out." : "They time out after " + time(timeout) + "."));
+        if (refused > 0) {
+            evidence.add(count(refused, "request") + (refused == 1 ? " was" : " were") + " refused.");
+        }
+        Traffic traffic = window.traffic(id.database());
+        if (traffic.transactions() > 0 && traffic.waitMicros() > 0) {
+            evidence.add("The average transaction waited " + time(traffic.meanWait()) + " and then took "
+                    + time(traffic.meanHold()) + ": " + percent(traffic.waitShare()) + " of its time was waiting.");
+        }
+        return evidence;
+    }
+}

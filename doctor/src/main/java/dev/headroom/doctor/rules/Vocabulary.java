@@ -1,0 +1,106 @@
+package dev.headroom.doctor.rules;
+
+import dev.headroom.doctor.finding.Change;
+import dev.headroom.doctor.sample.PoolSample;
+import dev.headroom.doctor.sample.PoolerSample.Cap;
+import dev.headroom.doctor.sample.PoolerSample.Dialect;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** What the running pooler calls its settings, and where they are written. */
+record Vocabulary(Dialect dialect) {
+    private static final String TOML = "headroom.toml";
+
+    /** A setting, and what stands before its value. */
+    record Key(String name, String lead, String place, boolean quotesWords) {
+        Change to(Object value, int adds, String effect) {
+            String text = value.toString();
+            String written = quotesWords && !text.matches("\\d+") ? '"' + text + '"' : text;
+            return new Change(name, text, lead + written, place, adds, effect);
+        }
+    }
+
+    Key size(PoolSample pool) {
+        return switch (pool.sizeSource()) {
+            case DEFAULT_TENANT -> general("tenancy.default_tenant.max_connections", null);
+            case NAMED_TENANTS -> general("tenancy.databases.max_connections", "default_pool_size");
+            case DATABASE -> named("databases", pool.id().database(), "pool_size");
+            case WILDCARD -> named("databases", "*", "pool_size");
+            case ROLE -> named("users", String.valueOf(pool.id().role()), "pool_size");
+            case REGISTRY ->
+                new Key(
+                        "max_connections",
+                        "--override max_connections=",
+                        "headroom tenants add --replace, with the tenant's other options",
+                        false);
+        };
+    }
+
+    Key cap(Cap cap) {
+        return switch (cap.scope()) {
+            case ALL -> general("database.max_connections", null);
+            case DATABASE -> cap(cap, "databases", "max_db_connections");
+            case ROLE -> cap(cap, "users", "max_user_connections");
+        };
+    }
+
+    private Key cap(Cap cap, String section, String key) {
+        return cap.own() ? named(section, cap.name(), key) : general("proxy." + key, key);
+    }
+
+    Key writeReserve() {
+        return general("database.write_reserve_percent", null);
+    }
+
+    Key maxResident() {
+        return general("tenancy.residency.max_resident", null);
+    }
+
+    Key budget() {
+        return general("fleet.budget", null);
+    }
+
+    Key poolMode() {
+        return general("proxy.pool_mode", "pool_mode");
+    }
+
+    Key maxClients() {
+        return general("proxy.max_clients", "max_client_conn");
+    }
+
+    Change idleTransactionTimeout(Duration timeout, String effect) {
+        String value = timeout.toSeconds() + (dialect == Dialect.HEADROOM_TOML ? "s" : "");
+        return general("proxy.idle_transaction_timeout", "idle_transaction_timeout")
+                .to(value, 0, effect);
+    }
+
+    /** A setting that a pgbouncer.ini has no key for is given to Headroom as a flag. */
+    private Key general(String key, @Nullable String iniKey) {
+        if (dialect == Dialect.HEADROOM_TOML) {
+            return new Key(key, key + " = ", TOML, true);
+        }
+        return iniKey == null
+                ? new Key(key, "--set " + key + "=", "Headroom's command line", false)
+                : new Key(iniKey, iniKey + " = ", "pgbouncer.ini, under [pgbouncer]", false);
+    }
+
+    private Key named(String section, String name, String key) {
+        if (dialect != Dialect.HEADROOM_TOML) {
+            return new Key(key, key + "=", "pgbouncer.ini, on the line of " + name + " under [" + section + "]", false);
+        }
+        String part = name.matches("[\\w-]+") ? name : '"' + name.replaceAll("[\\\\\"]", "\\\\$0") + '"';
+        return general(section + "." + part + "." + key, null);
+    }
+
+    /** A default for a role's new sessions. */
+    static Change forRole(String role, String setting, Duration time, String effect) {
+        String value = time.toSeconds() + "s";
+        String line = "ALTER ROLE " + identifier(role) + " SET " + setting + " = '" + value + "';";
+        return new Change(setting, value, line, "PostgreSQL; it holds for new connections", 0, effect);
+    }
+
+    /** Always in quotes, since a role may well be called user. */
+    static String identifier(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+}
