@@ -10,6 +10,10 @@
   <artifactId>headroom-jdbc</artifactId>
   <description>Tenant pools behind javax.sql.DataSource.</description>
 
+  <properties>
+    <opentelemetry.version>1.66.0</opentelemetry.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.headroom</groupId>
@@ -40,9 +44,21 @@
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-core</artifactId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
       <version>1.17.3</version>
       <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-api</artifactId>
+      <version>${opentelemetry.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-sdk-testing</artifactId>
+      <version>${opentelemetry.version}</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.headroom</groupId>

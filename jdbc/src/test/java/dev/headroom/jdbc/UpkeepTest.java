@@ -13,8 +13,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.headroom.embedded.EmbeddedServer;
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -175,35 +173,5 @@ class UpkeepTest {
         assertThatThrownBy(sleeper::get).hasCauseInstanceOf(SQLException.class);
         eventually(() -> assertThat(isRunning(pid)).isFalse());
         held.close();
-    }
-
-    @Test
-    void metersFollowTheTenantsThatAreLoaded() throws SQLException {
-        Headroom pools = stage.open("tenancy.residency.max_resident=1");
-        MeterRegistry meters = new SimpleMeterRegistry();
-        new HeadroomMetrics(pools).bindTo(meters);
-
-        try (Connection held = pools.tenant("postgres").reads().getConnection()) {
-            pools.wake("template1");
-
-            assertThat(meters.get("headroom.pool.connections")
-                            .tags("tenant", "postgres", "state", "reading")
-                            .gauge()
-                            .value())
-                    .isOne();
-            assertThat(meters.get("headroom.pool.size").gauge().value()).isEqualTo(4);
-            assertThat(meters.get("headroom.pool.wait")
-                            .tags("lane", "read")
-                            .functionTimer()
-                            .count())
-                    .isOne();
-            assertThat(meters.get("headroom.tenant.overdue.wakes").gauge().value())
-                    .isOne();
-        }
-
-        eventually(() -> assertThat(meters.find("headroom.pool.size").gauges())
-                .extracting(gauge -> gauge.getId().getTag("tenant"))
-                .containsExactly("template1"));
-        assertThat(meters.get("headroom.tenant.overdue.wakes").gauge().value()).isZero();
     }
 }

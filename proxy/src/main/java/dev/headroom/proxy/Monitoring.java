@@ -3,6 +3,8 @@ package dev.headroom.proxy;
 import dev.headroom.proxy.http.HttpServer;
 import dev.headroom.proxy.http.Site;
 import dev.headroom.proxy.io.Loops;
+import dev.headroom.proxy.metrics.ProxyMetrics;
+import dev.headroom.proxy.relay.Books;
 import dev.headroom.proxy.relay.Relay;
 import io.netty.util.NetUtil;
 import java.io.IOException;
@@ -23,6 +25,8 @@ final class Monitoring implements AutoCloseable {
         Health health = new Health(relay, loops);
         site.addProbe("/livez", health::liveness);
         site.addProbe("/readyz", () -> CompletableFuture.completedFuture(health.readiness()));
+        Books books = new Books(relay);
+        site.add("/metrics", new ProxyMetrics(relay, books));
         try {
             address = loops.listenApart(listen, new HttpServer(site));
         } catch (IOException e) {

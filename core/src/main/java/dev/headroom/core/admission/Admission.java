@@ -156,6 +156,19 @@ public final class Admission<K, C> {
         return residency.residents();
     }
 
+    public Turnover turnover() {
+        return residency.turnover();
+    }
+
+    public AdmissionLimits limits() {
+        return residency.limits();
+    }
+
+    /** The watcher is told of the pools that there are now as if they were new. */
+    public void watch(PoolWatcher<C> watcher, long now) {
+        residency.watch(watcher, now);
+    }
+
     /** A snapshot of the loaded pools. */
     public Collection<Pool<C>> pools() {
         return residency.pools();

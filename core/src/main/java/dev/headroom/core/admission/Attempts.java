@@ -35,7 +35,7 @@ final class Attempts<C> {
         Slot<C> slot = find(key, affinity, preference);
         if (slot != null) {
             slots.lease(slot, lane, affinity);
-            lanes.times(lane).recordImmediate(1);
+            lanes.record(lane).grantedAtOnce(1);
             demand.observe();
             if (!lanes.hasWaiters() && !slots.isRoundRobin()) {
                 loans.lend(slot, lane);

@@ -70,7 +70,9 @@ final class Demand {
                 slots.live(),
                 inFlight() > 0,
                 slots.leased.size() > 0,
-                lanes.times(Lane.READ).count() + lanes.times(Lane.WRITE).count() + backoffs.failures(),
+                lanes.record(Lane.READ).granted.count()
+                        + lanes.record(Lane.WRITE).granted.count()
+                        + backoffs.failures(),
                 Math.max(0, Math.min(minimum, limits.size()) - Math.max(wanted, slots.live())));
     }
 

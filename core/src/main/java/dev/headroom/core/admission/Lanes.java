@@ -9,10 +9,8 @@ import org.jspecify.annotations.Nullable;
 final class Lanes<C> {
     private final Chain<Waiter<C>> reads = new Chain<>();
     private final Chain<Waiter<C>> writes = new Chain<>();
-    private final WaitTimes readTimes = new WaitTimes();
-    private final WaitTimes writeTimes = new WaitTimes();
-    private long refusedReads;
-    private long refusedWrites;
+    private final LaneRecord readRecord = new LaneRecord(Lane.READ);
+    private final LaneRecord writeRecord = new LaneRecord(Lane.WRITE);
     private boolean readsNext;
     private @Nullable Object soleKey;
     private volatile boolean occupied;
@@ -34,12 +32,14 @@ final class Lanes<C> {
         return reads.size() + writes.size();
     }
 
-    WaitTimes times(Lane lane) {
-        return lane == Lane.READ ? readTimes : writeTimes;
+    LaneRecord record(Lane lane) {
+        return lane == Lane.READ ? readRecord : writeRecord;
     }
 
-    long refused(Lane lane) {
-        return lane == Lane.READ ? refusedReads : refusedWrites;
+    /** The slot is leaving the pool. */
+    void takeOverHolds(Slot<C> slot) {
+        readRecord.takeOver(slot);
+        writeRecord.takeOver(slot);
     }
 
     boolean readsNext() {
@@ -73,7 +73,8 @@ final class Lanes<C> {
         queue(waiter.lane).add(waiter);
     }
 
-    void remove(Waiter<C> waiter) {
+    void remove(Waiter<C> waiter, long now) {
+        record(waiter.lane).waited(now - waiter.arrivedAt);
         queue(waiter.lane).remove(waiter);
         waiter.waitingIn = null;
         if (waiting() == 0) {
@@ -82,26 +83,23 @@ final class Lanes<C> {
     }
 
     void grant(Waiter<C> waiter, Slot<C> slot, long now) {
-        remove(waiter);
+        remove(waiter, now);
         readsNext = waiter.lane == Lane.WRITE;
-        times(waiter.lane).recordWait(now - waiter.arrivedAt);
+        record(waiter.lane).granted.recordWait(now - waiter.arrivedAt);
+        slot.holds.begin(waiter.lane, now);
         waiter.answerWith(slot);
     }
 
-    void refuse(Waiter<C> waiter, Refusal refusal) {
-        remove(waiter);
-        if (waiter.lane == Lane.READ) {
-            refusedReads++;
-        } else {
-            refusedWrites++;
-        }
+    void refuse(Waiter<C> waiter, Refusal refusal, long now) {
+        remove(waiter, now);
+        record(waiter.lane).refusedAt(refusal.limit());
         waiter.answerWith(refusal);
     }
 
-    void refuseAll(Predicate<Waiter<C>> which, Refusal refusal) {
+    void refuseAll(Predicate<Waiter<C>> which, Refusal refusal, long now) {
         forEach(waiter -> {
             if (which.test(waiter)) {
-                refuse(waiter, refusal);
+                refuse(waiter, refusal, now);
             }
         });
     }

@@ -103,8 +103,8 @@ final class Loans<C> {
         }
         long word = slot.loan.end();
         outstanding--;
-        lanes.times(Lane.READ).recordImmediate(Loan.grants(word, Lane.READ));
-        lanes.times(Lane.WRITE).recordImmediate(Loan.grants(word, Lane.WRITE));
+        lanes.record(Lane.READ).grantedAtOnce(Loan.grants(word, Lane.READ));
+        lanes.record(Lane.WRITE).grantedAtOnce(Loan.grants(word, Lane.WRITE));
         if (Loan.isParked(word)) {
             slots.makeIdle(slot, slot.loan.parkedAt());
             usage.note(slot.idleSince);

@@ -35,7 +35,11 @@ public final class Pool<C> {
      */
     public @Nullable Slot<C> tryAcquire(Lane lane, Object key, int affinity, @Nullable Object preference, long now) {
         Slot<C> parked = state.tryTakeParked(lane, key, affinity, preference);
-        return parked != null ? parked : state.tryAcquire(lane, key, affinity, preference, now);
+        if (parked == null) {
+            return state.tryAcquire(lane, key, affinity, preference, now);
+        }
+        parked.holds.begin(lane, now);
+        return parked;
     }
 
     /**
@@ -137,6 +141,11 @@ public final class Pool<C> {
 
     public PoolStats stats() {
         return state.stats();
+    }
+
+    /** Since the pool was created. */
+    public LaneTotals totals(Lane lane) {
+        return state.totals(lane);
     }
 
     /** A copy of how long this lane's granted requests waited, in microseconds. */

@@ -89,6 +89,7 @@ final class PoolState<C> {
             Lane lane, Object key, int affinity, @Nullable Object preference, long now) {
         Slot<C> slot = attempts.tryLease(lane, key, affinity, preference, summons.isOut());
         if (slot != null) {
+            slot.holds.begin(lane, now);
             usage.note(now);
         }
         return slot;
@@ -101,7 +102,7 @@ final class PoolState<C> {
         loans.recallAll();
         lanes.add(waiter, now);
         if (closed) {
-            lanes.refuse(waiter, refusals.closed());
+            lanes.refuse(waiter, refusals.closed(), now);
         } else {
             admit(waiter, now);
         }
@@ -116,7 +117,7 @@ final class PoolState<C> {
             return;
         }
         if (lanes.waiting(waiter.lane) > limits.maxWaiters()) {
-            lanes.refuse(waiter, refusals.queueFull(waiter.lane));
+            lanes.refuse(waiter, refusals.queueFull(waiter.lane), now);
         } else {
             timeouts.enforceDeadline(waiter, limits.overflow(), now);
         }
@@ -126,7 +127,7 @@ final class PoolState<C> {
         if (waiter.waitingIn != lanes) {
             return false;
         }
-        lanes.remove(waiter);
+        lanes.remove(waiter, now);
         settle(now);
         return true;
     }
@@ -227,7 +228,12 @@ final class PoolState<C> {
 
     synchronized Histogram waitTimes(Lane lane) {
         loans.recallAll();
-        return lanes.times(lane).copy();
+        return lanes.record(lane).granted.copy();
+    }
+
+    synchronized LaneTotals totals(Lane lane) {
+        loans.recallAll();
+        return lanes.record(lane).totals(slots);
     }
 
     synchronized void release(Slot<C> slot, @Nullable Object preference, boolean offered, long now) {
@@ -305,6 +311,7 @@ final class PoolState<C> {
         endUse(slot, now);
         minimum.ended(slot, now);
         loans.shelves.remove(slot);
+        lanes.takeOverHolds(slot);
         slots.remove(slot, now);
         settle(now);
     }
@@ -312,7 +319,7 @@ final class PoolState<C> {
     private void connectFailed(Slot<C> slot, OpenFailure failure, @Nullable Exception cause, long now) {
         if (failure == OpenFailure.REJECTED) {
             backoffs.reset(slot.key());
-            lanes.refuseAll(waiter -> slot.serves(waiter.key), refusals.rejected(cause));
+            lanes.refuseAll(waiter -> slot.serves(waiter.key), refusals.rejected(cause), now);
             return;
         }
         backoffs.failed(slot, failure, cause, now);
@@ -324,6 +331,7 @@ final class PoolState<C> {
     private void endUse(Slot<C> ending, long now) {
         loans.recall(ending);
         if (ending.state == State.LEASED) {
+            ending.holds.cutShort(lanes, now);
             usage.note(now);
         }
     }
@@ -484,7 +492,7 @@ final class PoolState<C> {
     synchronized void close(long now) {
         closed = true;
         loaded = false;
-        lanes.refuseAll(waiter -> true, refusals.closed());
+        lanes.refuseAll(waiter -> true, refusals.closed(), now);
         slots.opening.forEach(slot -> slots.close(slot, CloseReason.SHUTDOWN));
         applyAllowance(now);
     }

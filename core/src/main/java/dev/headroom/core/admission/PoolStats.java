@@ -34,10 +34,10 @@ public record PoolStats(
                 slots.closing.size(),
                 lanes.waiting(Lane.READ),
                 lanes.waiting(Lane.WRITE),
-                lanes.times(Lane.READ).count(),
-                lanes.times(Lane.WRITE).count(),
-                lanes.refused(Lane.READ),
-                lanes.refused(Lane.WRITE));
+                lanes.record(Lane.READ).granted.count(),
+                lanes.record(Lane.WRITE).granted.count(),
+                lanes.record(Lane.READ).refused(),
+                lanes.record(Lane.WRITE).refused());
     }
 
     public int leased() {

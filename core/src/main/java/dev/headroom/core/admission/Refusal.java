@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * @param detail names the tenant, the limit that was hit, the counts and the setting to change
  * @param cause the failed connect behind the refusal, if there was one
  */
-public record Refusal(Kind kind, String detail, @Nullable Exception cause) {
+public record Refusal(
+        Kind kind, Limit limit, String detail, @Nullable Exception cause) {
     public static final String MESSAGE = "the datastore connection pool is saturated; retry shortly";
 
     public enum Kind {
@@ -21,6 +22,25 @@ public record Refusal(Kind kind, String detail, @Nullable Exception cause) {
         /** The server will not accept a connection with this key. */
         REJECTED,
         /** Admission has been closed. */
+        CLOSED
+    }
+
+    /** What stood in the waiter's way. */
+    public enum Limit {
+        POOL_SIZE,
+        READ_SHARE,
+        COMMON_CAP,
+        /** The cap on a database's or a user's connections. */
+        GROUP,
+        FLEET_BUDGET,
+        /** The server's own limit on connections. */
+        SERVER,
+        QUEUE,
+        PAUSED,
+        /** A connection was still being opened at the deadline. */
+        CONNECTING,
+        UNREACHABLE,
+        REJECTED,
         CLOSED
     }
 }

@@ -1,6 +1,7 @@
 package dev.headroom.core.admission;
 
 import dev.headroom.core.admission.Refusal.Kind;
+import dev.headroom.core.admission.Refusal.Limit;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -27,18 +28,20 @@ final class Refusals {
 
     Refusal atDeadline(Waiter<?> waiter, long now) {
         if (pool.isPaused()) {
-            return saturated("the pool is paused", "resume it");
+            return saturated(Limit.PAUSED, "the pool is paused", "resume it");
         }
         Budget budget = slots.budget();
         if (budget != null && isShortOfBudget(waiter, budget)) {
             Budget.Shortage shortage = budget.shortage();
-            return refusal(shortage.kind(), shortage.limit(), shortage.remedy(), shortage.cause());
+            Limit limit = shortage.kind() == Kind.UNREACHABLE ? Limit.UNREACHABLE : Limit.FLEET_BUDGET;
+            return refusal(shortage.kind(), limit, shortage.limit(), shortage.remedy(), shortage.cause());
         }
         if (slots.leased.size() >= slots.allowance()) {
-            return saturated(atAllowance(), raiseAllowance());
+            return fullPool();
         }
         if (isAtReadShare(waiter)) {
             return saturated(
+                    Limit.READ_SHARE,
                     "reads hold their whole share, " + slots.readShare() + " of " + slots.allowance() + " connections",
                     raiseAllowance() + " or lower database.write_reserve_percent");
         }
@@ -46,6 +49,7 @@ final class Refusals {
         if (backoff != null && backoff.kind() == OpenFailure.SERVER_FULL) {
             return refusal(
                     Kind.SATURATED,
+                    Limit.SERVER,
                     "the server is at its own connection limit",
                     "raise max_connections or the role's or database's CONNECTION LIMIT on the server",
                     backoff.cause());
@@ -55,26 +59,32 @@ final class Refusals {
         if (backoff != null || (connecting && opening != null && now - opening.dialledAt >= UNANSWERED)) {
             return refusal(
                     Kind.UNREACHABLE,
+                    Limit.UNREACHABLE,
                     "connections to the server are failing or timing out",
                     "check that the server is running and can be reached",
                     backoff == null ? null : backoff.cause());
         }
         Group group = opening == null ? places.fullFor(waiter.key) : null;
         if (group != null) {
-            return saturated(group.name() + " is at its limit of " + group.limit(), "raise " + group.setting());
+            return saturated(
+                    Limit.GROUP, group.name() + " is at its limit of " + group.limit(), "raise " + group.setting());
         }
         if (slots.total() < slots.allowance() && cap.free() == 0) {
-            return saturated("the common cap of " + cap.limit() + " is reached", "raise database.max_connections");
+            return saturated(
+                    Limit.COMMON_CAP,
+                    "the common cap of " + cap.limit() + " is reached",
+                    "raise database.max_connections");
         }
         if (connecting || slots.total() < slots.allowance()) {
-            return saturated("a connection was still being opened", "raise database.acquire_timeout");
+            return saturated(Limit.CONNECTING, "a connection was still being opened", "raise database.acquire_timeout");
         }
-        return saturated(atAllowance(), raiseAllowance());
+        return fullPool();
     }
 
     Refusal queueFull(Lane lane) {
         return refusal(
                 Kind.QUEUE_FULL,
+                Limit.QUEUE,
                 "the " + (lane == Lane.READ ? "read" : "write") + " queue is at its length of "
                         + pool.limits().maxWaiters(),
                 "raise database.max_waiters",
@@ -82,11 +92,11 @@ final class Refusals {
     }
 
     Refusal rejected(@Nullable Exception cause) {
-        return new Refusal(Kind.REJECTED, about("the server rejected the connection"), cause);
+        return new Refusal(Kind.REJECTED, Limit.REJECTED, about("the server rejected the connection"), cause);
     }
 
     Refusal closed() {
-        return new Refusal(Kind.CLOSED, about("the pool is closed"), null);
+        return new Refusal(Kind.CLOSED, Limit.CLOSED, about("the pool is closed"), null);
     }
 
     private boolean isShortOfBudget(Waiter<?> waiter, Budget budget) {
@@ -110,6 +120,10 @@ final class Refusals {
         return slots.allowance() < slots.size();
     }
 
+    private Refusal fullPool() {
+        return saturated(isCapped() ? Limit.COMMON_CAP : Limit.POOL_SIZE, atAllowance(), raiseAllowance());
+    }
+
     private String atAllowance() {
         return isCapped()
                 ? "the pool is at its share, " + slots.allowance() + ", of the common cap of " + cap.limit()
@@ -126,14 +140,14 @@ final class Refusals {
                 + (isCapped() ? "database.max_connections" : pool.limits().sizeSetting());
     }
 
-    private Refusal saturated(String limit, String remedy) {
-        return refusal(Kind.SATURATED, limit, remedy, null);
+    private Refusal saturated(Limit limit, String what, String remedy) {
+        return refusal(Kind.SATURATED, limit, what, remedy, null);
     }
 
-    private Refusal refusal(Kind kind, String limit, String remedy, @Nullable Exception cause) {
+    private Refusal refusal(Kind kind, Limit limit, String what, String remedy, @Nullable Exception cause) {
         String counts = slots.leased.size() + " leased, " + slots.idle.size() + " idle, " + slots.opening.size()
                 + " opening, " + slots.closing.size() + " closing, " + (lanes.waiting() - 1) + " more waiting";
-        return new Refusal(kind, about(limit + " (" + counts + "); " + remedy), cause);
+        return new Refusal(kind, limit, about(what + " (" + counts + "); " + remedy), cause);
     }
 
     private String about(String what) {

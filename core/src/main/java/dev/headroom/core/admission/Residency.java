@@ -41,9 +41,13 @@ final class Residency<K, C> {
     private final Set<Tenant> residents = new LinkedHashSet<>();
     private final Map<K, Wake<K, C>> overdue = new LinkedHashMap<>();
     private final SplittableRandom random;
+    private final List<PoolWatcher<C>> watchers = new ArrayList<>();
     private AdmissionLimits limits;
     private Predicate<? super K> paused = key -> false;
     private boolean closed;
+    private long loads;
+    private long evictions;
+    private long unused;
 
     Residency(AdmissionLimits limits, Shared shared, long seed) {
         this.limits = limits;
@@ -86,6 +90,19 @@ final class Residency<K, C> {
 
     synchronized int overdueWakes() {
         return overdue.size();
+    }
+
+    synchronized Turnover turnover() {
+        return new Turnover(loads, evictions, unused);
+    }
+
+    synchronized AdmissionLimits limits() {
+        return limits;
+    }
+
+    synchronized void watch(PoolWatcher<C> watcher, long now) {
+        watchers.add(watcher);
+        known.values().forEach(tenant -> watcher.created(tenant.pool, now));
     }
 
     synchronized void reconfigure(AdmissionLimits newLimits) {
@@ -151,19 +168,25 @@ final class Residency<K, C> {
 
     private Tenant admit(Request<K, C> request, long now) {
         Wake<K, C> wake = overdue.remove(request.key());
-        Tenant tenant = known.computeIfAbsent(request.key(), key -> new Tenant(request, now));
+        Tenant tenant = known.computeIfAbsent(request.key(), key -> create(request, now));
         if (closed) {
             tenant.pool.state.close(now);
             return tenant;
         }
         tenant.pool.state.load(request.limits(), cap.firstAllowance(), paused.test(request.key()), now);
-        if (!request.exempt()) {
-            residents.add(tenant);
+        if (!request.exempt() && residents.add(tenant)) {
+            loads++;
         }
         if (wake != null) {
             tenant.markWoken(now);
             wake.callbacks().forEach(callback -> Callbacks.post(() -> callback.accept(tenant.pool)));
         }
+        return tenant;
+    }
+
+    private Tenant create(Request<K, C> request, long now) {
+        Tenant tenant = new Tenant(request, now);
+        watchers.forEach(watcher -> watcher.created(tenant.pool, now));
         return tenant;
     }
 
@@ -182,7 +205,7 @@ final class Residency<K, C> {
 
     private boolean shrinkTo(int count, Queue<Tenant> unloadable, long now) {
         while (residents.size() > count && !unloadable.isEmpty()) {
-            unloadable.remove().tryUnload(now);
+            evictions += unloadable.remove().tryUnload(now) ? 1 : 0;
         }
         return residents.size() <= count;
     }
@@ -218,10 +241,9 @@ final class Residency<K, C> {
             return woken && now - wokenAt < Expiry.nanos(limits.wokenLifetime());
         }
 
-        void tryUnload(long now) {
-            if (pool.state.tryUnload(now)) {
-                residents.remove(this);
-            }
+        /** Returns whether that left one resident fewer. */
+        boolean tryUnload(long now) {
+            return pool.state.tryUnload(now) && residents.remove(this);
         }
 
         @Override
@@ -231,11 +253,12 @@ final class Residency<K, C> {
                     return;
                 }
                 if (pool.isLoaded()) {
-                    if (!isWoken(now)) {
-                        tryUnload(now);
+                    if (!isWoken(now) && tryUnload(now)) {
+                        unused++;
                     }
                 } else if (known.remove(key, this)) {
                     cap.forget(pool.state);
+                    watchers.forEach(watcher -> watcher.dropped(pool, now));
                     Callbacks.post(pool.connector()::unloaded);
                 }
             }

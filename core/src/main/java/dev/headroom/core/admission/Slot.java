@@ -28,6 +28,7 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
     final double jitter;
 
     final Loan loan = new Loan();
+    final Holds holds = new Holds();
 
     volatile @Nullable C connection;
     volatile boolean retired;
@@ -104,6 +105,7 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
      * @param preference {@link Pool#tryAcquire} favours an idle slot released with the identical object
      */
     public void release(@Nullable Object preference, long now) {
+        holds.end(now);
         if (!pool.state.tryPark(this, preference, now)) {
             pool.state.release(this, preference, false, now);
             Callbacks.runPosted();
@@ -126,10 +128,21 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
      * summoned}, or a new request. Once anybody has waited for 10 ms it is the same as {@link #release}.
      */
     public void offer(long now) {
+        holds.end(now);
         if (!pool.state.tryPark(this, null, now)) {
             pool.state.release(this, null, true, now);
             Callbacks.runPosted();
         }
+    }
+
+    /** When the lease began, by the clock reading that it was granted with. Only its holder may ask. */
+    public long heldSince() {
+        return holds.since();
+    }
+
+    /** Its holder has a more exact time for the start of the lease. */
+    public void correctHeldSince(long now) {
+        holds.correctStart(now);
     }
 
     /** A read lease turns out to write, so it stops counting against the read share. */

@@ -28,7 +28,7 @@ final class Timeouts<C> {
     void enforceDeadline(Waiter<C> waiter, Overflow overflow, long now) {
         long remaining = Expiry.untilDeadline(waiter, now);
         if (remaining <= 0) {
-            lanes.refuse(waiter, refusals.atDeadline(waiter, now));
+            lanes.refuse(waiter, refusals.atDeadline(waiter, now), now);
             return;
         }
         long untilOverdue = overflow.isOn() ? overflow.untilOverdue(waiter, now) : 0;

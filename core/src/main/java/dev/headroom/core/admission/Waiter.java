@@ -35,6 +35,10 @@ public abstract class Waiter<C> extends Chain.Link<Waiter<C>> {
         this.deadline = deadline;
     }
 
+    public final Lane lane() {
+        return lane;
+    }
+
     /** The slot is now leased to this request, which must release or discard it. */
     protected abstract void granted(Slot<C> slot);
 

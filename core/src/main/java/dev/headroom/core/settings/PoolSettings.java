@@ -119,6 +119,14 @@ public final class PoolSettings {
                     + " start-up that this exceeds `database.acquire_timeout`, so that a full pool is reported as"
                     + " such before the request times out.");
 
+    public static final Setting<Integer> METRICS_MAX_TENANTS = Setting.of(
+                    "metrics.max_tenants",
+                    ValueTypes.integer(0, 1000),
+                    "50",
+                    "How many named tenants have metrics under their own name, at about 110 series each. The rest are"
+                            + " added up as `other`.")
+            .fixed();
+
     /** Where named tenants come from. */
     public enum TenantSource {
         DATABASE,
@@ -150,6 +158,7 @@ public final class PoolSettings {
                     WOKEN_LIFETIME,
                     TENANT_SOURCE,
                     REQUEST_TIMEOUT,
+                    METRICS_MAX_TENANTS,
                     FleetSettings.BUDGET,
                     FleetSettings.NAME,
                     FleetSettings.URL),

@@ -5,6 +5,7 @@ import dev.headroom.proxy.config.Directory;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.stats.Counter;
 import dev.headroom.proxy.stats.Reading;
+import dev.headroom.proxy.stats.Totals;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ final class Accounts {
     private final Map<String, Account> byName = new HashMap<>();
     private volatile long thisPeriodBegan = System.nanoTime();
     private volatile long lastPeriodBegan = thisPeriodBegan;
+    private Totals forgotten = Totals.ZERO;
     private long forgotAt = thisPeriodBegan;
 
     Accounts(int loops) {
@@ -42,8 +44,18 @@ final class Accounts {
         if (--account.clients == 0
                 && (account.routes.isEmpty() || byName.size() > MAX_KEPT)
                 && !account.database.equals(Directory.CONSOLE)) {
-            byName.remove(account.database);
+            forget(account);
         }
+    }
+
+    private void forget(Account account) {
+        byName.remove(account.database);
+        forgotten = forgotten.plus(account.traffic.totals());
+    }
+
+    /** Of all accounts, forgotten ones included. */
+    synchronized Totals total() {
+        return byName.values().stream().map(account -> account.traffic.totals()).reduce(forgotten, Totals::plus);
     }
 
     synchronized int clients(String database) {
@@ -107,11 +119,12 @@ final class Accounts {
         Set<String> listed =
                 directory.databases().stream().map(DatabaseRow::name).collect(Collectors.toSet());
         synchronized (this) {
-            byName.values()
-                    .removeIf(account -> account.clients == 0
+            all().stream()
+                    .filter(account -> account.clients == 0
                             && account.leftAt - unusedSince <= 0
                             && !listed.contains(account.database)
-                            && !account.database.equals(Directory.CONSOLE));
+                            && !account.database.equals(Directory.CONSOLE))
+                    .forEach(this::forget);
         }
     }
 }

@@ -5,6 +5,7 @@ import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import dev.headroom.wire.StartupPacket;
 import java.util.Collection;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -21,6 +22,7 @@ final class Seats {
     private final Map<Long, Seat> byId = new ConcurrentHashMap<>();
     private final Set<Seat> watched = ConcurrentHashMap.newKeySet();
     private final Map<String, Integer> byUser = new HashMap<>();
+    private final Map<ClientLimit, Long> turnedAway = new EnumMap<>(ClientLimit.class);
     private int consoles;
 
     Seats(Relay relay) {
@@ -35,6 +37,7 @@ final class Seats {
             throw new ProtocolException(SqlState.CANNOT_CONNECT_NOW, Exit.NO_MORE_WORK.message());
         }
         if (byId.size() >= limit && (!seat.console || consoles >= SPARE_FOR_CONSOLE)) {
+            turnedAway.merge(ClientLimit.PROXY, 1L, Long::sum);
             throw new ProtocolException(
                     SqlState.TOO_MANY_CONNECTIONS,
                     "no more connections allowed (max_client_conn): proxy.max_clients is " + limit);
@@ -49,14 +52,19 @@ final class Seats {
         if (relay.controls().isDisabled(database)) {
             throw new ProtocolException(SqlState.CANNOT_CONNECT_NOW, "database \"" + database + "\" is disabled");
         }
-        requireRoom(relay.accounts.clients(database), maxDatabaseClients, "max_db_client_connections");
-        requireRoom(byUser.getOrDefault(seat.user, 0), maxUserClients, "max_user_client_connections");
+        requireRoom(
+                relay.accounts.clients(database),
+                maxDatabaseClients,
+                ClientLimit.DATABASE,
+                "max_db_client_connections");
+        requireRoom(byUser.getOrDefault(seat.user, 0), maxUserClients, ClientLimit.USER, "max_user_client_connections");
         byUser.merge(seat.user, 1, Integer::sum);
         return relay.accounts.enter(database);
     }
 
-    private static void requireRoom(int clients, int limit, String setting) {
+    private void requireRoom(int clients, int limit, ClientLimit whose, String setting) {
         if (limit > 0 && clients >= limit) {
+            turnedAway.merge(whose, 1L, Long::sum);
             throw new ProtocolException(
                     SqlState.TOO_MANY_CONNECTIONS,
                     "client connections exceeded (%s): the limit is %d".formatted(setting, limit));
@@ -71,6 +79,10 @@ final class Seats {
             byUser.computeIfPresent(seat.user, (user, count) -> count == 1 ? null : count - 1);
             relay.accounts.leave(entered);
         }
+    }
+
+    synchronized long turnedAway(ClientLimit limit) {
+        return turnedAway.getOrDefault(limit, 0L);
     }
 
     boolean has(long id) {

@@ -172,9 +172,7 @@ public final class Survey {
 
     public ProcessView process() {
         return new ProcessView(
-                relay.seats.countOutsideConsole(),
-                relay.admission.connections(),
-                relay.admission.residents());
+                relay.seats.countOutsideConsole(), relay.admission.connections(), relay.admission.residents());
     }
 
     public List<Resolver.Known> names() {

@@ -34,7 +34,7 @@ public final class Traffic {
         return new Reading(totals, totals.minus(atLastPeriod), sinceLastPeriod);
     }
 
-    private Totals totals() {
+    public Totals totals() {
         long[] sums = new long[Counter.COUNT];
         for (int loop = 0; loop < byLoop.length(); loop++) {
             Tally tally = byLoop.get(loop);

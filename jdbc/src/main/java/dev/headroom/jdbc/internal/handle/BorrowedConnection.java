@@ -126,6 +126,7 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     Leftovers leftovers() {
         if (leftovers == null) {
             leftovers = new Leftovers();
+            lender.firstUse(slot);
         }
         return leftovers;
     }

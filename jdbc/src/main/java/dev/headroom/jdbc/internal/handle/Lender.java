@@ -3,8 +3,10 @@ package dev.headroom.jdbc.internal.handle;
 import dev.headroom.core.admission.Slot;
 import dev.headroom.jdbc.internal.session.Backend;
 
-/** Where a borrow ends. Exactly one of these is called, once. */
+/** Hears what becomes of a borrow. It ends in exactly one call of {@link #takeBack} or {@link #abort}. */
 public interface Lender {
+    void firstUse(Slot<Backend> slot);
+
     /** A connection that was not used needs no cleaning. */
     void takeBack(Slot<Backend> slot, boolean used);
 

@@ -82,7 +82,7 @@ final class LaneSource implements LaneDataSource {
                 if (!pool.enqueue(waiter, now)) {
                     continue;
                 }
-                slot = waiter.await(pool, name);
+                slot = pools.waiting.await(waiter, pool, name);
             }
             Backend backend = slot.connection();
             if (tenant.isTrusted(backend, clock.recent()) || tenant.validate(slot, deadline - System.nanoTime())) {

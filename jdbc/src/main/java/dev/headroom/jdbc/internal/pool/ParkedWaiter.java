@@ -51,11 +51,20 @@ final class ParkedWaiter extends Waiter<Backend> {
         }
     }
 
+    boolean isAnswered() {
+        return slot != null || refusal != null;
+    }
+
+    @Nullable
+    Refusal refusal() {
+        return refusal;
+    }
+
     /** An interrupt that comes too late to cancel the wait is kept for the caller. */
     Slot<Backend> await(Pool<Backend> pool, PoolName name) throws SQLException {
         boolean interrupted = false;
         try {
-            while (slot == null && refusal == null) {
+            while (!isAnswered()) {
                 if (summoned) {
                     summoned = false;
                     pool.serve(System.nanoTime());

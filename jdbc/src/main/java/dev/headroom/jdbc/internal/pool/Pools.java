@@ -2,6 +2,10 @@ package dev.headroom.jdbc.internal.pool;
 
 import dev.headroom.core.admission.Admission;
 import dev.headroom.core.admission.Pool;
+import dev.headroom.core.metrics.FleetMetrics;
+import dev.headroom.core.metrics.Ledger;
+import dev.headroom.core.metrics.PoolMetrics;
+import dev.headroom.core.metrics.Readings;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Settings;
@@ -24,7 +28,6 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -34,9 +37,11 @@ public final class Pools {
     private static final long UPKEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     final Clock clock = new Clock();
+    volatile Waiting waiting = ParkedWaiter::await;
     private final Settings settings;
     private final Directory directory;
     private final Admission<PoolName, Backend> admission;
+    private final Ledger<Backend> ledger;
     private final Links links = new Links();
     private final Leaks leaks;
     private final SequenceHabit sequences = new SequenceHabit();
@@ -48,7 +53,7 @@ public final class Pools {
     private final Map<PoolName, CompletableFuture<Pool<Backend>>> loading = new ConcurrentHashMap<>();
 
     private final Map<Object, CompletableFuture<Tenant>> wakes = new ConcurrentHashMap<>();
-    private final List<Consumer<PoolName>> watchers = new CopyOnWriteArrayList<>();
+    private final List<Runnable> watchers = new CopyOnWriteArrayList<>();
     private final AtomicBoolean closed = new AtomicBoolean();
     private long lastUpkeep = System.nanoTime();
 
@@ -62,6 +67,10 @@ public final class Pools {
                 PoolSettings.admissionLimits(settings),
                 fleet == null ? null : fleet.budget(),
                 ThreadLocalRandom.current().nextLong());
+        ledger = new Ledger<>(
+                settings.get(PoolSettings.METRICS_MAX_TENANTS),
+                pool -> Ledger.Kind.valueOf(TenantPool.of(pool).name.kind().name()));
+        admission.watch(ledger, System.nanoTime());
         leaks = new Leaks(settings.get(JdbcSettings.LEAK_THRESHOLD));
         defaultTenant = new TenantLanes(this, directory.defaultName);
         if (settings.get(JdbcSettings.DEFAULT_TENANT_MINIMUM) > 0) {
@@ -164,7 +173,7 @@ public final class Pools {
         return new TenantPool(
                 name,
                 plan,
-                new Shared(links, clock, leaks, sequences, this::tellWatchers, budgeted),
+                new Shared(links, clock, leaks, sequences, () -> watchers.forEach(Runnable::run), budgeted),
                 tenant(name)::retireConnections);
     }
 
@@ -197,18 +206,22 @@ public final class Pools {
         return admission.overdueWakes();
     }
 
-    int residents() {
-        return admission.residents();
+    public Readings readings() {
+        Readings readings = PoolMetrics.read(admission, ledger);
+        if (fleet != null) {
+            FleetMetrics.add(readings, fleet.standing());
+        }
+        return readings;
     }
 
-    /** The watcher is told the name of each pool that is loaded now, and of each that is loaded or dropped later. */
-    void watch(Consumer<PoolName> watcher) {
-        watchers.add(watcher);
-        admission.pools().forEach(pool -> watcher.accept(TenantPool.of(pool).name));
+    /** Changes when a load changes which series there are. */
+    public long ledgerEdition() {
+        return ledger.edition();
     }
 
-    private void tellWatchers(PoolName name) {
-        watchers.forEach(watcher -> watcher.accept(name));
+    /** Any thread may add to it, or remove from it. */
+    public List<Runnable> afterEachLoad() {
+        return watchers;
     }
 
     private void checkOpen() throws SQLException {

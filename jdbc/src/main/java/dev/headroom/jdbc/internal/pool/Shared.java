@@ -2,13 +2,12 @@ package dev.headroom.jdbc.internal.pool;
 
 import dev.headroom.fleet.Fleet;
 import dev.headroom.jdbc.internal.session.SequenceHabit;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What all pools have in common.
  *
- * @param watchers told after a tenant may have been loaded or dropped
+ * @param afterLoad run after a tenant may have been loaded
  * @param fleet null if there is no fleet budget, or this pool connects through a pooler
  */
 record Shared(
@@ -16,5 +15,5 @@ record Shared(
         Clock clock,
         Leaks leaks,
         SequenceHabit sequences,
-        Consumer<PoolName> watchers,
+        Runnable afterLoad,
         @Nullable Fleet fleet) {}

@@ -13,7 +13,6 @@ import dev.headroom.jdbc.internal.session.SequenceHabit;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,7 +35,7 @@ final class TenantPool implements Connector<Backend>, Lender {
     private final Leaks leaks;
     private final SequenceHabit sequences;
     private final @Nullable Fleet fleet;
-    private final Consumer<PoolName> watchers;
+    private final Runnable afterLoad;
     private final Runnable retireAll;
 
     /** A tenant that is loaded again before its last connection is gone keeps this object, under a new plan. */
@@ -55,7 +54,7 @@ final class TenantPool implements Connector<Backend>, Lender {
         leaks = shared.leaks();
         sequences = shared.sequences();
         fleet = shared.fleet();
-        watchers = shared.watchers();
+        afterLoad = shared.afterLoad();
         this.retireAll = retireAll;
         knowledge = new Knowledge(sequences, retireAll);
         brokenAt = clock.recent() - 1;
@@ -80,12 +79,7 @@ final class TenantPool implements Connector<Backend>, Lender {
         if (newPlan.limits().minimum() > 0) {
             pool.keepOpenAs(KEY, 0, System.nanoTime());
         }
-        watchers.accept(name);
-    }
-
-    @Override
-    public void unloaded() {
-        watchers.accept(name);
+        afterLoad.run();
     }
 
     /** Has the connections that have been quiet for too long checked. */
@@ -150,6 +144,14 @@ final class TenantPool implements Connector<Backend>, Lender {
     Connection lend(Slot<Backend> slot, Backend backend) {
         leaks.borrowed(slot);
         return new BorrowedConnection(slot, backend, this);
+    }
+
+    /** A borrow is timed by the coarse clock. Beside a round trip to the server, the real one costs nothing. */
+    @Override
+    public void firstUse(Slot<Backend> slot) {
+        if (slot.heldSince() == clock.recent()) {
+            slot.correctHeldSince(System.nanoTime());
+        }
     }
 
     @Override

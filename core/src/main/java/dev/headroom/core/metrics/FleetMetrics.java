@@ -1,0 +1,50 @@
+package dev.headroom.core.metrics;
+
+import static dev.headroom.core.metrics.Metric.gauge;
+
+import dev.headroom.core.fleet.Standing;
+import java.util.List;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The metrics of an instance that has a fleet budget. */
+public final class FleetMetrics {
+    private record Figure(Metric metric, ToIntFunction<Standing> value) {}
+
+    private static final Metric STATE = gauge(
+            "fleet.state",
+            "1 for this instance's state in the fleet: serving, waiting, no_room or unreachable.",
+            "state");
+    private static final List<Figure> FIGURES = List.of(
+            new Figure(gauge("fleet.budget", "Connections that all instances may hold together."), Standing::budget),
+            new Figure(
+                    gauge("fleet.connections", "Connections that count against the budget, from all instances."),
+                    Standing::connections),
+            new Figure(
+                    gauge("fleet.strays", "Connections of the fleet's roles that belong to no instance."),
+                    Standing::strays),
+            new Figure(
+                    gauge("fleet.places", "The part of the budget that the instances share for requests."),
+                    Standing::work),
+            new Figure(
+                    gauge("fleet.demand", "Connections that the instances' recent peaks add up to."), Standing::wanted),
+            new Figure(gauge("fleet.instances", "Instances in the fleet."), Standing::instances),
+            new Figure(gauge("fleet.share", "Connections that this instance's pools may hold."), Standing::share));
+
+    private FleetMetrics() {}
+
+    /** @param standing null while the server cannot be reached */
+    public static void add(Readings readings, @Nullable Standing standing) {
+        for (Standing.State state : Standing.State.values()) {
+            readings.add(STATE, standing != null && standing.state() == state ? 1 : 0, state);
+        }
+        readings.add(STATE, standing == null ? 1 : 0, "unreachable");
+        for (Figure figure : FIGURES) {
+            if (standing == null) {
+                readings.addUnknown(figure.metric);
+            } else {
+                readings.add(figure.metric, figure.value.applyAsInt(standing));
+            }
+        }
+    }
+}

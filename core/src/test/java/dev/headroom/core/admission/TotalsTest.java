@@ -1,0 +1,153 @@
+package dev.headroom.core.admission;
+
+import static dev.headroom.core.admission.Lane.READ;
+import static dev.headroom.core.admission.Lane.WRITE;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.headroom.core.admission.Refusal.Limit;
+import dev.headroom.core.metrics.Ledger;
+import dev.headroom.core.metrics.Ledger.Kind;
+import dev.headroom.core.metrics.PoolMetrics;
+import dev.headroom.core.metrics.Readings;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class TotalsTest extends Contract {
+    private static int bucket(Duration bound) {
+        return Durations.BOUNDS.indexOf(bound);
+    }
+
+    @Test
+    void leasesAreTimedWithAndWithoutTheLockAndOutlastTheirConnection() {
+        Pool<String> pool = pool(1);
+        Request queued = ask(pool, WRITE);
+        pass(ofMillis(1));
+        release(queued);
+        for (int i = 0; i < 3; i++) {
+            Slot<String> slot = pool.tryAcquire(READ, ROLE, 0, null, now);
+            now += ofMillis(30).toNanos();
+            slot.release(null, now);
+        }
+        Slot<String> broken = pool.tryAcquire(WRITE, ROLE, 0, null, now);
+        now += ofSeconds(2).toNanos();
+        broken.discard(CloseReason.BROKEN, now);
+        broken.release(null, now);
+
+        assertThat(pool.stats().connections()).isZero();
+        Durations reads = pool.totals(READ).holds();
+        assertThat(reads.in(bucket(ofMillis(50)))).isEqualTo(reads.count()).isEqualTo(3);
+        assertThat(reads.micros()).isEqualTo(90_000);
+        assertThat(pool.totals(READ).waits().in(0)).isEqualTo(3);
+        Durations writes = pool.totals(WRITE).holds();
+        assertThat(writes.upTo(bucket(ofMillis(1)))).isOne();
+        assertThat(writes.count()).isEqualTo(2);
+        assertThat(writes.micros()).isEqualTo(2_001_000);
+    }
+
+    @Test
+    void aWaitCountsHoweverItEnds() {
+        Pool<String> pool = pool(1);
+        Request holder = ask(pool, WRITE);
+        ask(pool, READ);
+        Request givesUp = ask(pool, READ);
+        ask(pool, READ, ofSeconds(1));
+        pass(ofSeconds(2));
+        pool.cancel(givesUp, now);
+        pass(ofSeconds(1));
+        release(holder);
+
+        assertThat(pool.totals(READ).waits().count()).isEqualTo(3);
+        assertThat(pool.totals(READ).waits().seconds()).isEqualTo(1 + 2 + 3);
+    }
+
+    @Test
+    void refusalsAreCountedByTheirLimit() {
+        Pool<String> pool = pool(Limits.size(4).maxWaiters(1));
+        ask(pool, READ, 3);
+        refusalAtDeadline(pool, READ);
+        ask(pool, WRITE);
+        refusalAtDeadline(pool, WRITE);
+        ask(pool, WRITE, 3);
+        onOpen = slot -> slot.failed(OpenFailure.SERVER_FULL, new IOException(), now);
+        Pool<String> turnedAway = pool("other", Limits.size(4));
+        refusalAtDeadline(turnedAway, WRITE);
+
+        assertThat(pool.totals(READ).refusals()).isEqualTo(Map.of(Limit.READ_SHARE, 1L));
+        assertThat(pool.totals(WRITE).refusals()).isEqualTo(Map.of(Limit.POOL_SIZE, 1L, Limit.QUEUE, 2L));
+        assertThat(turnedAway.totals(WRITE).refusals()).isEqualTo(Map.of(Limit.SERVER, 1L));
+    }
+
+    @Test
+    void tenThousandTenantsComeAndGoUnderAFewNamesAndNoCounterFalls() {
+        limit(UNLIMITED, 4);
+        Ledger<String> ledger = watch(10);
+        Readings before = PoolMetrics.read(admission, ledger);
+
+        for (int request = 1; request <= 20_000; request++) {
+            use("tenant " + request % 10_000);
+            if (request % 997 == 0) {
+                Readings after = PoolMetrics.read(admission, ledger);
+                before.histograms().forEach((series, earlier) -> {
+                    Durations gained = after.histograms().get(series).minus(earlier);
+                    assertThat(Math.min(gained.count(), gained.micros())).isNotNegative();
+                });
+                before = after;
+            }
+        }
+
+        assertThat(ledger.read()).hasSize(11);
+        assertThat(ledger.read().get(0).writes().holds().count()).isEqualTo(2);
+        assertThat(ledger.read().stream()
+                        .mapToInt(entry -> entry.pools().size())
+                        .sum())
+                .isEqualTo(4);
+        assertThat(ledger.total(WRITE).holds().micros()).isEqualTo(20_000 * 1_000);
+        assertThat(admission.turnover()).isEqualTo(new Turnover(20_000, 19_996, 0));
+    }
+
+    @Test
+    void aNameIsTakenBackOnlyFromATenantThatHasBeenAwayForAnHour() {
+        limit(UNLIMITED, 1);
+        Ledger<String> ledger = watch(1);
+        use("first");
+        use("other");
+        now += ofMinutes(59).toNanos();
+        use("early");
+        assertThat(ledger.read())
+                .extracting(Ledger.Entry::name)
+                .containsExactly(new Ledger.Name("first", Kind.NAMED), new Ledger.Name("other", Kind.OTHER));
+
+        now += ofMinutes(2).toNanos();
+        use("other");
+
+        assertThat(ledger.read())
+                .extracting(Ledger.Entry::name)
+                .containsExactly(new Ledger.Name("other", Kind.OTHER), new Ledger.Name("other", Kind.NAMED));
+        assertThat(ledger.total(WRITE).waits().count()).isEqualTo(4);
+    }
+
+    @Test
+    void aTenantThatGoesUnusedIsNotCountedAsEvicted() {
+        release(ask(pool(Limits.size(1).idleTimeout(ofSeconds(1))), WRITE));
+        pass(ofSeconds(12));
+
+        assertThat(admission.turnover()).isEqualTo(new Turnover(1, 0, 1));
+    }
+
+    private Ledger<String> watch(int names) {
+        Ledger<String> ledger = new Ledger<>(names, pool -> Kind.NAMED);
+        admission.watch(ledger, now);
+        return ledger;
+    }
+
+    private void use(String tenant) {
+        Request request = ask(pool(tenant, Limits.size(1)), WRITE);
+        now += ofMillis(1).toNanos();
+        release(request);
+    }
+}

@@ -1,0 +1,69 @@
+package dev.headroom.proxy.metrics;
+
+import static dev.headroom.core.metrics.Metric.counter;
+import static dev.headroom.core.metrics.Metric.gauge;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.headroom.core.metrics.Metric;
+import dev.headroom.core.metrics.Readings;
+import dev.headroom.proxy.http.Page;
+import dev.headroom.proxy.http.Reply;
+import dev.headroom.proxy.relay.Books;
+import dev.headroom.proxy.relay.ClientLimit;
+import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.state.Pin;
+import dev.headroom.proxy.stats.Counter;
+import dev.headroom.proxy.stats.Totals;
+import java.util.List;
+import java.util.Map;
+
+/** The shared metrics, and those that only the proxy has. A scrape asks nothing of the event loops. */
+public final class ProxyMetrics implements Page {
+    private static final Metric CLIENTS = gauge("proxy.clients", "Clients that are connected.");
+    private static final Metric MAX_CLIENTS = gauge("proxy.max.clients", "Clients that may be connected.");
+    private static final Metric CLIENT_REFUSALS =
+            counter("proxy.client.refusals", "Clients that were turned away at a limit on their number.", "limit");
+    private static final Metric MEMORY = gauge("proxy.client.memory.bytes", "Memory that clients hold together.");
+    private static final Metric MAX_MEMORY =
+            gauge("proxy.max.client.memory.bytes", "Memory that clients may hold together.");
+    private static final Metric PINS =
+            gauge("proxy.pins", "Connections that stay with a client between transactions, by reason.", "reason");
+    private static final Metric TRANSACTIONS = counter("proxy.transactions", "Transactions that have ended.");
+    private static final Metric QUERIES = counter("proxy.queries", "Requests that were answered.");
+    private static final Metric BYTES = counter("proxy.bytes", "Bytes from and to clients.", "direction");
+    private static final Metric BATCHED_READS = counter("proxy.batched.reads", "Reads that went through a batch.");
+    private static final Metric SHARED_READS =
+            counter("proxy.shared.reads", "Batched reads that shared a connection with another client's.");
+
+    private final Relay relay;
+    private final Books books;
+
+    public ProxyMetrics(Relay relay, Books books) {
+        this.relay = relay;
+        this.books = books;
+    }
+
+    @Override
+    public Reply get(Map<String, List<String>> query) {
+        Readings readings = books.readings();
+        readings.add(CLIENTS, books.clients());
+        readings.addLimit(MAX_CLIENTS, relay.config().maxClients());
+        for (ClientLimit limit : ClientLimit.values()) {
+            readings.add(CLIENT_REFUSALS, books.turnedAway(limit), limit);
+        }
+        readings.add(MEMORY, books.clientBytes());
+        readings.add(MAX_MEMORY, relay.config().clients().maxMemoryBytes());
+        Map<Pin, Integer> pins = relay.pins();
+        for (Pin pin : Pin.values()) {
+            readings.add(PINS, pins.getOrDefault(pin, 0), pin);
+        }
+        Totals traffic = books.traffic();
+        readings.add(TRANSACTIONS, traffic.get(Counter.TRANSACTIONS));
+        readings.add(QUERIES, traffic.get(Counter.QUERIES));
+        readings.add(BYTES, traffic.get(Counter.BYTES_RECEIVED), "received");
+        readings.add(BYTES, traffic.get(Counter.BYTES_SENT), "sent");
+        readings.add(BATCHED_READS, traffic.get(Counter.BATCHED_READS));
+        readings.add(SHARED_READS, traffic.get(Counter.SHARED_READS));
+        return Reply.ok(Exposition.CONTENT_TYPE, Exposition.of(readings).getBytes(UTF_8));
+    }
+}
