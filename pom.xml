@@ -29,6 +29,7 @@
     <module>planner</module>
     <module>cli</module>
     <module>contract</module>
+    <module>fuzz</module>
     <module>bench</module>
     <module>bench-jdbc</module>
   </modules>
