@@ -42,6 +42,14 @@ final class Residency<K, C> {
     private final Map<K, Wake<K, C>> overdue = new LinkedHashMap<>();
     private final SplittableRandom random;
     private final List<PoolWatcher<C>> watchers = new ArrayList<>();
+    /** What {@link #unloadable} last found. Whoever has become idle since was used later than these. */
+    private Queue<Tenant> candidates = new ArrayDeque<>();
+
+    /** When those were found, and how much later a woken tenant may join them. */
+    private long candidatesFoundAt;
+
+    private long candidatesGoodFor;
+
     private AdmissionLimits limits;
     private Predicate<? super K> paused = key -> false;
     private boolean closed;
@@ -107,6 +115,7 @@ final class Residency<K, C> {
 
     synchronized void reconfigure(AdmissionLimits newLimits) {
         limits = newLimits;
+        candidates.clear();
         cap.setLimit(newLimits.maxConnections());
     }
 
@@ -117,7 +126,7 @@ final class Residency<K, C> {
             return pool;
         }
         if (!request.exempt() && residents.size() >= limits.maxResident()) {
-            shrinkTo(limits.maxResident() - 1, unloadable(now), now);
+            makeRoom(now);
         }
         return admit(request, now).pool;
     }
@@ -190,17 +199,38 @@ final class Residency<K, C> {
         return tenant;
     }
 
+    /** One sort serves many loads, each of which would otherwise take time in proportion to the residents. */
+    private void makeRoom(long now) {
+        long age = now - candidatesFoundAt;
+        while (age < candidatesGoodFor && residents.size() >= limits.maxResident() && !candidates.isEmpty()) {
+            Tenant tenant = candidates.remove();
+            boolean unused = tenant.pool.state.idleNanos(now) >= Math.max(0, tenant.idleNanos + age);
+            if (unused && !tenant.isWoken(now) && residents.contains(tenant)) {
+                tenant.tryUnload(now);
+            }
+        }
+        if (residents.size() >= limits.maxResident()) {
+            shrinkTo(limits.maxResident() - 1, unloadable(now), now);
+        }
+    }
+
     /** The residents that may be unloaded, least recently used first. */
     private Queue<Tenant> unloadable(long now) {
         List<Tenant> idle = new ArrayList<>();
+        candidatesFoundAt = now;
+        candidatesGoodFor = Long.MAX_VALUE;
         for (Tenant tenant : residents) {
             tenant.idleNanos = tenant.pool.state.idleNanos(now);
             if (tenant.idleNanos >= 0 && !tenant.isWoken(now)) {
                 idle.add(tenant);
+            } else if (tenant.isWoken(now)) {
+                candidatesGoodFor = Math.min(
+                        candidatesGoodFor, Expiry.nanos(limits.wokenLifetime()) - Math.max(0, now - tenant.wokenAt));
             }
         }
         idle.sort(Comparator.comparingLong(tenant -> -tenant.idleNanos));
-        return new ArrayDeque<>(idle);
+        candidates = new ArrayDeque<>(idle);
+        return candidates;
     }
 
     private boolean shrinkTo(int count, Queue<Tenant> unloadable, long now) {
