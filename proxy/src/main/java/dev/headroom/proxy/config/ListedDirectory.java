@@ -133,7 +133,10 @@ record ListedDirectory(Settings settings, Map<String, User> listed, Set<String> 
                     // The role that a database forces on clients has no say in who may be one.
                     User asker = unlisted(name, secretOf(name));
                     return new AuthQuery(
-                            wanted.authQuery(), wanted.authDatabase(), where == null ? null : where.route(asker, null));
+                            wanted.authQuery(),
+                            wanted.authDatabase(),
+                            where == null ? null : where.route(asker, null),
+                            wanted.authDatabase().equals(database) && !isNamed(database));
                 })
                 .orElse(null);
     }

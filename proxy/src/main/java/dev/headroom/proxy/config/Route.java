@@ -3,6 +3,7 @@ package dev.headroom.proxy.config;
 import dev.headroom.core.admission.PoolLimits;
 import dev.headroom.core.tenancy.TenantEntry;
 import dev.headroom.doctor.sample.PoolSample.SizeSource;
+import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -29,4 +30,30 @@ public record Route(
         ClientTimeouts timeouts,
         int maxDatabaseClients,
         int maxUserClients,
-        @Nullable TenantEntry entry) {}
+        @Nullable TenantEntry entry) {
+
+    /** The same server and login by way of a pool of one, which is outside the residency limit and keeps nothing open. */
+    public Route aside() {
+        return new Route(
+                new TenantId(tenant.database(), serverUser.name() + " (auth_query)"),
+                true,
+                new PoolLimits(
+                        1,
+                        "auth_query",
+                        0,
+                        limits.maxWaiters(),
+                        limits.connectTimeout(),
+                        limits.idleTimeout(),
+                        Duration.ZERO),
+                sizeSource,
+                mode,
+                target,
+                serverUser,
+                forcedUser,
+                parameters,
+                timeouts,
+                maxDatabaseClients,
+                maxUserClients,
+                entry);
+    }
+}

@@ -2,7 +2,6 @@ package dev.headroom.proxy.io;
 
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.List;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -18,11 +17,11 @@ import java.util.concurrent.TimeUnit;
  * @param system the system's users
  */
 public record Workers(
-        ExecutorService clients,
-        ExecutorService servers,
-        ExecutorService names,
-        ExecutorService directory,
-        ExecutorService system) {
+        ThreadPoolExecutor clients,
+        ThreadPoolExecutor servers,
+        ThreadPoolExecutor names,
+        ThreadPoolExecutor directory,
+        ThreadPoolExecutor system) {
     Workers() {
         this(
                 threads("login", Math.max(1, Runtime.getRuntime().availableProcessors() / 2)),
@@ -32,7 +31,7 @@ public record Workers(
                 threads("users", 1));
     }
 
-    private static ExecutorService threads(String name, int count) {
+    private static ThreadPoolExecutor threads(String name, int count) {
         var pool = new ThreadPoolExecutor(
                 count,
                 count,
@@ -46,6 +45,6 @@ public record Workers(
     }
 
     void stop() {
-        List.of(clients, servers, names, directory, system).forEach(ExecutorService::shutdownNow);
+        List.of(clients, servers, names, directory, system).forEach(ThreadPoolExecutor::shutdownNow);
     }
 }

@@ -13,6 +13,7 @@ import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.User;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.io.Workers;
+import dev.headroom.proxy.memory.Holding.Part;
 import dev.headroom.proxy.tls.TlsPeer;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
@@ -27,6 +28,8 @@ import dev.headroom.wire.auth.Secret;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.net.InetSocketAddress;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +40,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
     private static final int MAX_PASSWORD_MESSAGE = 65_535;
+
+    /** An exchange keeps a message, what it has read from it, and its answer. */
+    private static final int COPIES_OF_A_MESSAGE = 3;
 
     private final Seat seat;
     private final Relay relay;
@@ -51,6 +57,8 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
     private @Nullable Challenge challenge;
     private boolean usesScram;
     private boolean awaitsPassword;
+    private long keptBytes;
+    private Runnable withdrawWork = () -> {};
 
     /** Workers skip what they have queued for a client that has gone. */
     private volatile boolean over;
@@ -175,10 +183,18 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
     }
 
     private void askSystem(BooleanSupplier question, Consumer<Boolean> then) {
-        relay.loops.workers().system().execute(() -> {
+        withdrawable(relay.loops.workers().system()).execute(() -> {
             boolean answer = !over && question.getAsBoolean();
             link.execute(() -> guarded(() -> then.accept(answer)));
         });
+    }
+
+    /** Workers that are stuck would otherwise keep all the clients that have come and gone since. */
+    private Executor withdrawable(ThreadPoolExecutor workers) {
+        return work -> {
+            withdrawWork = () -> workers.remove(work);
+            workers.execute(work);
+        };
     }
 
     private void decide(boolean proved, String method) {
@@ -212,10 +228,12 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
         }
         int size = Frames.size(in, in.readerIndex());
         if (in.getByte(in.readerIndex()) != FrontendMessages.PASSWORD || size > MAX_PASSWORD_MESSAGE) {
-            throw new ProtocolException("expected a password response");
+            throw new ProtocolException("expected a password response of at most " + MAX_PASSWORD_MESSAGE + " bytes");
         }
         if (in.readableBytes() >= size) {
             byte[] response = ByteBufUtil.getBytes(in.skipBytes(Frames.HEADER).readSlice(size - Frames.HEADER));
+            keptBytes += (long) COPIES_OF_A_MESSAGE * size;
+            link.holding().set(Part.REQUEST, keptBytes);
             Challenge exchange = requireNonNull(challenge);
             Workers workers = relay.loops.workers();
             awaitsPassword = false;
@@ -223,7 +241,7 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
                     link.loop(),
                     !exchange.isSlow()
                             ? null
-                            : rule.method() == AuthType.LDAP ? workers.directory() : workers.clients(),
+                            : withdrawable(rule.method() == AuthType.LDAP ? workers.directory() : workers.clients()),
                     () -> over ? null : exchange.respond(response),
                     (next, problem) -> guarded(() -> checked(next, problem)));
         }
@@ -276,6 +294,7 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
     public void close(@Nullable ErrorResponse reason) {
         if (!over) {
             over = true;
+            withdrawWork.run();
             ended.run();
             seat.dismiss(reason);
         }

@@ -160,7 +160,7 @@ final class ReplyRouter {
     }
 
     private void reply(ByteBuf in, int at, int size, byte type, Owed head) {
-        if (type == DATA_ROW) {
+        if (type == DATA_ROW && head.audience() == Audience.POOLER) {
             keptBytes += BYTES_PER_KEPT_ROW + size;
             backend.link.holding().set(Part.ANSWER, keptBytes);
         }

@@ -22,8 +22,10 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Runs auth_query, anew for each login. However many logins wait for one query, they take one backend between them, and
  * one place in its pool's queue. It belongs to the first loop.
+ *
+ * <p>The client has proved nothing yet. Where it chooses the database, it must neither push a tenant out by that nor learn
+ * whether the database exists.
  */
 final class UserQueries {
     interface Asker {
@@ -44,10 +49,19 @@ final class UserQueries {
         void close(@Nullable ErrorResponse reason);
     }
 
-    private record Question(String user, Asker asker) {}
+    private record Question(String user, Asker asker) {
+        void fail(@Nullable ErrorResponse error) {
+            if (error == null) {
+                asker.found(null, null);
+            } else {
+                asker.close(error);
+            }
+        }
+    }
 
     private static final Logger LOG = LoggerFactory.getLogger(UserQueries.class);
     private static final int PER_ROUND = 32;
+    private static final int MAX_ASIDE = 4;
     private static final int MAX_LOSSES = 3;
     private static final long ROUND_TIMEOUT = TimeUnit.SECONDS.toNanos(30);
 
@@ -57,6 +71,14 @@ final class UserQueries {
 
     private final Relay relay;
     private final Map<AuthQuery, Line> lines = new HashMap<>();
+
+    /** The lines that wait for one of the places aside, oldest first. */
+    private final Set<Line> queued = new LinkedHashSet<>();
+
+    private int linesAside;
+
+    /** Those whose clients have gone stay in their lines until there are many. */
+    private int askedSincePurge;
 
     UserQueries(Relay relay) {
         this.relay = relay;
@@ -72,13 +94,30 @@ final class UserQueries {
             asker.close(ErrorResponse.fatal(
                     SqlState.CANNOT_CONNECT_NOW, "authentication database \"" + query.database() + "\" is disabled"));
         } else {
+            if (++askedSincePurge > relay.config().maxClients()) {
+                purge();
+            }
             boolean busy = lines.containsKey(query);
             Line line = lines.computeIfAbsent(query, unused -> new Line(query, route));
             line.waiting.add(new Question(user, asker));
             if (!busy) {
-                line.next();
+                line.start();
             }
         }
+    }
+
+    private void purge() {
+        askedSincePurge = 0;
+        lines.values().forEach(Line::forgetGone);
+        lines.values().removeIf(line -> line.waiting.isEmpty() && queued.remove(line));
+    }
+
+    /** The tenant's own pool is loaded for a query only if that pushes no other out, and its database is in use. */
+    private boolean goesAside(AuthQuery query, Route route) {
+        return query.chosenByClient()
+                && relay.admission.loaded(route.tenant()) == null
+                && (relay.config().admission().maxResident() != Integer.MAX_VALUE
+                        || !relay.accounts.knows(query.database()));
     }
 
     private static ErrorResponse logged(String problem) {
@@ -89,6 +128,7 @@ final class UserQueries {
     private final class Line implements Claim.Claimant, Holder {
         private final AuthQuery query;
         private final Destination destination;
+        private final boolean aside;
         private final Loop loop = relay.loops.get(0);
         private final ArrayDeque<Question> waiting = new ArrayDeque<>();
         private final List<Question> sent = new ArrayList<>();
@@ -97,16 +137,53 @@ final class UserQueries {
 
         Line(AuthQuery query, Route route) {
             this.query = query;
-            destination = new Destination(relay, relay.config(), query.database(), route.serverUser(), route, false);
+            aside = goesAside(query, route);
+            destination = new Destination(
+                    relay, relay.config(), query.database(), route.serverUser(), aside ? route.aside() : route, false);
+        }
+
+        void start() {
+            if (aside && linesAside == MAX_ASIDE) {
+                queued.add(this);
+                return;
+            }
+            linesAside += aside ? 1 : 0;
+            next();
+        }
+
+        private void end() {
+            lines.remove(query);
+            if (aside) {
+                // Not at once, or a long queue of lines whose clients have gone would overflow the stack.
+                loop.execute(this::passPlaceOn);
+            }
+        }
+
+        private void passPlaceOn() {
+            linesAside--;
+            queued.stream().findFirst().ifPresent(oldest -> {
+                queued.remove(oldest);
+                oldest.start();
+            });
+        }
+
+        void forgetGone() {
+            waiting.removeIf(question -> !question.asker.isWaiting());
+        }
+
+        /** Logs the problem, and returns the error to tell the client, or null if it must seem that there is no such user. */
+        private @Nullable ErrorResponse concealed(String problem) {
+            ErrorResponse error = logged(problem);
+            return query.chosenByClient() ? null : error;
         }
 
         void next() {
             if (timeout != null) {
                 timeout.cancel(false);
             }
-            waiting.removeIf(question -> !question.asker.isWaiting());
+            forgetGone();
             if (waiting.isEmpty()) {
-                lines.remove(query);
+                end();
             } else {
                 new Claim(destination, Lane.READ, loop, destination.deadline(System.nanoTime()), this).start(null);
             }
@@ -172,9 +249,9 @@ final class UserQueries {
             }
             List<@Nullable String> row = reply.row;
             if (reply.error != null) {
-                question.asker.close(logged(reply.error.message()));
+                question.fail(concealed(reply.error.message()));
             } else if (row.size() != 2) {
-                question.asker.close(logged("it must return two columns, the name and the secret"));
+                question.fail(concealed("it must return two columns, the name and the secret"));
             } else {
                 question.asker.found(text(row.get(0)), text(row.get(1)));
             }
@@ -189,7 +266,7 @@ final class UserQueries {
             waiting.addAll(sent);
             sent.clear();
             if (++losses > MAX_LOSSES) {
-                fail(logged(fatal.message()));
+                fail(concealed(fatal.message()));
             } else {
                 next();
             }
@@ -197,18 +274,19 @@ final class UserQueries {
 
         @Override
         public void refused(Refusal.Kind kind, ErrorResponse error) {
-            boolean harmless = error.code().equals(SqlState.INVALID_CATALOG_NAME) || kind == Refusal.Kind.CLOSED;
-            if (harmless || kind != Refusal.Kind.REJECTED) {
+            boolean harmless = error.code().equals(SqlState.INVALID_CATALOG_NAME);
+            if (kind != Refusal.Kind.REJECTED || (harmless && !query.chosenByClient())) {
                 fail(ErrorResponse.fatal(error.code(), error.message()));
             } else {
-                fail(logged(error.message()));
+                fail(concealed(error.message()));
             }
         }
 
-        private void fail(ErrorResponse error) {
-            sent.forEach(question -> question.asker.close(error));
-            waiting.forEach(question -> question.asker.close(error));
+        private void fail(@Nullable ErrorResponse error) {
+            sent.forEach(question -> question.fail(error));
+            waiting.forEach(question -> question.fail(error));
             sent.clear();
+            waiting.clear();
             next();
         }
     }

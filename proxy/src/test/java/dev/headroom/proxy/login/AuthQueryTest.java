@@ -1,12 +1,16 @@
 package dev.headroom.proxy.login;
 
+import static dev.headroom.proxy.rig.Stage.eventually;
 import static dev.headroom.proxy.rig.Stage.value;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.headroom.proxy.rig.Proxies;
 import dev.headroom.proxy.rig.Send;
 import dev.headroom.proxy.rig.WireClient;
 import java.io.IOException;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -51,6 +55,43 @@ class AuthQueryTest extends Site {
 
         assertThat(refusal("scram", PASSWORD).getSQLState()).isEqualTo("28P01");
         assertThat(refusal("postgres", "own").getSQLState()).isEqualTo("3D000");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"none", "1"})
+    void aStrangerCannotTellWhichDatabasesTheServerHas(String maxResident) throws Exception {
+        databases = "* = SERVER";
+        overrides.add("tenancy.residency.max_resident=" + maxResident);
+        start("auth_type=scram-sha-256");
+
+        for (String database : List.of("postgres", "absent", "template0")) {
+            assertThatThrownBy(() -> DriverManager.getConnection(url(database), "scram", "wrong"))
+                    .hasMessageStartingWith("FATAL: password authentication failed for user \"scram\"");
+        }
+    }
+
+    @Test
+    void aStrangerUnloadsNoTenantAndLeavesNoBackend() throws Exception {
+        databases = "* = SERVER";
+        overrides.add("tenancy.residency.max_resident=1");
+        start();
+        String pid = value(jdbc("scram", PASSWORD, ""), "SELECT pg_backend_pid()");
+
+        List<WireClient> strangers = Stream.generate(this::socket).limit(12).toList();
+        for (int i = 0; i < strangers.size(); i++) {
+            String database = i % 2 == 0 ? "template1" : "absent" + i;
+            strangers.get(i).send(Send.startup(WireClient.PROTOCOL_3_0, Map.of("user", "md5", "database", database)));
+        }
+
+        assertThat(strangers).allMatch(client -> client.read().type() == 'R');
+        eventually(() -> assertThat(admin().execute("SELECT pid FROM pg_stat_activity WHERE datname = 'template1'"))
+                .isEmpty());
+        assertThat(value(jdbc("scram", PASSWORD, ""), "SELECT pg_backend_pid()"))
+                .isEqualTo(pid);
+    }
+
+    private String url(String database) {
+        return "jdbc:postgresql://127.0.0.1:" + Proxies.port(proxy) + "/" + database;
     }
 
     @Test
