@@ -2,15 +2,30 @@ package dev.headroom.spring;
 
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.ForkJoinTask;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** The tenant whose database the {@code DataSource} reaches on this thread. Outside any scope it is the default one. */
+/**
+ * The tenant whose database the {@code DataSource} reaches on this thread. Outside any scope it is the default one,
+ * unless the thread is <em>stray</em>: it may be doing a named tenant's work, and has not been told whose.
+ */
 public final class CurrentTenant {
-    private static final ThreadLocal<@Nullable State> STATE = new ThreadLocal<>();
+    private static final State STRAY = new State(null, false, true);
+
+    /** A new thread does not take on the tenant, since it may belong to a pool and go on to work for others. */
+    private static final ThreadLocal<@Nullable State> STATE = new InheritableThreadLocal<>() {
+        @Override
+        protected @Nullable State childValue(@Nullable State parent) {
+            return parent != null && (parent.name() != null || parent.stray()) ? STRAY : null;
+        }
+    };
+
+    private static volatile boolean anyNamed;
 
     /** @param background whether this is due work, all of which draws on the whole pool */
-    private record State(@Nullable String name, boolean background) {}
+    private record State(@Nullable String name, boolean background, boolean stray) {}
 
     /** Closing it brings back the tenant that was current before. */
     public interface Scope extends AutoCloseable {
@@ -33,12 +48,12 @@ public final class CurrentTenant {
      *     and entities would go on being used
      */
     public static Scope enter(@Nullable String name) {
-        return enter(new State(name, isBackground()));
+        return enter(new State(name, isBackground(), false));
     }
 
     /** A task that runs as the tenant that is current now, on whichever thread it is given to. */
     public static Runnable carry(Runnable task) {
-        State state = new State(nameOrNull(), isBackground());
+        State state = new State(nameOrNull(), isBackground(), isStray());
         return () -> {
             try (Scope scope = enter(state)) {
                 task.run();
@@ -47,12 +62,26 @@ public final class CurrentTenant {
     }
 
     static Scope enterForDueWork(@Nullable String name) {
-        return enter(new State(name, true));
+        return enter(new State(name, true, false));
     }
 
     static @Nullable String nameOrNull() {
         State state = STATE.get();
         return state == null ? null : state.name();
+    }
+
+    /** For the thread of a request, which the server may have started from that of another. */
+    static Scope enterUnlessKnown() {
+        return isStray() ? enter((String) null) : () -> {};
+    }
+
+    /** It was started by a named tenant's work, or runs the parallel streams and futures of all tenants. */
+    static boolean isStray() {
+        State state = STATE.get();
+        if (state != null) {
+            return state.stray();
+        }
+        return anyNamed && ForkJoinTask.getPool() == ForkJoinPool.commonPool();
     }
 
     static boolean isBackground() {
@@ -65,6 +94,9 @@ public final class CurrentTenant {
             throw new IllegalStateException("the tenant cannot change while this thread has a transaction or an open"
                     + " EntityManager; change it outside the transaction, with spring.jpa.open-in-view=false, or on"
                     + " another thread");
+        }
+        if (state.name() != null && !anyNamed) {
+            anyNamed = true;
         }
         State before = STATE.get();
         STATE.set(state);

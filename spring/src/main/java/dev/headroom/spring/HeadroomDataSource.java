@@ -10,6 +10,7 @@ import dev.headroom.jdbc.Tenant;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLNonTransientException;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
@@ -35,7 +36,14 @@ public final class HeadroomDataSource extends AbstractDataSource {
         return lane().getConnection(user, password);
     }
 
-    private DataSource lane() {
+    private DataSource lane() throws SQLException {
+        if (CurrentTenant.isStray()) {
+            throw new SQLNonTransientException(
+                    "the thread \"" + Thread.currentThread().getName()
+                            + "\" has no tenant, and may be doing a tenant's work."
+                            + " Wrap its task in CurrentTenant.carry, or use CurrentTenant.enter, with null for the default tenant.",
+                    "55000");
+        }
         String name = CurrentTenant.nameOrNull();
         Tenant tenant = name == null ? pools.defaultTenant() : pools.tenant(name);
         return TransactionLanes.current() == Lane.READ ? tenant.reads() : tenant.writes();

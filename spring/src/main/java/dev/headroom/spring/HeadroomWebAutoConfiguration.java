@@ -46,6 +46,17 @@ public final class HeadroomWebAutoConfiguration {
         return registration(replies, PROBLEMS_ORDER);
     }
 
+    /** The filters ahead of the tenant's, such as Spring Security's, work for the default tenant. */
+    @Bean
+    FilterRegistrationBean<Filter> headroomDefaultTenantFilter() {
+        Filter filter = (request, response, chain) -> {
+            try (CurrentTenant.Scope scope = CurrentTenant.enterUnlessKnown()) {
+                chain.doFilter(request, response);
+            }
+        };
+        return registration(filter, Ordered.HIGHEST_PRECEDENCE);
+    }
+
     @Bean
     FilterRegistrationBean<Filter> headroomTenantFilter(
             HeadroomProperties properties,

@@ -1,6 +1,7 @@
 package dev.headroom.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.headroom.jdbc.Headroom;
 import dev.headroom.jdbc.schedule.Work;
@@ -10,11 +11,16 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.net.http.HttpResponse;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -225,5 +231,23 @@ class JdbcServiceTest extends LaneContract {
             pools.schedule().add(Work.once("acme", "report"));
             assertThat(HANDLED.take()).isEqualTo("acme");
         }
+    }
+
+    @Test
+    void aThreadThatMayBeDoingATenantsWorkDoesNotReachTheDefaultTenant() throws Exception {
+        JdbcTemplate jdbc = app.bean(JdbcTemplate.class);
+        Supplier<String> database = () -> jdbc.queryForObject("SELECT current_database()", String.class);
+        Executor newThread = task -> new Thread(task).start();
+        for (Executor executor : List.of(newThread, ForkJoinPool.commonPool()::execute)) {
+            try (CurrentTenant.Scope scope = CurrentTenant.enter("acme")) {
+                assertThatThrownBy(CompletableFuture.supplyAsync(database, executor)::join)
+                        .rootCause()
+                        .hasMessageContaining("CurrentTenant.carry");
+                assertThat(CompletableFuture.supplyAsync(database, task -> executor.execute(CurrentTenant.carry(task)))
+                                .join())
+                        .isEqualTo("acme");
+            }
+        }
+        assertThat(CompletableFuture.supplyAsync(database, newThread).join()).isEqualTo("main");
     }
 }

@@ -48,8 +48,11 @@ public final class Builtins {
                 Effects.of(WRITES, UNKNOWN),
                 "setseed dblink_connect dblink_connect_u pg_backup_start pg_start_backup set_user set_user_u"
                         + " pg_replication_origin_session_setup pg_create_logical_replication_slot"
-                        + " pg_create_physical_replication_slot");
-        calls(Effects.of(VOLATILE, DYNAMIC), "table_to_xml schema_to_xml database_to_xml crosstab");
+                        + " pg_create_physical_replication_slot isn_weak sepgsql_setcon");
+        calls(
+                Effects.of(VOLATILE, DYNAMIC),
+                "table_to_xml table_to_xml_and_xmlschema schema_to_xml schema_to_xml_and_xmlschema database_to_xml"
+                        + " database_to_xml_and_xmlschema ts_rewrite crosstab crosstab2 crosstab3 crosstab4 connectby xpath_table");
         calls(Effects.of(VOLATILE), "pg_listening_channels pg_backend_pid");
         calls(Effects.of(LISTS_STATEMENTS), "pg_prepared_statement");
         calls(Effects.ofSetting("pg_trgm.similarity_threshold", false), "set_limit");

@@ -8,9 +8,6 @@ import java.util.Set;
 final class Expressions {
     private static final Set<String> TRUE = Set.of("t", "true", "on", "yes", "y", "1");
 
-    /** The last two symbols before a field's name. */
-    private static final int FIELD = ')' << 8 | '.';
-
     private final Lexer lexer;
     private final Findings findings;
     private final int depth;
@@ -42,22 +39,22 @@ final class Expressions {
         Keyword previous = Keyword.NONE;
         boolean object = false;
         boolean afterFrom = false;
-        int symbols = 0;
+        boolean field = false;
         while (!atEnd()) {
             Keyword word = lexer.keyword();
             if (defining && (word == Keyword.FUNCTION || word == Keyword.PROCEDURE)) {
                 skipRoutineName();
             } else if (lexer.isName()) {
                 writes |= keyword(previous, word);
-                writes |= name(object, symbols == FIELD);
-                symbols = 0;
+                writes |= name(object, field);
+                field = false;
                 object = leadsToObject(word) || (object && lexer.is('.'));
                 afterFrom |= word == Keyword.FROM || word == Keyword.USING;
             } else {
                 if (lexer.token() == Token.UNICODE_NAME) {
                     findings.add(Effect.UNKNOWN);
                 }
-                symbols = (symbols << 8 | (lexer.token() == Token.SYMBOL ? (int) lexer.hash() : 0)) & 0xffff;
+                field = lexer.is('.');
                 object = (object && (lexer.is('.') || lexer.is('('))) || (afterFrom && lexer.is(','));
                 lexer.next();
             }
@@ -117,7 +114,7 @@ final class Expressions {
         };
     }
 
-    /** Steps over a name. Returns whether it calls something that writes. {@code (x).f} is a call of f too. */
+    /** Steps over a name. Returns whether it calls something that writes. {@code x.f} may be a call of f too. */
     private boolean name(boolean object, boolean field) {
         long name = lexer.hash();
         lexer.next();

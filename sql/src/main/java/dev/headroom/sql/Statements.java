@@ -188,6 +188,8 @@ final class Statements {
                 findings.add(Effect.WRITES);
                 return rest();
             }
+            // After a dot even a reserved word is a name.
+            ahead.accept('.');
             ahead.next();
         }
         return expressions.read() ? Access.WRITE : Access.READ;

@@ -17,8 +17,8 @@ import org.slf4j.LoggerFactory;
 final class Commands {
     private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
     private static final String CONFIG_FILE_ERROR = "F0000";
-    private static final ErrorResponse TLS_HELD_BACK =
-            ErrorResponse.notice("00000", "TLS settings could not be applied, still using old configuration");
+    private static final ErrorResponse TLS_HELD_BACK = ErrorResponse.notice(
+            "00000", "the running certificate stays until both the key and the certificate are set");
 
     private final Relay relay;
     private final Controls controls;

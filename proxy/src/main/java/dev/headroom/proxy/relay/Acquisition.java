@@ -67,7 +67,7 @@ final class Acquisition implements Claim.Claimant {
         if (session.reads.batch(message, Tenant.of(pool), now)) {
             return session.lease() != null;
         }
-        destination = resetValues.route(destination, Intent.analysis(session, message, null));
+        destination = resetValues.route(destination, message);
         intent = Intent.of(session, message);
         Slot<Backend> slot = pool.tryAcquire(intent.lane(), destination.login(), loop.index(), session.settings, now);
         if (slot != null && Claim.isAtHand(slot, loop)) {

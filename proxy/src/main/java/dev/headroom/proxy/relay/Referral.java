@@ -67,7 +67,7 @@ final class Referral implements Link.Reader, Occupant {
             seat.enter(destination);
             Map<String, String> settings = startupSettings(destination.route());
             if (packet.replication() == StartupPacket.Replication.NONE) {
-                new Greeting(seat, destination, settings, ended).start();
+                new Greeting(seat, ResetValues.routeLogin(destination, settings), settings, ended).start();
             } else {
                 new Tunnel(seat, destination, ended).replicate(packet.replication(), settings);
             }

@@ -3,9 +3,9 @@ package dev.headroom.proxy.relay;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.proxy.config.Configuration;
 import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.tls.TlsContext;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -20,7 +20,7 @@ public final class Reloader {
     private final Relay relay;
     private final Lifecycle lifecycle;
 
-    /** A key and its certificate fit only once both are set, so TLS settings wait here for each other. */
+    /** A key and its certificate fit only once both are set, so the first waits here for the second. */
     private final Map<String, String> heldBack = new LinkedHashMap<>();
 
     Reloader(Relay relay, Lifecycle lifecycle) {
@@ -52,19 +52,19 @@ public final class Reloader {
     /**
      * Changes one setting until the next reload.
      *
-     * @return why a TLS setting is held back until others make it usable, or null if it has taken effect
+     * @return why a key or a certificate waits for its other half, or null if the setting has taken effect
      * @throws SettingsException if the key or the value is wrong, or the key needs a restart
      */
     public synchronized @Nullable String set(String key, String value) {
-        if (key.toLowerCase(Locale.ROOT).contains("_tls")) {
-            return setTls(key, value);
+        if (key.matches("(?i).*_tls_(key|cert)_file")) {
+            return setHalfOfPair(key, value);
         }
         adopt(relay.config().source().set(key, value));
         lifecycle.configured(relay.config());
         return null;
     }
 
-    private @Nullable String setTls(String key, String value) {
+    private @Nullable String setHalfOfPair(String key, String value) {
         Configuration next = relay.config().source();
         for (Map.Entry<String, String> earlier : heldBack.entrySet()) {
             next = next.set(earlier.getKey(), earlier.getValue());
@@ -72,8 +72,11 @@ public final class Reloader {
         try {
             adopt(next.set(key, value));
         } catch (IllegalArgumentException unusable) {
+            if (!(unusable.getCause() instanceof TlsContext.KeyMismatch)) {
+                throw unusable;
+            }
             heldBack.put(key, value);
-            LOG.warn("TLS settings could not be applied, keeping the running ones: {}", unusable.getMessage());
+            LOG.warn("keeping the running certificate until its other half is set: {}", unusable.getMessage());
             return String.valueOf(unusable.getMessage());
         }
         heldBack.clear();

@@ -329,6 +329,9 @@ final class RequestRelay {
         if (shape.effects().has(Effect.READS_SEQUENCE)) {
             lease.sequences.reading(lease.footprint.effects());
         }
+        // Within a transaction forgetting takes the snapshot, which a LOCK TABLE or SET TRANSACTION must come before.
+        boolean mayHideARead = !shape.isCovered()
+                && (analysis.query() || !lease.footprint.effects().has(Effect.OPENS_TRANSACTION));
         note(shape);
         lease.session().acquisition.resetValues.expect(analysis.mayReset());
         noteBoundSettings(analysis, bind);
@@ -336,7 +339,7 @@ final class RequestRelay {
         if (analysis.effects().has(Effect.CREATES_TEMPORARY)) {
             backend.statements.evictUsing(analysis.objectNames());
         }
-        boolean sent = (shape.effects().hasAny(MAY_READ_SEQUENCE) || !shape.isCovered()) && forgetSequences();
+        boolean sent = (shape.effects().hasAny(MAY_READ_SEQUENCE) || mayHideARead) && forgetSequences();
         if (!analysis.commands().isEmpty()) {
             for (Analysis target : executed(analysis)) {
                 sent |= running(target.withoutCommands(), lease.session().shape(target), null);

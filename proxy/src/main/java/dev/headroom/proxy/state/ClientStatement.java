@@ -16,6 +16,7 @@ public final class ClientStatement {
     /** The constants of other statements are worked out when they run, and only their bytes are read before. */
     private static final Pattern CONSTANT = Pattern.compile("'|\\$\\D");
 
+    private static final Pattern MOMENT = Pattern.compile("(?i)\\b(?:now(?!\\s*\\()|today|tomorrow|yesterday)\\b");
     private static final Pattern AMBIGUOUS_BYTE = Pattern.compile("[\\\\\\x80-\\xff]");
 
     private static final int OWN_BYTES = 200;
@@ -107,9 +108,16 @@ public final class ClientStatement {
     public StatementKey key(SessionSettings settings) {
         if (key == null || keyedFor != settings.parsing()) {
             keyedFor = settings.parsing();
-            key = new StatementKey(digest(), reading == null ? keyedFor : Interned.of(List.of(keyedFor, reading)));
+            Object sharedBy = reading == null ? keyedFor : Interned.of(List.of(keyedFor, reading));
+            key = new StatementKey(digest(), dependsOnTheMoment() ? new Object() : sharedBy);
         }
         return key;
+    }
+
+    /** PostgreSQL reads a constant such as 'today' when it prepares, so another client's copy would be out of date. */
+    private boolean dependsOnTheMoment() {
+        String text = text();
+        return CONSTANT.matcher(text).find() && MOMENT.matcher(text).find();
     }
 
     /** Null if that is whatever its client has now, or makes no difference. */

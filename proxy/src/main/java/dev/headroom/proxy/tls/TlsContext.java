@@ -103,7 +103,12 @@ public final class TlsContext {
         key = attempt(
                 "the key in " + privateKey + " is damaged or needs a passphrase",
                 () -> BoringSsl.parse(keys, bio -> SSL.parsePrivateKey(bio, null)));
-        SSL.freeSSL(attempt("the key in " + privateKey + " does not belong to " + certificate, this::newConnection));
+        try {
+            SSL.freeSSL(
+                    attempt("the key in " + privateKey + " does not belong to " + certificate, this::newConnection));
+        } catch (SSLException e) {
+            throw new KeyMismatch(e);
+        }
     }
 
     /** For a client that has connected. */
@@ -132,6 +137,13 @@ public final class TlsContext {
             throw e;
         } finally {
             Reference.reachabilityFence(this);
+        }
+    }
+
+    /** A key and a certificate that are each sound, but are no pair. */
+    public static final class KeyMismatch extends SSLException {
+        private KeyMismatch(SSLException cause) {
+            super(cause.getMessage(), cause);
         }
     }
 

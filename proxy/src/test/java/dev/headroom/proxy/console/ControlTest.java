@@ -328,6 +328,13 @@ class ControlTest {
                 .containsExactly("N 00000", "C SET", "Z I");
         assertThat(operator.row("CONFIG", "key", "client_tls_key_file").get("value"))
                 .endsWith("old.key");
+        assertThat(operator.error("SET client_tls_cert_file = '" + directory.resolve("missing.crt") + "'"))
+                .contains("does not exist");
+        assertThat(operator.error("SET client_tls_ciphers = 'nonsense'")).contains("no cipher matches");
+        assertThat(operator.error("SET server_tls_sslmode = 'verify-ca'")).contains("needs a ca_file");
+        assertThat(operator.client.query("SET client_tls_sslmode = prefer")).containsExactly("C SET", "Z I");
+        assertThat(operator.row("CONFIG", "key", "client_tls_sslmode").get("value"))
+                .isEqualTo("prefer");
         assertThat(operator.client.query("SET client_tls_cert_file = '" + directory.resolve("new.crt") + "'"))
                 .containsExactly("C SET", "Z I");
         assertThat(operator.row("CONFIG", "key", "client_tls_key_file").get("value"))
