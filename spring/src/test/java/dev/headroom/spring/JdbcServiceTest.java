@@ -238,7 +238,7 @@ class JdbcServiceTest extends LaneContract {
         JdbcTemplate jdbc = app.bean(JdbcTemplate.class);
         Supplier<String> database = () -> jdbc.queryForObject("SELECT current_database()", String.class);
         Executor newThread = task -> new Thread(task).start();
-        for (Executor executor : List.of(newThread, ForkJoinPool.commonPool()::execute)) {
+        for (Executor executor : List.of(newThread, ForkJoinPool.commonPool())) {
             try (CurrentTenant.Scope scope = CurrentTenant.enter("acme")) {
                 assertThatThrownBy(CompletableFuture.supplyAsync(database, executor)::join)
                         .rootCause()

@@ -63,8 +63,8 @@ final class Findings {
 
     /** A null name stands for all, and so do more or longer names than any application has. */
     void mayReset(@Nullable String name) {
-        boolean listed = name != null && name.length() <= Sql.MAX_NAME && mayReset.size() < MAX_RESETS;
-        mayReset.add(listed ? Effects.settingName(name) : Analysis.ALL_SETTINGS);
+        boolean unlisted = name != null && (name.length() > Sql.MAX_NAME || mayReset.size() >= MAX_RESETS);
+        mayReset.add(name == null || unlisted ? Analysis.ALL_SETTINGS : Effects.settingName(name));
     }
 
     void command(Command command) {

@@ -70,7 +70,7 @@ class AnalyzerTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             SELECT pg_catalog.pg_try_advisory_lock(1)     | TAKES_SESSION_LOCK | SELECT pg_advisory_xact_lock(1)
-            SELECT (s).nextval                            | ADVANCES_SEQUENCE  | SELECT s.nextval
+            SELECT s.nextval FROM f() s                   | ADVANCES_SEQUENCE  | SELECT nextval FROM s
             DECLARE c CURSOR WITH HOLD FOR TABLE t        | HOLDS_CURSOR       | DECLARE c CURSOR FOR WITH hold AS (SELECT) TABLE hold
             SELECT 1 INTO TEMP t                          | CREATES_TEMPORARY  | DO 'BEGIN SELECT 1 INTO t; END'
             CREATE VIEW v AS SELECT                       | DEFINES            | CREATE TEMP TABLE t ()

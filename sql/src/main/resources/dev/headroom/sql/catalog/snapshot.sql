@@ -28,8 +28,14 @@ WITH routine AS (
     UNION ALL SELECT 'write', '*', typdefaultbin::text, '', NULL FROM pg_type WHERE typdefaultbin IS NOT NULL
     UNION ALL SELECT 'read', proname, concat(':funcid ', aggtransfn::oid, ' :funcid ', aggfinalfn::oid), '', NULL
     FROM pg_aggregate JOIN routine ON oid = aggfnoid
-    UNION ALL SELECT 'read', '*', ':funcid ' || oid, '', NULL FROM routine WHERE lanname NOT IN ('c', 'internal') AND oid IN (
+    UNION ALL SELECT 'read', '*', ':funcid ' || p.oid, '', NULL FROM pg_proc p JOIN pg_language l ON l.oid = prolang
+    WHERE (lanname NOT IN ('c', 'internal') AND p.oid >= 16384 OR lanname = 'internal' AND provolatile = 'v') AND p.oid IN (
         SELECT oprcode FROM pg_operator WHERE oid >= 16384 UNION SELECT castfunc FROM pg_cast WHERE oid >= 16384)
+    -- With CASCADE, TRUNCATE reaches tables that it does not name.
+    UNION ALL SELECT 'write', 'truncate', ':funcid ' || tgfoid, '', NULL FROM pg_trigger WHERE tgtype & 32 <> 0
+    UNION ALL SELECT 'read', alias.proname, ':funcid ' || p.oid, '', NULL
+    FROM routine alias JOIN pg_proc p USING (prolang, prosrc)
+    WHERE lanname = 'internal' AND p.oid < 16384 AND p.provolatile = 'v'
     UNION ALL SELECT 'write', verb, ':funcid ' || evtfoid, '', NULL
     FROM pg_event_trigger, unnest('{create,alter,drop,comment,grant,revoke}'::name[]) AS verb WHERE evtenabled <> 'D'
 ), used AS (
@@ -46,7 +52,7 @@ WITH routine AS (
     UNION SELECT 'VOLATILE', proname, '' FROM routine WHERE lanname NOT IN ('sql', 'plpgsql', 'c', 'internal')
     UNION SELECT 'RUNS_ROUTINE', proname, '' FROM routine WHERE provolatile = 'v' AND lanname IN ('sql', 'plpgsql')
     UNION SELECT 'UNKNOWN', proname, '' FROM routine
-    WHERE provolatile = 'v' AND (lanname NOT IN ('sql', 'plpgsql', 'c', 'internal') OR prosrc = 'set_config_by_name')
+    WHERE provolatile = 'v' AND lanname NOT IN ('sql', 'plpgsql', 'c', 'internal')
     UNION SELECT 'VOLATILE', relname, '' FROM pg_foreign_table JOIN pg_class c ON c.oid = ftrelid
     UNION SELECT 'write', c.relname, 'SELECT nextval()' FROM pg_sequence JOIN pg_depend ON objid = seqrelid
     JOIN pg_class c ON c.oid = refobjid WHERE classid = 'pg_class'::regclass AND refclassid = classid AND deptype = 'i'
