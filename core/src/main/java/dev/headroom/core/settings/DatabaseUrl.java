@@ -2,24 +2,24 @@ package dev.headroom.core.settings;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.headroom.core.failover.Host;
+import dev.headroom.core.failover.HostList;
+import dev.headroom.core.failover.Wanted;
 import dev.headroom.core.settings.ValueType.Form;
 import java.net.URLEncoder;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A PostgreSQL server, a database on it and, perhaps, a login.
+ * One PostgreSQL server or several, a database there and, perhaps, a login.
  *
- * @param host a name, an address without brackets, or a socket directory; or several, with commas between them
  * @param parameters startup parameters
  * @param tls sslmode, sslrootcert, sslcert, sslkey and channel_binding, as libpq names them
  */
 public record DatabaseUrl(
-        String host,
-        int port,
+        HostList servers,
         String database,
         @Nullable String user,
         @Nullable String password,
@@ -32,12 +32,22 @@ public record DatabaseUrl(
             text -> new UrlParser(text).parse(),
             DatabaseUrl::toString);
 
+    /** The hosts' names, with commas between them. */
+    public String host() {
+        return servers.names();
+    }
+
+    /** The first host's. */
+    public int port() {
+        return servers.firstPort();
+    }
+
     public DatabaseUrl withDatabase(String name) {
-        return new DatabaseUrl(host, port, name, user, password, parameters, tls);
+        return new DatabaseUrl(servers, name, user, password, parameters, tls);
     }
 
     public DatabaseUrl withLogin(@Nullable String role, @Nullable String secret) {
-        return new DatabaseUrl(host, port, database, role, secret, parameters, tls);
+        return new DatabaseUrl(servers, database, role, secret, parameters, tls);
     }
 
     /** Hides the password. */
@@ -46,17 +56,25 @@ public record DatabaseUrl(
         String secret = password == null ? "" : ":" + ValueTypes.HIDDEN;
         Map<String, String> all = new TreeMap<>(parameters);
         all.putAll(tls);
+        if (servers.wanted() != HostList.ofUrl(servers.hosts(), null, false).wanted()) {
+            all.put(Wanted.LIBPQ_PARAMETER, servers.wanted().toString());
+        }
+        if (servers.spread()) {
+            all.put("load_balance_hosts", "random");
+        }
         String query = all.entrySet().stream()
                 .map(parameter -> parameter.getKey() + "=" + escape(parameter.getValue()))
                 .collect(Collectors.joining("&"));
         return "postgres://" + (user == null ? "" : escape(user) + secret + "@")
-                + Arrays.stream(host.split(",", -1)).map(this::server).collect(Collectors.joining(",")) + "/"
+                + servers.hosts().stream().map(DatabaseUrl::server).collect(Collectors.joining(",")) + "/"
                 + escape(database)
                 + (query.isEmpty() ? "" : "?" + query);
     }
 
-    private String server(String name) {
-        return (name.contains(":") && !name.startsWith("/") ? "[" + name + "]" : escape(name)) + ":" + port;
+    private static String server(Host host) {
+        return host.isSocket()
+                ? escape(host.name()) + ":" + host.port()
+                : host.toString().replace("%", "%25");
     }
 
     private static String escape(String part) {

@@ -2,6 +2,9 @@ package dev.headroom.core.settings;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.headroom.core.failover.Host;
+import dev.headroom.core.failover.HostList;
+import dev.headroom.core.failover.Wanted;
 import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -10,10 +13,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,13 +37,16 @@ final class UrlParser {
 
     /** Names that are safe to repeat even where they could be the tail of a password. */
     private static final Pattern DRIVER_PARAMETER = Pattern.compile("(?i)ssl(password|crl|factory|negotiation)"
-            + "|(connect|socket|login)_?timeout|target_session_attrs|targetServerType|(current)?schema"
+            + "|(connect|socket|login)_?timeout|(current)?schema"
             + "|client_encoding|pool|pgbouncer|prepareThreshold|reWriteBatchedInserts|tcpKeepAlive|keepalives");
 
     private final String text;
     private final Map<String, String> parts = new HashMap<>();
     private final Map<String, String> startup = new HashMap<>();
     private final Map<String, String> tls = new HashMap<>();
+
+    private @Nullable Wanted wanted;
+    private boolean spread;
 
     UrlParser(String text) {
         this.text = text.strip();
@@ -69,10 +75,7 @@ final class UrlParser {
         }
         chooseSslMode();
         return new DatabaseUrl(
-                Arrays.stream(parts.getOrDefault("host", "").split(",", -1))
-                        .map(Hosts::host)
-                        .collect(Collectors.joining(",")),
-                port(),
+                HostList.ofUrl(hosts(), wanted, spread),
                 database,
                 user,
                 parts.get("password"),
@@ -106,11 +109,9 @@ final class UrlParser {
                             ? DEFAULT_PORT
                             : server.group("port"));
         }
-        if (Set.copyOf(ports).size() > 1) {
-            throw new InvalidValue("names several hosts with different ports, which is not supported");
-        }
+
         put("host", String.join(",", hosts));
-        put("port", ports.get(0));
+        put("port", String.join(",", ports));
     }
 
     private void readQuery(String query) {
@@ -129,6 +130,20 @@ final class UrlParser {
                 case "channel_binding", "channelbinding" ->
                     tls.put("channel_binding", oneOf(name, value, List.of("disable", "prefer", "require")));
                 case "sslrootcert", "sslcert", "sslkey" -> tls.put(name, decode(value));
+                case Wanted.LIBPQ_PARAMETER ->
+                    wanted = Wanted.ofLibpq(value).orElseThrow(() -> notOneOf(name, List.of(Wanted.values())));
+                case "targetservertype" ->
+                    wanted = Wanted.ofDriver(value)
+                            .orElseThrow(() -> notOneOf(
+                                    name,
+                                    Arrays.stream(Wanted.values())
+                                            .map(Wanted::forDriver)
+                                            .distinct()
+                                            .toList()));
+                case "load_balance_hosts" ->
+                    spread = oneOf(name, value, List.of("disable", "random")).equals("random");
+                case "loadbalancehosts" ->
+                    spread = oneOf(name, value, List.of("false", "true")).equals("true");
                 case "ssl" -> {
                     // For pgjdbc, ssl alone or ssl=true verifies the server in full.
                     if (!value.equalsIgnoreCase("false")) {
@@ -142,7 +157,8 @@ final class UrlParser {
                         throw new InvalidValue("has a parameter that Headroom would ignore ("
                                 + (named ? Excerpt.ofKey(halves[0]) : "number " + position)
                                 + "); it takes user, password, host, port, dbname, options, application_name,"
-                                + " sslmode, sslrootcert, sslcert, sslkey and channel_binding");
+                                + " sslmode, sslrootcert, sslcert, sslkey, channel_binding, target_session_attrs and"
+                                + " load_balance_hosts");
                     }
                 }
             }
@@ -153,15 +169,31 @@ final class UrlParser {
     private static String oneOf(String parameter, String value, List<String> allowed) {
         String word = value.toLowerCase(Locale.ROOT);
         if (!allowed.contains(word)) {
-            throw new InvalidValue(
-                    "has a value for " + parameter + " that is not one of " + String.join(", ", allowed));
+            throw notOneOf(parameter, allowed);
         }
         return word;
     }
 
-    private int port() {
+    private static InvalidValue notOneOf(String parameter, List<?> allowed) {
+        return new InvalidValue("has a value for " + parameter + " that is not one of "
+                + allowed.stream().map(String::valueOf).collect(Collectors.joining(", ")));
+    }
+
+    /** As in libpq, there is a port for each host, or one for all. */
+    private List<Host> hosts() {
+        String[] names = parts.getOrDefault("host", "").split(",", -1);
+        String[] ports = parts.getOrDefault("port", "").split(",", -1);
+        if (ports.length != 1 && ports.length != names.length) {
+            throw new InvalidValue("has neither one port nor as many ports as hosts");
+        }
+        return IntStream.range(0, names.length)
+                .mapToObj(i -> new Host(Hosts.host(names[i]), port(ports[i % ports.length])))
+                .toList();
+    }
+
+    private static int port(String text) {
         try {
-            return Hosts.PORT.parse(parts.getOrDefault("port", DEFAULT_PORT));
+            return Hosts.PORT.parse(text.isEmpty() ? DEFAULT_PORT : text);
         } catch (InvalidValue e) {
             throw new InvalidValue("has a port that is not " + Hosts.PORT.allowed());
         }

@@ -32,9 +32,34 @@ class DatabaseUrlTest {
             """)
     void readsEachPart(String url, String host, int port, String database, String user, String password) {
         assertThat(DatabaseUrl.TYPE.parse(url))
-                .usingRecursiveComparison()
-                .ignoringFields("tls")
-                .isEqualTo(new DatabaseUrl(host, port, database, user, password, Map.of(), Map.of()));
+                .extracting(
+                        DatabaseUrl::host,
+                        DatabaseUrl::port,
+                        DatabaseUrl::database,
+                        DatabaseUrl::user,
+                        DatabaseUrl::password,
+                        DatabaseUrl::parameters)
+                .containsExactly(host, port, database, user, password, Map.of());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            postgres://a/d                                             | a:5432         | any            | false
+            postgres://a:1,[::1]:2/d                                   | a:1,[::1]:2    | primary        | false
+            postgres://a:1,b/d?target_session_attrs=any                | a:1,b:5432     | any            | false
+            postgres:///d?host=a,b&port=1,2&load_balance_hosts=random  | a:1,b:2        | primary        | true
+            postgres:///d?host=a,b&port=7&target_session_attrs=Standby | a:7,b:7        | standby        | false
+            postgres://a/d?target_session_attrs=read-write             | a:5432         | read-write     | false
+            jdbc:postgresql://a,b/d?targetServerType=master            | a:5432,b:5432  | read-write     | false
+            jdbc:postgresql://a,b/d?targetServerType=preferSecondary&loadBalanceHosts=true | a:5432,b:5432 | prefer-standby | true
+            """)
+    void readsSeveralHostsAndWhichOfThemIsWanted(String text, String hosts, String wanted, boolean spread) {
+        DatabaseUrl url = DatabaseUrl.TYPE.parse(text);
+
+        assertThat(url.servers()).hasToString(hosts);
+        assertThat(url.servers().wanted()).hasToString(wanted);
+        assertThat(url.servers().spread()).isEqualTo(spread);
+        assertThat(DatabaseUrl.TYPE.parse(url.toString())).isEqualTo(url);
     }
 
     @ParameterizedTest
@@ -64,7 +89,8 @@ class DatabaseUrlTest {
     @CsvSource(delimiter = '|', textBlock = """
             mysql://u:p@h/d                               | is not a PostgreSQL URL
             postgres:///d                                 | names no host
-            postgres://a:1,b:2/d                          | several hosts
+            postgres://a,b/d?port=1,2,3                   | as many ports as hosts
+            postgres://a,b/d?targetServerType=main        | not one of any, primary
             postgres://a,/d                               | names no host
             postgres://h:65536/d                          | port
             postgres://h                                  | names no database

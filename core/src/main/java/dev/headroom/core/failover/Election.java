@@ -1,0 +1,191 @@
+package dev.headroom.core.failover;
+
+import dev.headroom.core.failover.Condition.Timeline;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses among the servers of one {@link HostList}, from looks at them, and says when each is to be looked at again.
+ * Not thread-safe.
+ *
+ * <p>The choice stays for as long as no server suits better. A primary is <em>superseded</em> once a primary of the same
+ * system has been seen on a later timeline, and is then never chosen, even while that one is down: what is written to it
+ * is lost. Going by timelines, and not by who answered first, also makes separate processes agree.
+ */
+public final class Election {
+    /** How long a server that suits waits for the others' first answers, one of which may supersede it. */
+    private static final long RIVALS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final long URGENT_PAUSE = TimeUnit.MILLISECONDS.toNanos(200);
+    private static final long STANDBY_PAUSE = TimeUnit.MILLISECONDS.toNanos(400);
+    private static final long DOWN_PAUSE = TimeUnit.SECONDS.toNanos(1);
+    private static final long OTHER_PRIMARY_PAUSE = TimeUnit.SECONDS.toNanos(5);
+
+    private final HostList list;
+    private final Map<String, Long> latestTimelines = new HashMap<>();
+    private Map<Server, Candidate> candidates = Map.of();
+    private List<Server> chosen = List.of();
+    private List<Server> lastChosen = List.of();
+
+    public Election(HostList list) {
+        this.list = list;
+    }
+
+    /** The servers that the hosts stand for now, in order. An empty list forgets all but timelines and the choice. */
+    public void nominate(List<Server> servers) {
+        Map<Server, Candidate> next = new LinkedHashMap<>();
+        servers.forEach(server -> next.put(server, candidates.getOrDefault(server, new Candidate(server))));
+        candidates = next;
+    }
+
+    /** The servers to look at now. Each look must end in {@link #saw} or {@link #sawNothing}. */
+    public List<Server> startLooks(long now) {
+        List<Server> due = new ArrayList<>();
+        for (Candidate candidate : candidates.values()) {
+            if (!candidate.looking && (!candidate.everLookedAt || now - candidate.lookedAt >= pause(candidate))) {
+                candidate.looking = true;
+
+                candidate.lookedAt = now;
+                due.add(candidate.server);
+            }
+        }
+        return due;
+    }
+
+    /** The primary in use has no connection to spare, and those that are opened to it show when it changes. */
+    private long pause(Candidate candidate) {
+        Condition condition = candidate.condition;
+        if (candidate.doubted || chosen.isEmpty()) {
+            return URGENT_PAUSE;
+        }
+        if (condition == null) {
+            return DOWN_PAUSE;
+        }
+        if (condition.standby()) {
+            return STANDBY_PAUSE;
+        }
+        return chosen.contains(candidate.server) ? Long.MAX_VALUE : OTHER_PRIMARY_PAUSE;
+    }
+
+    /** A null condition means that it is down. */
+    public void saw(Server server, @Nullable Condition condition, long now) {
+        Candidate candidate = candidates.get(server);
+        if (candidate != null) {
+            candidate.found(condition, now);
+        }
+        Timeline timeline = condition == null ? null : condition.timeline();
+        if (timeline != null) {
+            latestTimelines.merge(timeline.system(), timeline.number(), Math::max);
+        }
+        sawNothing(server, now);
+    }
+
+    /** The server refused the look's login, which says nothing of its condition. */
+    public void sawNothing(Server server, long now) {
+        Candidate candidate = candidates.get(server);
+        if (candidate != null) {
+            candidate.everLookedAt = true;
+            candidate.looking = false;
+            candidate.doubted = false;
+            candidate.lookedAt = now;
+        }
+    }
+
+    /** A connection to the server has failed, or is slow to open. */
+    public void doubt(Server server) {
+        Candidate candidate = candidates.get(server);
+        if (candidate != null) {
+            candidate.doubted = true;
+        }
+    }
+
+    /**
+     * Whether a new connection that reports this may be used. Its role or database alone may be read-only, so that is
+     * only a reason to look.
+     */
+    public boolean admits(Server server, boolean standby, boolean readOnly) {
+        Wanted wanted = list.wanted();
+        Condition known = conditionOf(server);
+        if (known == null || wanted.rank(standby, readOnly) != wanted.rank(known.standby(), known.readOnly())) {
+            doubt(server);
+        }
+        return Math.max(wanted.rank(standby, false), wanted.rank(standby, readOnly)) != Wanted.UNSUITABLE;
+    }
+
+    /** The servers for new connections. There is at most one, unless the list spreads them. */
+    public List<Server> choose(long now) {
+        int top = candidates.values().stream()
+                .mapToInt(candidate -> rank(candidate.conditionAt(now)))
+                .max()
+                .orElse(Wanted.UNSUITABLE);
+        List<Candidate> best = candidates.values().stream()
+                .filter(candidate -> top != Wanted.UNSUITABLE && rank(candidate.conditionAt(now)) == top)
+                .toList();
+        if (chosen.isEmpty()
+                && candidates.values().stream().anyMatch(candidate -> !candidate.everLookedAt)
+                && best.stream().allMatch(candidate -> now - candidate.upSince < RIVALS)) {
+            return chosen;
+        }
+        List<Server> servers = best.stream().map(candidate -> candidate.server).toList();
+        chosen = list.spread() || servers.isEmpty()
+                ? servers
+                : List.of(servers.stream()
+                        .filter(lastChosen::contains)
+                        .findFirst()
+                        .orElse(servers.get(0)));
+        lastChosen = chosen.isEmpty() ? lastChosen : chosen;
+        return chosen;
+    }
+
+    private int rank(@Nullable Condition condition) {
+        return condition == null || isSuperseded(condition)
+                ? Wanted.UNSUITABLE
+                : list.wanted().rank(condition.standby(), condition.readOnly());
+    }
+
+    public boolean isSuperseded(Condition condition) {
+        Timeline timeline = condition.timeline();
+        return timeline != null
+                && list.wanted() != Wanted.ANY
+                && timeline.number() < latestTimelines.getOrDefault(timeline.system(), 0L);
+    }
+
+    /** Whether, as of the latest choice, its connections have to go. One that is only down keeps them for now. */
+    public boolean isAbandoned(Server server) {
+        Condition condition = conditionOf(server);
+        return !chosen.contains(server)
+                && (!chosen.isEmpty() || (condition != null && rank(condition) == Wanted.UNSUITABLE));
+    }
+
+    /** Whether every server has had its say, and none suits. */
+    public boolean hasFailed(long now) {
+        return !candidates.isEmpty()
+                && candidates.values().stream()
+                        .noneMatch(candidate ->
+                                candidate.isAwaited(now) || rank(candidate.conditionAt(now)) != Wanted.UNSUITABLE);
+    }
+
+    /** Whether a server that is in use is under suspicion. */
+    public boolean hasDoubts() {
+        return chosen.stream().map(candidates::get).anyMatch(candidate -> candidate != null && candidate.doubted);
+    }
+
+    public boolean hasEverChosen() {
+        return !lastChosen.isEmpty();
+    }
+
+    public boolean wasLastChosen(Server server) {
+        return lastChosen.contains(server);
+    }
+
+    /** As of the last look that ended. Null if it was down. */
+    public @Nullable Condition conditionOf(Server server) {
+        Candidate candidate = candidates.get(server);
+        return candidate == null ? null : candidate.condition;
+    }
+}

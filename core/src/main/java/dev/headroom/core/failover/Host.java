@@ -1,0 +1,14 @@
+package dev.headroom.core.failover;
+
+/** @param name a name, an address without brackets, or a socket directory that starts with / or @ */
+public record Host(String name, int port) {
+    public boolean isSocket() {
+        return name.startsWith("/") || name.startsWith("@");
+    }
+
+    /** As a URL has it. */
+    @Override
+    public String toString() {
+        return (name.contains(":") && !isSocket() ? "[" + name + "]" : name) + ":" + port;
+    }
+}

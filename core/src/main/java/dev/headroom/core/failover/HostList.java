@@ -1,0 +1,31 @@
+package dev.headroom.core.failover;
+
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The hosts that may serve a database.
+ *
+ * @param spread whether new connections take all hosts that suit in turn, or stay with one until it fails
+ */
+public record HostList(List<Host> hosts, Wanted wanted, boolean spread) {
+    /** Unless a URL says what it wants, several hosts stand for their primary, and one host for itself. */
+    public static HostList ofUrl(List<Host> hosts, @Nullable Wanted stated, boolean spread) {
+        return new HostList(hosts, stated != null ? stated : hosts.size() > 1 ? Wanted.PRIMARY : Wanted.ANY, spread);
+    }
+
+    /** With commas between them. */
+    public String names() {
+        return hosts.stream().map(Host::name).collect(Collectors.joining(","));
+    }
+
+    public int firstPort() {
+        return hosts.get(0).port();
+    }
+
+    @Override
+    public String toString() {
+        return hosts.stream().map(Host::toString).collect(Collectors.joining(","));
+    }
+}
