@@ -38,6 +38,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=dev.headroom</errorprone>
+    <micrometer.version>1.17.3</micrometer.version>
     <!-- Tests tagged "external" are slow or need outside programs; .ci/run installs those and lifts this. -->
     <excludedGroups>external</excludedGroups>
   </properties>

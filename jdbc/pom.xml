@@ -45,7 +45,7 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
-      <version>1.17.3</version>
+      <version>${micrometer.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
