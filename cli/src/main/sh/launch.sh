@@ -40,7 +40,7 @@ launch() {
     # A JVM cannot handle a signal that it inherits as ignored, as from nohup or a script's "&", or as blocked.
     signals=INT,QUIT,HUP
     case ${1:-} in
-        demo) signals=INT ;;
+        demo | doctor) signals=INT ;;
         exec)
             # These are meant for the application.
             own JAVA_TOOL_OPTIONS

@@ -58,6 +58,7 @@ public final class Main {
                 .addSubcommand(new Check(environment))
                 .addSubcommand(new Tenants(environment))
                 .addSubcommand(new PlanCommand())
+                .addSubcommand(new DoctorCommand(environment))
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setParameterExceptionHandler((e, args) -> badUsage(e))

@@ -52,6 +52,16 @@ public final class History {
         }
     }
 
+    /** A measure by which one window is worse than another: its waiters and the server's sessions, added up. */
+    int pressure() {
+        int pressure = 0;
+        for (Sample sample : recent) {
+            pressure += sample.pooler() == null ? 0 : sample.pooler().waiting();
+            pressure += sample.server() == null ? 0 : sample.server().sessions().size();
+        }
+        return pressure;
+    }
+
     /** As of the last sample. */
     public Diagnosis diagnose() {
         return Rules.apply(List.copyOf(recent), List.copyOf(earlier));

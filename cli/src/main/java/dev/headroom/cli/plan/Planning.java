@@ -1,7 +1,6 @@
 package dev.headroom.cli.plan;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.headroom.core.report.Page;
 import dev.headroom.planner.Flag;
 import dev.headroom.planner.Plan;
 import dev.headroom.planner.Planner;
@@ -13,7 +12,6 @@ import dev.headroom.planner.report.JsonReport;
 import dev.headroom.planner.report.TextReport;
 import dev.headroom.proxy.config.Outline;
 import java.io.PrintWriter;
-import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.EnumMap;
@@ -37,9 +35,8 @@ public final class Planning {
         Question question = new Question(paths.isEmpty() && !described ? List.of(Path.of("")) : paths, flags, live);
         Plan plan = new Planner(file -> poolerFile(file, question.variables())).plan(question);
 
-        boolean unicode = Charset.defaultCharset().equals(UTF_8)
-                && UTF_8.name().equalsIgnoreCase(System.getProperty("native.encoding"));
-        out.print(options.containsKey("--json") ? JsonReport.of(plan) : TextReport.of(plan, colour, unicode));
+        out.print(
+                options.containsKey("--json") ? JsonReport.of(plan) : TextReport.of(plan, colour, Page.takesUnicode()));
         out.flush();
         return plan.verdict().exitCode();
     }

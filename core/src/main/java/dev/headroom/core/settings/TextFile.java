@@ -30,15 +30,21 @@ public final class TextFile {
             return text.substring(text.startsWith(BYTE_ORDER_MARK) ? 1 : 0)
                     .lines()
                     .toList();
-        } catch (CharacterCodingException e) {
-            throw unreadable(file, "it is not UTF-8 text; save it as UTF-8");
-        } catch (NoSuchFileException e) {
-            throw unreadable(file, "there is no such file");
-        } catch (AccessDeniedException e) {
-            throw unreadable(file, "permission denied");
         } catch (IOException e) {
-            throw unreadable(file, String.valueOf(e.getMessage()));
+            throw unreadable(file, e);
         }
+    }
+
+    public static SettingsException unreadable(Path file, IOException e) {
+        if (e instanceof CharacterCodingException) {
+            return unreadable(file, "it is not UTF-8 text; save it as UTF-8");
+        }
+        if (e instanceof NoSuchFileException) {
+            return unreadable(file, "there is no such file");
+        }
+        return unreadable(
+                file,
+                e instanceof AccessDeniedException ? "permission denied" : Excerpt.of(String.valueOf(e.getMessage())));
     }
 
     private static SettingsException unreadable(Path file, String why) {

@@ -1,7 +1,9 @@
 package dev.headroom.doctor.finding;
 
 import dev.headroom.doctor.finding.Finding.Severity;
+import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** What is wrong, gravest first, and what could not be seen. */
 public record Diagnosis(List<Finding> findings, List<Gap> gaps) {
@@ -20,6 +22,17 @@ public record Diagnosis(List<Finding> findings, List<Gap> gaps) {
         public int exitCode() {
             return exitCode;
         }
+    }
+
+    /** Both together, in the usual order. */
+    public Diagnosis plus(Diagnosis other) {
+        return new Diagnosis(
+                Stream.concat(findings.stream(), other.findings.stream())
+                        .sorted(Comparator.comparing(Finding::severity))
+                        .toList(),
+                Stream.concat(gaps.stream(), other.gaps.stream())
+                        .sorted(Comparator.comparing(gap -> !gap.matters()))
+                        .toList());
     }
 
     public Verdict verdict() {

@@ -7,12 +7,12 @@ import static dev.headroom.doctor.finding.Words.time;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.headroom.doctor.finding.Trend.Part;
 import dev.headroom.doctor.sample.PoolId;
 import dev.headroom.doctor.sample.PoolSample;
 import dev.headroom.doctor.sample.PoolerSample;
 import dev.headroom.doctor.sample.Sample;
 import dev.headroom.doctor.sample.ServerSample;
-import dev.headroom.doctor.sample.Traffic;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -145,10 +145,10 @@ final class Queue {
         if (refused > 0) {
             evidence.add(count(refused, "request") + (refused == 1 ? " was" : " were") + " refused.");
         }
-        Traffic traffic = window.traffic(id.database());
-        if (traffic.transactions() > 0 && traffic.waitMicros() > 0) {
+        Part traffic = window.traffic(id.database()).waiting();
+        if (traffic.requests() > 0 && traffic.waitMicros() > 0) {
             evidence.add("The average transaction waited " + time(traffic.meanWait()) + " and then took "
-                    + time(traffic.meanHold()) + ": " + percent(traffic.waitShare()) + " of its time was waiting.");
+                    + time(traffic.meanBusy()) + ": " + percent(traffic.share()) + " of its time was waiting.");
         }
         return evidence;
     }

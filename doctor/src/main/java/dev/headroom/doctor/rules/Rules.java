@@ -8,6 +8,7 @@ import dev.headroom.doctor.finding.Finding;
 import dev.headroom.doctor.finding.Finding.Kind;
 import dev.headroom.doctor.finding.Finding.Severity;
 import dev.headroom.doctor.finding.Gap;
+import dev.headroom.doctor.finding.Trend;
 import dev.headroom.doctor.sample.PoolSample;
 import dev.headroom.doctor.sample.PoolerSample;
 import dev.headroom.doctor.sample.Sample;
@@ -22,6 +23,9 @@ import java.util.stream.Stream;
 
 /** Applies every rule to a window, and sees to it that one fault makes one finding. */
 public final class Rules {
+    static final String SEE_THE_SHORTAGE =
+            "Left alone, it ends in timeouts. The pool's other finding says what to change.";
+
     /** With thousands of tenants short at once, the worst of them tell the story. */
     private static final int MOST_EXPLAINED = 20;
 
@@ -67,8 +71,8 @@ public final class Rules {
         addAlikeAsOne(
                 queues.stream()
                         .filter(queue -> queue.limit() != Limit.CONNECTING)
-                        .flatMap(queue -> Trend.growing(window, queue.id.database()).stream()
-                                .map(trend -> growing(queue, trend)))
+                        .flatMap(queue ->
+                                window.growth(queue.id.database()).stream().map(trend -> growing(queue, trend)))
                         .limit(MOST_EXPLAINED)
                         .toList(),
                 0);
@@ -82,11 +86,14 @@ public final class Rules {
         return causes.find();
     }
 
+    static String growing(String queue) {
+        return "The share of time spent waiting for " + queue + " is growing.";
+    }
+
     private Finding growing(Queue queue, Trend trend) {
-        String summary = "The share of time spent waiting for " + queue.name() + " is growing.";
+        String summary = growing(queue.name());
         if (queue.isShort()) {
-            String advice = "Left alone, it ends in timeouts. The pool's other finding says what to change.";
-            return new Cause(Kind.WAIT_GROWING, summary, List.of(trend.evidence()), advice, List.of())
+            return new Cause(Kind.WAIT_GROWING, summary, List.of(trend.evidence()), SEE_THE_SHORTAGE, List.of())
                     .toFinding(Severity.WARNING, queue.name(), List.of());
         }
         Cause cause = cause(queue);

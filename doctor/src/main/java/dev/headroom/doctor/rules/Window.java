@@ -1,5 +1,6 @@
 package dev.headroom.doctor.rules;
 
+import dev.headroom.doctor.finding.Trend;
 import dev.headroom.doctor.sample.PoolerSample;
 import dev.headroom.doctor.sample.Sample;
 import dev.headroom.doctor.sample.ServerSample;
@@ -11,6 +12,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The recent samples, side by side, and the totals from before them. Each list is oldest first. */
@@ -65,7 +68,28 @@ final class Window {
         return closing().since(opening(), database);
     }
 
-    Totals nearest(Instant time) {
+    /** The shortest span over which a database's waiting has grown, if there is one. */
+    Optional<Trend> growth(String database) {
+        Duration known = Duration.between(totals.get(0).at(), closing().at());
+        return Stream.of(10, 30, 90, 300)
+                .map(seconds -> trend(database, known.toSeconds() < seconds ? known : Duration.ofSeconds(seconds)))
+                .filter(Trend::isGrowing)
+                .findFirst();
+    }
+
+    private Trend trend(String database, Duration span) {
+        Instant end = closing().at();
+        Totals start = nearest(end.minus(span));
+        Totals second = nearest(end.minus(span.multipliedBy(2).dividedBy(3)));
+        Totals third = nearest(end.minus(span.dividedBy(3)));
+        return new Trend(
+                Duration.between(start.at(), end),
+                second.since(start, database).waiting(),
+                third.since(second, database).waiting(),
+                closing().since(third, database).waiting());
+    }
+
+    private Totals nearest(Instant time) {
         return Collections.min(
                 totals,
                 Comparator.comparing(each -> Duration.between(each.at(), time).abs()));

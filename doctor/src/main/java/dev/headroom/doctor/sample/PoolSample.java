@@ -30,6 +30,9 @@ public record PoolSample(
         Obstacle obstacle,
         List<Holder> holders) {
 
+    /** The size of a pool that has no limit: more than any server takes. */
+    public static final int UNLIMITED = 262_143;
+
     /** Which setting gave the size. */
     public enum SizeSource {
         DEFAULT_TENANT,

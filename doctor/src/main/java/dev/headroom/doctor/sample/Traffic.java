@@ -1,5 +1,6 @@
 package dev.headroom.doctor.sample;
 
+import dev.headroom.doctor.finding.Trend.Part;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 
@@ -23,34 +24,15 @@ public record Traffic(long transactions, long queries, long transactionMicros, l
                         Math.max(0, waitMicros - earlier.waitMicros));
     }
 
-    /** Of a transaction. */
-    public Duration meanWait() {
-        return mean(waitMicros, transactions);
-    }
-
-    public Duration meanHold() {
-        return mean(transactionMicros, transactions);
+    /** Its transactions, as time waiting and time with a backend. */
+    public Part waiting() {
+        return new Part(transactions, waitMicros, transactionMicros);
     }
 
     /** How long a transaction's client takes between two of its statements. */
     public Duration meanPause() {
-        return mean(transactionMicros - queryMicros, queries - transactions);
-    }
-
-    private static Duration mean(long micros, long count) {
-        return count <= 0 ? Duration.ZERO : Duration.of(Math.max(0, micros) / count, ChronoUnit.MICROS);
-    }
-
-    public double waitShare() {
-        return waitMicros == 0 ? 0 : (double) waitMicros / (waitMicros + transactionMicros);
-    }
-
-    public Traffic plus(Traffic other) {
-        return new Traffic(
-                transactions + other.transactions,
-                queries + other.queries,
-                transactionMicros + other.transactionMicros,
-                queryMicros + other.queryMicros,
-                waitMicros + other.waitMicros);
+        long pauses = queries - transactions;
+        long micros = Math.max(0, transactionMicros - queryMicros);
+        return pauses <= 0 ? Duration.ZERO : Duration.of(micros / pauses, ChronoUnit.MICROS);
     }
 }

@@ -47,7 +47,7 @@ public final class PostgresServer {
 
     /** PostgreSQL does not say how many {@code cpus} it has. With zero, they are counted if it is on this machine. */
     public static ServerSample sample(Source server, int cpus) throws IOException {
-        Row own = new Row(column -> null);
+        Row own = Row.EMPTY;
         Map<String, Integer> roles = new HashMap<>();
         Map<String, Integer> databases = new HashMap<>();
         for (Row row : server.query(LIMITS)) {

@@ -10,12 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A row's values as text, by column. A column that this version lacks reads as null. */
 public record Row(Function<String, @Nullable String> values) {
+    static final Row EMPTY = new Row(column -> null);
+
     @Nullable
     String find(String column) {
         return values.apply(column);
     }
 
-    String text(String column) {
+    public String text(String column) {
         return Objects.requireNonNullElse(find(column), "");
     }
 

@@ -1,5 +1,14 @@
 package dev.headroom.planner.report;
 
+import static dev.headroom.core.report.Page.BOLD;
+import static dev.headroom.core.report.Page.DIM;
+import static dev.headroom.core.report.Page.GREEN;
+import static dev.headroom.core.report.Page.RED;
+import static dev.headroom.core.report.Page.YELLOW;
+import static dev.headroom.core.report.Page.left;
+import static dev.headroom.core.report.Page.right;
+
+import dev.headroom.core.report.Page;
 import dev.headroom.planner.Mistake;
 import dev.headroom.planner.Plan;
 import dev.headroom.planner.Solution;
@@ -19,27 +28,17 @@ import java.util.stream.Collectors;
 /** A plan for a terminal: the verdict and its bars first, then what to do, then where each number came from. */
 public final class TextReport {
     private static final int BAR = 36;
-    private static final int WIDTH = 110;
-    private static final String BOLD = "1";
-    private static final String DIM = "2";
-    private static final String RED = "31";
-    private static final String GREEN = "32";
-    private static final String YELLOW = "33";
 
     private final Plan plan;
     private final Fleet fleet;
-    private final boolean colour;
-
-    /** Used, over the limit, free, and the limit. */
+    private final Page page;
     private final String strokes;
-
-    private final StringBuilder out = new StringBuilder();
 
     private TextReport(Plan plan, boolean colour, boolean unicode) {
         this.plan = plan;
-        this.colour = colour;
+        page = new Page(colour);
         fleet = plan.fleet();
-        strokes = unicode ? "\u2588\u2593\u00b7\u2502" : "#!.|";
+        strokes = Page.strokes(unicode);
     }
 
     public static String of(Plan plan, boolean colour, boolean unicode) {
@@ -56,30 +55,7 @@ public final class TextReport {
                 solution -> solution.id().equals("headroom"));
         report.traces();
         report.notes();
-        return report.out.toString();
-    }
-
-    /** Names come from files, and must not be able to drive the terminal. */
-    private String paint(String style, String text) {
-        String safe = text.replaceAll("[\\p{Cc}\\p{Cf}]", "?");
-        return colour && !style.isEmpty() && !safe.isBlank() ? "\u001b[" + style + "m" + safe + "\u001b[0m" : safe;
-    }
-
-    private void line(String text) {
-        out.append(text.stripTrailing()).append('\n');
-    }
-
-    private void heading(String text) {
-        line("");
-        line(paint(BOLD, text));
-    }
-
-    private static String left(String text, int width) {
-        return text + " ".repeat(Math.max(0, width - text.length()));
-    }
-
-    private static String right(String text, int width) {
-        return " ".repeat(Math.max(0, width - text.length())) + text;
+        return report.page.toString();
     }
 
     private static String amount(Figure figure) {
@@ -88,27 +64,13 @@ public final class TextReport {
                 : figure.value() + "+";
     }
 
-    private void wrapped(String first, int indent, String style, String text) {
-        StringBuilder row = new StringBuilder();
-        String start = first;
-        for (String word : text.split(" ", -1)) {
-            if (!row.isEmpty() && indent + row.length() + word.length() >= WIDTH) {
-                line(start + paint(style, row.toString().strip()));
-                start = " ".repeat(indent);
-                row.setLength(0);
-            }
-            row.append(word).append(' ');
-        }
-        line(start + paint(style, row.toString().strip()));
-    }
-
     private void verdict() {
         String style = switch (plan.verdict()) {
             case FITS -> GREEN;
             case DOES_NOT_FIT, MISCONFIGURED -> RED;
             case CANNOT_TELL -> YELLOW;
         };
-        line(paint(BOLD + ";" + style, plan.verdict().name().replace('_', ' ')) + ": " + Headline.of(plan));
+        page.line(page.paint(BOLD + ";" + style, plan.verdict().name().replace('_', ' ')) + ": " + Headline.of(plan));
     }
 
     private void scenarios() {
@@ -124,23 +86,23 @@ public final class TextReport {
         boolean ceilings = fleet.scenarios().stream()
                 .anyMatch(scenario -> fleet.ceiling(scenario).value()
                         != fleet.demand(scenario).value());
-        line("");
+        page.line("");
         String columns = left("", 18) + "instances  connections" + (ceilings ? "    ceiling" : "") + "  ";
-        line(paint(DIM, columns + (limit < 0 ? "" : right("limit " + limit, mark + 1))));
+        page.line(page.paint(DIM, columns + (limit < 0 ? "" : right("limit " + limit, mark + 1))));
         for (Scenario scenario : fleet.scenarios()) {
             Figure demand = fleet.demand(scenario);
             boolean breaks = fleet.breaks(scenario);
             boolean first = fleet.firstToBreak().equals(Optional.of(scenario));
             String outcome = !breaks
-                    ? limit < 0 || !demand.isKnown() ? "" : paint(DIM, (limit - demand.value()) + " free")
-                    : paint(
+                    ? limit < 0 || !demand.isKnown() ? "" : page.paint(DIM, (limit - demand.value()) + " free")
+                    : page.paint(
                             RED,
                             (demand.isUnbounded() ? "" : (demand.value() - limit) + " over")
                                     + (first ? "  <- breaks first" : ""));
-            line("  " + paint(first ? BOLD : "", left(scenario.toString(), 16))
+            page.line("  " + page.paint(first ? BOLD : "", left(scenario.toString(), 16))
                     + right(amount(fleet.instances(scenario)), 9)
-                    + paint(breaks ? BOLD + ";" + RED : BOLD, right(amount(demand), 13))
-                    + (ceilings ? paint(DIM, right(amount(fleet.ceiling(scenario)), 11)) : "")
+                    + page.paint(breaks ? BOLD + ";" + RED : BOLD, right(amount(demand), 13))
+                    + (ceilings ? page.paint(DIM, right(amount(fleet.ceiling(scenario)), 11)) : "")
                     + "  " + bar(demand, scale, mark, limit) + " " + outcome);
         }
     }
@@ -150,18 +112,18 @@ public final class TextReport {
         boolean over = limit >= 0 && demand.value() > limit;
         int used = over ? mark : Math.min(length, mark);
         int beyond = over ? Math.max(1, length - mark) : 0;
-        return paint(
+        return page.paint(
                         over ? RED : demand.isKnown() && limit >= 0 ? GREEN : YELLOW,
                         strokes.substring(0, 1).repeat(used))
-                + paint(DIM, (demand.isKnown() ? strokes.substring(2, 3) : "?").repeat(mark - used))
+                + page.paint(DIM, (demand.isKnown() ? strokes.substring(2, 3) : "?").repeat(mark - used))
                 + (limit < 0 ? " " : strokes.substring(3))
-                + paint(RED, strokes.substring(1, 2).repeat(beyond))
+                + page.paint(RED, strokes.substring(1, 2).repeat(beyond))
                 + " ".repeat(Math.max(0, BAR - mark - beyond));
     }
 
     private void unknowns() {
         if (!plan.unknowns().isEmpty()) {
-            heading("Not known, and what would settle it");
+            page.heading("Not known, and what would settle it");
         }
         int width = plan.unknowns().stream()
                 .mapToInt(unknown -> unknown.settle().length())
@@ -169,33 +131,33 @@ public final class TextReport {
                 .max()
                 .orElse(20);
         for (Unknown unknown : plan.unknowns()) {
-            String settle = "  " + paint(YELLOW, left(unknown.settle(), width)) + "  ";
+            String settle = "  " + page.paint(YELLOW, left(unknown.settle(), width)) + "  ";
             if (unknown.settle().length() > width) {
-                line(settle);
+                page.line(settle);
                 settle = " ".repeat(width + 4);
             }
-            wrapped(settle, width + 4, "", unknown.what());
+            page.wrapped(settle, width + 4, "", unknown.what());
         }
     }
 
     private void mistakes() {
         if (!plan.mistakes().isEmpty()) {
-            heading("Mistakes");
+            page.heading("Mistakes");
         }
         for (Mistake mistake : plan.mistakes()) {
-            wrapped(
-                    "  " + (mistake.certain() ? paint(RED, "error    ") : paint(YELLOW, "warning  ")),
+            page.wrapped(
+                    "  " + (mistake.certain() ? page.paint(RED, "error    ") : page.paint(YELLOW, "warning  ")),
                     11,
                     "",
                     mistake.what());
-            wrapped(" ".repeat(11), 11, DIM, mistake.fix());
+            page.wrapped(" ".repeat(11), 11, DIM, mistake.fix());
         }
     }
 
     private void solutions(String title, Predicate<Solution> which) {
         List<Solution> solutions = plan.solutions().stream().filter(which).toList();
         if (!solutions.isEmpty()) {
-            heading(
+            page.heading(
                     solutions.stream()
                                     .anyMatch(solution -> solution.id().equals("headroom") && solution.value() == null)
                             ? "Headroom cannot make it fit"
@@ -210,8 +172,8 @@ public final class TextReport {
                     ? "= "
                     : solution.id().contains("connection") ? "at least " : "at most ";
             String value = solution.value() == null ? "none fits" : bound + solution.value();
-            line("  " + paint("", left(solution.setting(), width)) + "  " + paint(BOLD, left(value, 13)) + " "
-                    + paint(DIM, solution.remark()));
+            page.line("  " + page.paint("", left(solution.setting(), width)) + "  " + page.paint(BOLD, left(value, 13))
+                    + " " + page.paint(DIM, solution.remark()));
         }
     }
 
@@ -232,19 +194,19 @@ public final class TextReport {
                 .max()
                 .orElse(0);
         sections.forEach((title, terms) -> {
-            heading(title);
+            page.heading(title);
             for (Term term : terms) {
                 Figure figure = term.figure();
                 String source = figure.isKnown()
-                        ? paint(DIM, figure.source())
-                        : paint(
+                        ? page.paint(DIM, figure.source())
+                        : page.paint(
                                 YELLOW,
                                 figure.unknowns().stream()
                                         .map(unknown -> "needs " + unknown.settle())
                                         .distinct()
                                         .collect(Collectors.joining(", ")));
-                line("  " + "  ".repeat(term.depth()) + right(figure.toString(), numbers) + " "
-                        + paint("", left(term.label(), labels - 2 * term.depth())) + "  " + source);
+                page.line("  " + "  ".repeat(term.depth()) + right(figure.toString(), numbers) + " "
+                        + page.paint("", left(term.label(), labels - 2 * term.depth())) + "  " + source);
             }
         });
     }
@@ -272,8 +234,8 @@ public final class TextReport {
 
     private void notes() {
         if (!plan.notes().isEmpty()) {
-            heading("Notes");
+            page.heading("Notes");
         }
-        plan.notes().forEach(note -> wrapped("  - ", 4, "", note));
+        plan.notes().forEach(note -> page.wrapped("  - ", 4, "", note));
     }
 }

@@ -26,7 +26,9 @@ final class LimitTables {
                 .int4("clients", ProcessView::clients)
                 .int4("max_clients", row -> orZero(config.maxClients()))
                 .int4("resident", ProcessView::residents)
-                .int4("max_resident", row -> orZero(config.admission().maxResident()));
+                .int4("max_resident", row -> orZero(config.admission().maxResident()))
+                .int8("loads", row -> row.turnover().loads())
+                .int8("evictions", row -> row.turnover().evictions());
     }
 
     /** PgBouncer's tables show no limit as zero. */

@@ -7,6 +7,7 @@ import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.core.admission.Turnover;
 import dev.headroom.doctor.sample.PoolSample.Obstacle;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.Target;
@@ -41,7 +42,7 @@ public final class Survey {
             Obstacle obstacle) {}
 
     /** What spans tenants. The clients are those outside the console. */
-    public record ProcessView(int clients, int backends, int residents) {}
+    public record ProcessView(int clients, int backends, int residents, Turnover turnover) {}
 
     private static final Comparator<SocketView> ORDER =
             comparing(SocketView::database).thenComparing(SocketView::user).thenComparingLong(SocketView::id);
@@ -172,7 +173,10 @@ public final class Survey {
 
     public ProcessView process() {
         return new ProcessView(
-                relay.seats.countOutsideConsole(), relay.admission.connections(), relay.admission.residents());
+                relay.seats.countOutsideConsole(),
+                relay.admission.connections(),
+                relay.admission.residents(),
+                relay.admission.turnover());
     }
 
     public List<Resolver.Known> names() {

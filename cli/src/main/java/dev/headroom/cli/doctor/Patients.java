@@ -1,0 +1,120 @@
+package dev.headroom.cli.doctor;
+
+import static dev.headroom.doctor.finding.Words.percent;
+
+import dev.headroom.doctor.finding.Diagnosis;
+import dev.headroom.doctor.finding.Finding;
+import dev.headroom.doctor.finding.Gap;
+import dev.headroom.doctor.rules.ServerLimits;
+import dev.headroom.doctor.sample.PoolerSample;
+import dev.headroom.doctor.sample.Sample;
+import dev.headroom.doctor.sample.ServerSample;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The pooler and the server that the URLs lead to, and a record of when they did not answer. */
+final class Patients implements AutoCloseable {
+    private static final Duration RETRY = Duration.ofSeconds(1);
+
+    /** With more of the time unseen, a shortage may have been missed. */
+    private static final double MOST_MISSED = 0.1;
+
+    private final List<Patient> all = new ArrayList<>();
+    private final List<Gap> gaps = new ArrayList<>();
+    private final Map<Patient, Duration> missed = new HashMap<>();
+    private final int cpus;
+    private Instant retryAt = Instant.MIN;
+    private Duration watched = Duration.ZERO;
+
+    Patients(Request request) {
+        cpus = request.cpus();
+        request.addresses().forEach(address -> all.add(new Patient(address)));
+    }
+
+    /** Returns whether there is any point in sampling. */
+    boolean connect() {
+        all.forEach(Patient::connect);
+        if (all.stream().noneMatch(Patient::isPooler)) {
+            all.stream().filter(Patient::isIndirect).findFirst().ifPresent(this::useConsoleOf);
+        }
+        long poolers = all.stream().filter(Patient::isPooler).count();
+        Request.require(
+                poolers <= 1 && all.stream().filter(Patient::isKnown).count() - poolers <= 1,
+                "Both URLs are " + (poolers > 1 ? "poolers'" : "servers'") + ". Give one of each.");
+        return all.stream().anyMatch(patient -> patient.isKnown() || patient.wasTurnedAway());
+    }
+
+    /** Samples taken through a pool would wait in the very queue that they are to measure. */
+    private void useConsoleOf(Patient through) {
+        Patient console = through.console();
+        if (console.connect() && console.isPooler()) {
+            through.close();
+            all.set(all.indexOf(through), console);
+            return;
+        }
+        console.close();
+        gaps.add(new Gap(
+                "The queues of the pooler that " + through + " leads through. Its console said: " + console.error(),
+                "Add " + through.user() + " to its stats_users, or give a URL of its console.",
+                true));
+        if (all.stream().anyMatch(other -> other.isKnown() && !other.isIndirect())) {
+            through.close();
+            all.remove(through);
+        }
+    }
+
+    /** {@code elapsed} is the time since the last sample. */
+    Sample sample(Instant now, Duration elapsed) {
+        if (now.isAfter(retryAt)) {
+            all.forEach(Patient::connect);
+            retryAt = now.plus(RETRY);
+        }
+        watched = watched.plus(elapsed);
+        PoolerSample pooler = null;
+        ServerSample server = null;
+        for (Patient patient : all) {
+            PoolerSample asPooler = patient.samplePooler();
+            ServerSample asServer = patient.sampleServer(cpus);
+            pooler = asPooler == null ? pooler : asPooler;
+            server = asServer == null ? server : asServer;
+            if (asPooler == null && asServer == null) {
+                missed.merge(patient, elapsed, Duration::plus);
+            }
+        }
+        return new Sample(now, pooler, server);
+    }
+
+    List<String> names() {
+        return all.stream().filter(Patient::isKnown).map(Patient::toString).toList();
+    }
+
+    /** What their silences and refusals say. */
+    Diagnosis absences() {
+        List<Finding> findings = new ArrayList<>();
+        List<Gap> unseen = new ArrayList<>(gaps);
+        for (Patient patient : all) {
+            double share =
+                    (double) missed.getOrDefault(patient, Duration.ZERO).toNanos() / Math.max(1, watched.toNanos());
+            if (patient.wasTurnedAway() && !patient.isKnown()) {
+                findings.add(ServerLimits.turnedAway(patient.error()));
+            } else if (!patient.isKnown()) {
+                unseen.add(new Gap(patient + ": " + patient.error(), "Check the URL, and the login.", true));
+            } else if (share > 0) {
+                unseen.add(new Gap(
+                        patient + " for " + percent(share) + " of the time: " + patient.error(),
+                        "Its log says why.",
+                        share > MOST_MISSED));
+            }
+        }
+        return new Diagnosis(findings, unseen);
+    }
+
+    @Override
+    public void close() {
+        all.forEach(Patient::close);
+    }
+}

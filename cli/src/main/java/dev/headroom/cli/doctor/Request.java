@@ -1,0 +1,87 @@
+package dev.headroom.cli.doctor;
+
+import dev.headroom.core.settings.DriverUrl;
+import dev.headroom.core.settings.InvalidValue;
+import dev.headroom.core.settings.SettingsException;
+import dev.headroom.core.settings.ValueType;
+import dev.headroom.core.settings.ValueTypes;
+import dev.headroom.doctor.History;
+import dev.headroom.jdbc.internal.session.Address;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGProperty;
+
+/**
+ * The command line, checked.
+ *
+ * @param cpus zero if not given
+ */
+public record Request(
+        List<Address> addresses, List<String> files, Duration duration, boolean watch, int cpus, Set<String> spans) {
+    private static final Map<String, String> DRIVER = Map.of(
+            "ApplicationName", "headroom doctor",
+            "loginTimeout", "10",
+            "socketTimeout", "10");
+
+    public static Request of(
+            List<String> subjects,
+            @Nullable String duration,
+            boolean watch,
+            @Nullable String cpus,
+            List<String> spans,
+            Map<String, String> environment) {
+        String fallback = environment.getOrDefault("DATABASE_URL", "");
+        require(!subjects.isEmpty() || !fallback.isEmpty(), "Give a URL or a trace file, or set DATABASE_URL.");
+        List<Address> addresses = new ArrayList<>();
+        List<String> files = new ArrayList<>();
+        for (String subject : subjects.isEmpty() ? List.of(fallback) : subjects) {
+            if (subjects.isEmpty() || subject.matches("(?is)\\s*(jdbc:|postgres(ql)?:|[\\w+]+://).*")) {
+                addresses.add(address(subject).withDefault(PGProperty.PASSWORD, environment.get("PGPASSWORD")));
+            } else {
+                files.add(subject);
+            }
+        }
+        require(addresses.size() <= 2, "Give at most two URLs: a pooler's console and its server.");
+        require(
+                !addresses.isEmpty() || (duration == null && !watch && cpus == null),
+                "--for, --watch and --cpus need a URL.");
+        require(!files.isEmpty() || spans.isEmpty(), "--span needs a trace file.");
+        return new Request(
+                addresses,
+                files,
+                duration != null
+                        ? parse("--for", ValueTypes.duration(Duration.ofSeconds(1)), duration)
+                        : watch ? ValueTypes.LONGEST : History.WINDOW,
+                watch,
+                cpus == null ? 0 : parse("--cpus", ValueTypes.integer(1, 10_000), cpus),
+                Set.copyOf(spans));
+    }
+
+    static void require(boolean condition, String problem) {
+        if (!condition) {
+            throw new SettingsException(problem);
+        }
+    }
+
+    /** The error does not repeat the text, which may be a secret. */
+    private static <T> T parse(String what, ValueType<T> type, String text) {
+        try {
+            return type.parse(text);
+        } catch (InvalidValue e) {
+            throw new SettingsException(what + " " + e.getMessage() + ". Allowed: " + type.allowed() + ".");
+        }
+    }
+
+    private static Address address(String url) {
+        return Address.of(parse("A URL", DriverUrl.SERVER_TYPE, url), DRIVER)
+                .orElseThrow(() -> new SettingsException(
+                        "A URL is not valid, or names a Unix socket. Allowed: " + DriverUrl.TYPE.allowed() + "."))
+                // A console speaks no other protocol, and takes no SET from a driver that is logging in.
+                .with(PGProperty.PREFER_QUERY_MODE, "simple")
+                .with(PGProperty.ASSUME_MIN_SERVER_VERSION, "13");
+    }
+}

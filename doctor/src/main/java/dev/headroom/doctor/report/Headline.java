@@ -1,0 +1,42 @@
+package dev.headroom.doctor.report;
+
+import static dev.headroom.doctor.finding.Words.count;
+import static dev.headroom.doctor.finding.Words.percent;
+
+import dev.headroom.doctor.Outcome;
+import dev.headroom.doctor.finding.Finding;
+import dev.headroom.doctor.finding.Gap;
+import dev.headroom.doctor.finding.Trend;
+import java.util.List;
+
+/** An outcome in one sentence. */
+final class Headline {
+    private Headline() {}
+
+    static String of(Outcome outcome) {
+        List<Finding> findings = outcome.diagnosis().findings();
+        if (!findings.isEmpty()) {
+            String summary = findings.get(0).summary();
+            return Character.toLowerCase(summary.charAt(0))
+                    + summary.substring(1)
+                    + (findings.size() > 1 ? " That is one of " + count(findings.size(), "finding") + "." : "");
+        }
+        long unseen = outcome.diagnosis().gaps().stream().filter(Gap::matters).count();
+        if (unseen > 0) {
+            return "nothing was found, but " + count(unseen, "thing") + " that would decide it could not be seen.";
+        }
+        if (outcome.samples() > 0) {
+            return outcome.pools().isEmpty() ? "nothing is short of connections." : "no pool is short of connections.";
+        }
+        double most = outcome.checkouts().stream()
+                .mapToDouble(checkout -> checkout.whole().share())
+                .max()
+                .orElse(0);
+        return "requests spend " + (outcome.checkouts().size() > 1 ? "at most " : "") + percent(most)
+                + " of their time getting a connection.";
+    }
+
+    static String trend(Trend trend) {
+        return !trend.isKnown() ? "unknown" : trend.isGrowing() ? "growing" : trend.isFalling() ? "falling" : "steady";
+    }
+}

@@ -1,0 +1,108 @@
+package dev.headroom.doctor.report;
+
+import static dev.headroom.core.report.Page.BOLD;
+import static dev.headroom.core.report.Page.DIM;
+import static dev.headroom.core.report.Page.GREEN;
+import static dev.headroom.core.report.Page.RED;
+import static dev.headroom.core.report.Page.YELLOW;
+import static dev.headroom.doctor.finding.Words.count;
+import static dev.headroom.doctor.finding.Words.time;
+
+import dev.headroom.core.report.Page;
+import dev.headroom.doctor.Outcome;
+import dev.headroom.doctor.Outcome.Episode;
+import dev.headroom.doctor.finding.Change;
+import dev.headroom.doctor.finding.Finding;
+import dev.headroom.doctor.finding.Finding.Severity;
+import dev.headroom.doctor.finding.Gap;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+
+/** An outcome for a terminal: the verdict and its bars first, then each finding, then what was not seen. */
+public final class TextReport {
+    private static final int INDENT = 11;
+    private static final String MARGIN = " ".repeat(INDENT);
+    private static final DateTimeFormatter CLOCK = DateTimeFormatter.ofPattern("HH:mm:ss", Locale.ROOT);
+
+    private final Outcome outcome;
+    private final Page page;
+
+    private TextReport(Outcome outcome, Page page) {
+        this.outcome = outcome;
+        this.page = page;
+    }
+
+    public static String of(Outcome outcome, boolean colour, boolean unicode) {
+        Page page = new Page(colour);
+        TextReport report = new TextReport(outcome, page);
+        report.verdict();
+        Charts charts = new Charts(page, unicode);
+        charts.peaks(outcome);
+        charts.checkouts(outcome.checkouts());
+        outcome.diagnosis().findings().forEach(report::finding);
+        report.gaps();
+        report.sources();
+        return page.toString();
+    }
+
+    static String clock(Instant time) {
+        return CLOCK.format(time.atZone(ZoneId.systemDefault()));
+    }
+
+    static String label(Page page, Finding finding) {
+        return finding.severity() == Severity.SHORT ? page.paint(RED, "short    ") : page.paint(YELLOW, "warning  ");
+    }
+
+    private void verdict() {
+        var verdict = outcome.diagnosis().verdict();
+        String style = switch (verdict) {
+            case HEALTHY -> GREEN;
+            case SHORT -> RED;
+            case AT_RISK, CANNOT_TELL -> YELLOW;
+        };
+        String name = verdict.name().replace('_', ' ');
+        page.wrapped(page.paint(BOLD + ";" + style, name) + ": ", name.length() + 2, "", Headline.of(outcome));
+    }
+
+    private void finding(Finding finding) {
+        page.line("");
+        page.wrapped("  " + label(page, finding), INDENT, BOLD, finding.summary());
+        Episode episode = outcome.episodes().get(finding);
+        if (episode != null) {
+            String until = episode.over() ? " to " + clock(episode.until()) : " to the end";
+            page.line(MARGIN + page.paint(DIM, "Found from " + clock(episode.from()) + until + "."));
+        }
+        finding.evidence().forEach(fact -> page.wrapped(MARGIN + "- ", INDENT + 2, "", fact));
+        page.wrapped(MARGIN, INDENT, "", finding.advice());
+        for (Change change : finding.changes()) {
+            page.line(MARGIN + "    " + page.paint(BOLD + ";" + GREEN, change.line()) + "   "
+                    + page.paint(DIM, "in " + change.place()));
+            page.wrapped(MARGIN + "    ", INDENT + 4, "", change.effect());
+        }
+    }
+
+    private void gaps() {
+        List<Gap> gaps = outcome.diagnosis().gaps();
+        if (!gaps.isEmpty()) {
+            page.heading("Not seen, and what would show it");
+        }
+        for (Gap gap : gaps) {
+            page.wrapped("  - ", 4, gap.matters() ? "" : DIM, gap.what());
+            page.wrapped("    ", 4, gap.matters() ? BOLD + ";" + YELLOW : YELLOW, gap.settle());
+        }
+    }
+
+    private void sources() {
+        if (outcome.sources().isEmpty()) {
+            return;
+        }
+        String taken = outcome.samples() == 0
+                ? "From "
+                : count(outcome.samples(), "sample") + " in " + time(outcome.span()) + " from ";
+        page.line("");
+        page.wrapped("", 0, DIM, taken + String.join(" and ", outcome.sources()) + ".");
+    }
+}

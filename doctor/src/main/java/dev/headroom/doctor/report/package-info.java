@@ -1,0 +1,5 @@
+/** An examination, for terminals and for programs. */
+@NullMarked
+package dev.headroom.doctor.report;
+
+import org.jspecify.annotations.NullMarked;

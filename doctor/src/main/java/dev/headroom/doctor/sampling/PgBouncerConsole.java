@@ -1,0 +1,138 @@
+package dev.headroom.doctor.sampling;
+
+import static dev.headroom.doctor.sampling.Statistics.CONSOLE;
+
+import dev.headroom.doctor.sample.Holder;
+import dev.headroom.doctor.sample.PoolId;
+import dev.headroom.doctor.sample.PoolSample;
+import dev.headroom.doctor.sample.PoolSample.Obstacle;
+import dev.headroom.doctor.sample.PoolSample.SizeSource;
+import dev.headroom.doctor.sample.PoolerSample;
+import dev.headroom.doctor.sample.PoolerSample.Cap;
+import dev.headroom.doctor.sample.PoolerSample.Dialect;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Samples PgBouncer 1.18 or later. Before 1.23, its console does not show a user's own limits. */
+public final class PgBouncerConsole {
+    private final Map<String, Row> config;
+    private final Map<String, Row> databases;
+    private final Map<String, Row> users;
+    private final boolean paused;
+
+    private PgBouncerConsole(Source console) throws IOException {
+        config = index(console.query("SHOW CONFIG"), "key");
+        databases = index(console.query("SHOW DATABASES"), "name");
+        users = index(console.query("SHOW USERS"), "name");
+        paused = isPaused(console);
+    }
+
+    public static PoolerSample sample(Source console) throws IOException {
+        return new PgBouncerConsole(console).read(console);
+    }
+
+    /** SHOW STATE came with 1.19. */
+    private static boolean isPaused(Source console) throws IOException {
+        if (console.query("SHOW VERSION").get(0).text("version").matches("PgBouncer 1\\.1[0-8]\\b.*")) {
+            return false;
+        }
+        return index(console.query("SHOW STATE"), "key")
+                .getOrDefault("paused", Row.EMPTY)
+                .text("value")
+                .equals("yes");
+    }
+
+    static Map<String, Row> index(List<Row> rows, String column) {
+        Map<String, Row> index = new HashMap<>();
+        rows.forEach(row -> index.put(row.text(column), row));
+        return index;
+    }
+
+    private PoolerSample read(Source console) throws IOException {
+        List<Row> rows = console.query("SHOW POOLS").stream()
+                .filter(row -> !row.text("database").equals(CONSOLE))
+                .toList();
+        // The lists of sockets can be long, and explain nothing unless somebody waits.
+        PgBouncerSockets sockets = rows.stream().anyMatch(row -> row.count("cl_waiting") > 0)
+                ? new PgBouncerSockets(console.query("SHOW SERVERS"), console.query("SHOW CLIENTS"))
+                : new PgBouncerSockets(List.of(), List.of());
+        List<PoolSample> pools = rows.stream().map(row -> pool(row, sockets)).toList();
+        double timeout = Double.parseDouble(setting("query_wait_timeout").text("value"));
+        return new PoolerSample(
+                Dialect.PGBOUNCER,
+                Duration.ofMillis(Math.round(1000 * timeout)),
+                pools,
+                Statistics.read(console, true),
+                caps(pools),
+                rows.stream()
+                        .mapToInt(row -> sum(row, "cl_active", "cl_waiting"))
+                        .sum(),
+                setting("max_client_conn").count("value"),
+                null,
+                null);
+    }
+
+    private Row setting(String key) {
+        return config.getOrDefault(key, Row.EMPTY);
+    }
+
+    private static int sum(Row row, String... columns) {
+        return Stream.of(columns).mapToInt(row::count).sum();
+    }
+
+    private PoolSample pool(Row row, PgBouncerSockets sockets) {
+        PoolId id = new PoolId(row.text("database"), row.text("user"));
+        Row database = databases.getOrDefault(id.database(), Row.EMPTY);
+        Row user = users.getOrDefault(row.text("user"), Row.EMPTY);
+        boolean ofUser = !user.text("pool_size").isBlank();
+        int given = (ofUser ? user : database).count("pool_size");
+        int size = given == 0 ? PoolSample.UNLIMITED : given;
+        boolean general = given == setting("default_pool_size").count("value");
+        int held = sum(row, "sv_active", "sv_tested", "sv_being_canceled");
+        List<Holder> holders = sockets.holders(id, row.text("pool_mode").equals("session"));
+        return new PoolSample(
+                id,
+                size,
+                ofUser ? SizeSource.ROLE : general ? SizeSource.NAMED_TENANTS : SizeSource.DATABASE,
+                size,
+                size,
+                0,
+                held + sum(row, "sv_idle", "sv_used", "sv_login"),
+                held,
+                0,
+                0,
+                row.count("cl_waiting"),
+                row.micros("maxwait_us").plusSeconds(row.total("maxwait")),
+                0,
+                paused || database.count("paused") > 0 ? Obstacle.PAUSED : Obstacle.NONE,
+                holders);
+    }
+
+    private List<Cap> caps(List<PoolSample> pools) {
+        Map<String, Integer> byDatabase = new HashMap<>();
+        Map<String, Integer> byUser = new HashMap<>();
+        for (PoolSample pool : pools) {
+            byDatabase.merge(pool.id().database(), pool.connections(), Integer::sum);
+            byUser.merge(String.valueOf(pool.id().role()), pool.connections(), Integer::sum);
+        }
+        List<Cap> caps = new ArrayList<>();
+        int everyDatabase = setting("max_db_connections").count("value");
+        byDatabase.forEach((name, used) -> {
+            int limit = databases.getOrDefault(name, Row.EMPTY).count("max_connections");
+            caps.add(new Cap(Cap.Scope.DATABASE, name, limit != everyDatabase, limit, used));
+        });
+        int everyUser = setting("max_user_connections").count("value");
+        byUser.forEach((name, used) -> {
+            int own = users.getOrDefault(name, Row.EMPTY).count("max_user_connections");
+            int limit = own > 0 ? own : everyUser;
+            caps.add(new Cap(Cap.Scope.ROLE, name, limit != everyUser, limit, used));
+        });
+        caps.removeIf(cap -> cap.limit() <= 0);
+        return caps;
+    }
+}

@@ -1,0 +1,72 @@
+package dev.headroom.doctor.sampling;
+
+import dev.headroom.doctor.sample.Holder;
+import dev.headroom.doctor.sample.PoolId;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Works out what PgBouncer's clients do with their backends. A client's {@code wait} is the age of its query, queued or
+ * not, and is zero between queries. So one that has a backend and no query is idle on it.
+ */
+final class PgBouncerSockets {
+    private static final int TIME_WITHOUT_ZONE = "2000-01-01 00:00:00".length();
+
+    private final Map<PoolId, List<Row>> servers = new HashMap<>();
+    private final Map<String, Row> clients;
+
+    /** By PgBouncer's clock: the latest request is the one that asked for the list. */
+    private final LocalDateTime now;
+
+    PgBouncerSockets(List<Row> servers, List<Row> clients) {
+        for (Row server : servers) {
+            PoolId id = new PoolId(server.text("database"), server.text("user"));
+            this.servers.computeIfAbsent(id, key -> new ArrayList<>()).add(server);
+        }
+        this.clients = PgBouncerConsole.index(clients, "ptr");
+        now = clients.stream()
+                .max(Comparator.comparing(client -> client.text("request_time")))
+                .map(PgBouncerSockets::requestTime)
+                .orElse(LocalDateTime.MIN);
+    }
+
+    List<Holder> holders(PoolId pool, boolean sessionMode) {
+        List<Holder> holders = new ArrayList<>();
+        for (Row server : servers.getOrDefault(pool, List.of())) {
+            Row client = clients.get(server.text("link"));
+            // The two lists are from two moments.
+            if (client != null && client.text("link").equals(server.text("ptr"))) {
+                holders.add(holder(server, client, sessionMode));
+            }
+        }
+        return holders;
+    }
+
+    private Holder holder(Row server, Row client, boolean sessionMode) {
+        // Times are to the second. The server's is that of its last reply, and the client's of its last request.
+        Duration quiet = Duration.between(latest(requestTime(server), requestTime(client)), now)
+                .minusSeconds(1);
+        boolean running = client.total("wait") > 0 || client.total("wait_us") > 0;
+        return new Holder(
+                server.count("remote_pid"),
+                server.text("user"),
+                client.text("application_name"),
+                running ? Holder.State.RUNNING : sessionMode ? Holder.State.PINNED : Holder.State.IDLE_IN_TRANSACTION,
+                quiet.isNegative() ? Duration.ZERO : quiet,
+                sessionMode ? List.of(Holder.SESSION_MODE) : List.of());
+    }
+
+    private static LocalDateTime latest(LocalDateTime one, LocalDateTime other) {
+        return one.isAfter(other) ? one : other;
+    }
+
+    private static LocalDateTime requestTime(Row socket) {
+        return LocalDateTime.parse(
+                socket.text("request_time").substring(0, TIME_WITHOUT_ZONE).replace(' ', 'T'));
+    }
+}

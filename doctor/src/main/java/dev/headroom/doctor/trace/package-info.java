@@ -1,0 +1,5 @@
+/** The time that requests spent in connection checkout, from exported traces. */
+@NullMarked
+package dev.headroom.doctor.trace;
+
+import org.jspecify.annotations.NullMarked;
