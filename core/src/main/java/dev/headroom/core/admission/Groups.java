@@ -7,7 +7,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * under its pool's lock, so that it goes to the claimant that holds the fewest and not to the pool that had it.
  */
 final class Groups {
-    private static final class Count {
+    static final class Count {
         final Group group;
         final Set<Member> members = new LinkedHashSet<>();
         final Set<Member> claimants = new LinkedHashSet<>();
@@ -36,7 +35,7 @@ final class Groups {
         }
     }
 
-    private static final class Member {
+    static final class Member {
         final Places places;
         final Object key;
         List<Count> counts = List.of();
@@ -94,10 +93,11 @@ final class Groups {
         }
         for (List<Member> holders : holdersToReclaimFrom(now)) {
             List<Spare> spares = new ArrayList<>();
-            holders.forEach(member -> spares.add(new Spare(member, member.places.pool.longestIdle(member.key, now))));
+            holders.forEach(
+                    member -> spares.add(new Spare(member, member.places.pool.lives.longestIdle(member.key, now))));
             spares.sort(Comparator.comparingLong(spare -> -spare.idleNanos));
             for (Spare spare : spares) {
-                if (spare.idleNanos < 0 || spare.member.places.pool.yieldToGroup(spare.member.key, now)) {
+                if (spare.idleNanos < 0 || spare.member.places.pool.lives.yieldToGroup(spare.member.key, now)) {
                     break;
                 }
             }
@@ -126,6 +126,27 @@ final class Groups {
                 .toList();
     }
 
+    boolean isInUse() {
+        return inUse;
+    }
+
+    boolean isAnyPressed() {
+        return anyPressed;
+    }
+
+    // The rest is called under the lock.
+
+    long nextTicket() {
+        return ++tickets;
+    }
+
+    Member add(Places places, Object key) {
+        Member member = new Member(places, key);
+        join(member);
+        members.add(member);
+        return member;
+    }
+
     private void join(Member member) {
         member.counts = member.places.groupsOf.apply(member.key).stream()
                 .map(group -> counts.computeIfAbsent(idOf(group), id -> new Count(group)))
@@ -136,7 +157,7 @@ final class Groups {
         }
     }
 
-    private void dropIfUnused(Member member) {
+    void dropIfUnused(Member member) {
         if (member.held > 0 || member.claimed != null) {
             return;
         }
@@ -150,7 +171,7 @@ final class Groups {
         }
     }
 
-    private void withdraw(Member member) {
+    void withdraw(Member member) {
         Count count = member.claimed;
         if (count != null) {
             member.claimed = null;
@@ -159,7 +180,7 @@ final class Groups {
         }
     }
 
-    private void notePressure(Count count) {
+    void notePressure(Count count) {
         if (count.taken > count.group.limit() || !count.claimants.isEmpty()) {
             pressed.add(count);
         } else {
@@ -170,170 +191,5 @@ final class Groups {
 
     private static List<String> idOf(Group group) {
         return List.of(group.setting(), group.name());
-    }
-
-    private static @Nullable Count firstFull(Member member) {
-        for (Count count : member.counts) {
-            if (count.taken >= count.group.limit()) {
-                return count;
-            }
-        }
-        return null;
-    }
-
-    /** Each case either evens out the shares or has let a turn pass, so two busy members do not trade places. */
-    private static boolean isOwed(Member claimant, Member holder, Slot<?> slot, long now) {
-        boolean idle = slot.state == Slot.State.IDLE;
-        return claimant != holder
-                && (holder.held > claimant.held + 1
-                        || (idle && now - slot.idleSince >= Allowances.TURN)
-                        || (claimant.held == 0 && (idle || now - slot.dialledAt >= Allowances.TURN)));
-    }
-
-    /** One pool's places in the groups. Called under that pool's lock. */
-    final class Places {
-        private final PoolState<?> pool;
-        private final Function<Object, List<Group>> groupsOf;
-        private final Map<Object, Member> byKey = new HashMap<>();
-
-        Places(PoolState<?> pool, Function<Object, List<Group>> groupsOf) {
-            this.pool = pool;
-            this.groupsOf = groupsOf;
-        }
-
-        /** Whether a group has no place for some key that the pool holds or waits for. */
-        boolean anyFull() {
-            if (!inUse) {
-                return false;
-            }
-            synchronized (Groups.this) {
-                return byKey.values().stream().anyMatch(member -> firstFull(member) != null);
-            }
-        }
-
-        /** A group that has no place for this key. */
-        @Nullable
-        Group fullFor(Object key) {
-            if (!inUse) {
-                return null;
-            }
-            synchronized (Groups.this) {
-                Member member = member(key);
-                Count full = firstFull(member);
-                dropIfUnused(member);
-                return full == null ? null : full.group;
-            }
-        }
-
-        /** Whether a group has no place for this key, which then claims one. */
-        boolean claimIfFull(Object key, long now) {
-            if (!inUse) {
-                return false;
-            }
-            synchronized (Groups.this) {
-                Member member = member(key);
-                Count full = firstFull(member);
-                if (full == null) {
-                    dropIfUnused(member);
-                    return false;
-                }
-                member.claimedAgain = true;
-                if (member.claimed == null) {
-                    member.ticket = ++tickets;
-                    Callbacks.post(() -> review(now));
-                }
-                if (member.claimed != full) {
-                    withdraw(member);
-                    member.claimed = full;
-                    full.claimants.add(member);
-                    notePressure(full);
-                }
-                return true;
-            }
-        }
-
-        /**
-         * Takes a place in all of the key's groups, or in none. Another pool may have taken the last since a waiter saw
-         * it free, and that waiter must then claim one, or nothing would wake it.
-         */
-        boolean tryTake(Object key, long now) {
-            synchronized (Groups.this) {
-                if (pool.hasWaiters() && claimIfFull(key, now)) {
-                    return false;
-                }
-                Member member = member(key);
-                if (firstFull(member) != null) {
-                    dropIfUnused(member);
-                    return false;
-                }
-                member.held++;
-                member.counts.forEach(count -> count.taken++);
-                withdraw(member);
-                return true;
-            }
-        }
-
-        void giveBack(Object key, long now) {
-            Callbacks.post(() -> {
-                putBack(key);
-                review(now);
-            });
-        }
-
-        /** Frees a place and offers it to nobody. */
-        void putBack(Object key) {
-            synchronized (Groups.this) {
-                Member member = member(key);
-                member.held--;
-                for (Count count : member.counts) {
-                    count.taken--;
-                    count.reclaiming = false;
-                    notePressure(count);
-                }
-                dropIfUnused(member);
-            }
-        }
-
-        /** Whether a group wants this slot's place, which is idle or being released. If so, it must be closed. */
-        boolean reclaims(Slot<?> slot, long now) {
-            if (!anyPressed) {
-                return false;
-            }
-            synchronized (Groups.this) {
-                Member holder = member(slot.key());
-                for (Count count : holder.counts) {
-                    if (count.mayReclaim(now) && wants(count, holder, slot, now)) {
-                        count.reclaiming = true;
-                        count.reclaimedAt = now;
-                        holder.ticket = ++tickets;
-                        return true;
-                    }
-                }
-                return false;
-            }
-        }
-
-        private boolean wants(Count count, Member holder, Slot<?> slot, long now) {
-            if (count.taken != count.group.limit()) {
-                return count.taken > count.group.limit();
-            }
-            for (Member claimant : count.claimants) {
-                if (isOwed(claimant, holder, slot, now)) {
-                    return true;
-                }
-            }
-            return false;
-        }
-
-        private Member member(Object key) {
-            Member member = byKey.get(key);
-            if (member == null) {
-                member = new Member(this, key);
-                join(member);
-                byKey.put(key, member);
-                members.add(member);
-            }
-            return member;
-        }
     }
 }

@@ -68,7 +68,7 @@ public final class Pool<C> {
 
     /** Takes no lock. */
     public boolean isLoaded() {
-        return state.isLoaded();
+        return state.tenure.isLoaded();
     }
 
     /** Takes no lock. */
@@ -90,20 +90,20 @@ public final class Pool<C> {
     }
 
     public PoolLimits limits() {
-        return state.limits();
+        return state.tenure.limits();
     }
 
     /** Applies new limits. A pool that shrinks closes idle connections now, and leased ones as they are released. */
     public void reconfigure(PoolLimits limits, long now) {
-        if (!limits.equals(state.limits())) {
-            state.reconfigure(limits, now);
+        if (!limits.equals(state.tenure.limits())) {
+            state.tenure.reconfigure(limits, now);
             Callbacks.runPosted();
         }
     }
 
     /** Closes leased connections when they are released, and the others now. No later request gets one of them. */
     public void retireAll(long now) {
-        state.retireAll(now);
+        state.lives.retireAll(now);
         Callbacks.runPosted();
     }
 
@@ -112,7 +112,7 @@ public final class Pool<C> {
      * minimum}. Null stops that.
      */
     public void keepOpenAs(@Nullable Object key, int affinity, long now) {
-        state.keepOpenAs(key == null ? null : new Minimum.Login(key, affinity), now);
+        state.tenure.keepOpenAs(key == null ? null : new Minimum.Login(key, affinity), now);
         Callbacks.runPosted();
     }
 
@@ -122,12 +122,12 @@ public final class Pool<C> {
      * puts off no idle timeout.
      */
     public List<Slot<C>> takeForCheck(long quietNanos, int most, long now) {
-        return state.takeForCheck(quietNanos, most, now);
+        return state.lives.takeForCheck(quietNanos, most, now);
     }
 
     /** See {@link Admission#pauseOnly}. Takes no lock. */
     public boolean isPaused() {
-        return state.isPaused();
+        return state.tenure.isPaused();
     }
 
     public Census<C> census(long now) {

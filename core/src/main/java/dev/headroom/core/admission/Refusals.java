@@ -15,9 +15,9 @@ final class Refusals {
     private final Lanes<?> lanes;
     private final Backoffs backoffs;
     private final CommonCap cap;
-    private final Groups.Places places;
+    private final Places places;
 
-    Refusals(Pool<?> pool, Slots<?> slots, Lanes<?> lanes, Backoffs backoffs, CommonCap cap, Groups.Places places) {
+    Refusals(Pool<?> pool, Slots<?> slots, Lanes<?> lanes, Backoffs backoffs, CommonCap cap, Places places) {
         this.pool = pool;
         this.slots = slots;
         this.lanes = lanes;

@@ -84,7 +84,7 @@ final class Residency<K, C> {
 
     synchronized void pauseOnly(Predicate<? super K> which, long now) {
         paused = which;
-        known.values().forEach(tenant -> tenant.pool.state.setPaused(which.test(tenant.key), now));
+        known.values().forEach(tenant -> tenant.pool.state.tenure.setPaused(which.test(tenant.key), now));
     }
 
     void group(Grouping<? super K> newGrouping, long now) {
@@ -172,17 +172,17 @@ final class Residency<K, C> {
         closed = true;
         overdue.clear();
         residents.clear();
-        known.values().forEach(tenant -> tenant.pool.state.close(now));
+        known.values().forEach(tenant -> tenant.pool.state.tenure.close(now));
     }
 
     private Tenant admit(Request<K, C> request, long now) {
         Wake<K, C> wake = overdue.remove(request.key());
         Tenant tenant = known.computeIfAbsent(request.key(), key -> create(request, now));
         if (closed) {
-            tenant.pool.state.close(now);
+            tenant.pool.state.tenure.close(now);
             return tenant;
         }
-        tenant.pool.state.load(request.limits(), cap.firstAllowance(), paused.test(request.key()), now);
+        tenant.pool.state.tenure.load(request.limits(), cap.firstAllowance(), paused.test(request.key()), now);
         if (!request.exempt() && residents.add(tenant)) {
             loads++;
         }
@@ -204,7 +204,7 @@ final class Residency<K, C> {
         long age = now - candidatesFoundAt;
         while (age < candidatesGoodFor && residents.size() >= limits.maxResident() && !candidates.isEmpty()) {
             Tenant tenant = candidates.remove();
-            boolean unused = tenant.pool.state.idleNanos(now) >= Math.max(0, tenant.idleNanos + age);
+            boolean unused = tenant.pool.state.tenure.idleNanos(now) >= Math.max(0, tenant.idleNanos + age);
             if (unused && !tenant.isWoken(now) && residents.contains(tenant)) {
                 tenant.tryUnload(now);
             }
@@ -220,7 +220,7 @@ final class Residency<K, C> {
         candidatesFoundAt = now;
         candidatesGoodFor = Long.MAX_VALUE;
         for (Tenant tenant : residents) {
-            tenant.idleNanos = tenant.pool.state.idleNanos(now);
+            tenant.idleNanos = tenant.pool.state.tenure.idleNanos(now);
             if (tenant.idleNanos >= 0 && !tenant.isWoken(now)) {
                 idle.add(tenant);
             } else if (tenant.isWoken(now)) {
@@ -273,13 +273,13 @@ final class Residency<K, C> {
 
         /** Returns whether that left one resident fewer. */
         boolean tryUnload(long now) {
-            return pool.state.tryUnload(now) && residents.remove(this);
+            return pool.state.tenure.tryUnload(now) && residents.remove(this);
         }
 
         @Override
         public void vacant(long now) {
             synchronized (Residency.this) {
-                if (!pool.state.isVacant(now)) {
+                if (!pool.state.tenure.isVacant(now)) {
                     return;
                 }
                 if (pool.isLoaded()) {
@@ -297,7 +297,7 @@ final class Residency<K, C> {
         @Override
         public void serverFull(long now) {
             for (Tenant tenant : known.values()) {
-                if (tenant.pool.state.yieldIdle(SPARE_AFTER, now)) {
+                if (tenant.pool.state.lives.yieldIdle(SPARE_AFTER, now)) {
                     return;
                 }
             }

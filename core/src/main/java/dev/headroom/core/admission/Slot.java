@@ -89,13 +89,13 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
     /** The connect succeeded. A slot that is already closing stays so. */
     public void opened(C connection, long now) {
         this.connection = connection;
-        pool.state.opened(this, now);
+        pool.state.lives.opened(this, now);
         Callbacks.runPosted();
     }
 
     /** The connect failed and the server holds nothing for it, which frees the place. */
     public void failed(OpenFailure kind, Exception cause, long now) {
-        pool.state.ended(this, kind, cause, now);
+        pool.state.lives.ended(this, kind, cause, now);
         Callbacks.runPosted();
     }
 
@@ -114,7 +114,7 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
 
     /** A slot from {@link Pool#takeForCheck} has passed. Does nothing if the slot is closing or gone. */
     public void checked(long now) {
-        pool.state.checked(this, now);
+        pool.state.lives.checked(this, now);
         Callbacks.runPosted();
     }
 
@@ -125,7 +125,7 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
 
     /**
      * Ends the lease, but leaves the slot to whoever comes first: the next waiter, which is {@linkplain Waiter#summoned
-     * summoned}, or a new request. Once anybody has waited for 10 ms it is the same as {@link #release}.
+     * summoned}, or a new request. Once anybody has waited for 25 ms it is the same as {@link #release}.
      */
     public void offer(long now) {
         holds.end(now);
@@ -153,13 +153,13 @@ public final class Slot<C> extends Chain.Link<Slot<C>> {
 
     /** Has the connector close it, ending any lease. Does nothing if the slot is closing or gone. */
     public void discard(CloseReason reason, long now) {
-        pool.state.discard(this, reason, now);
+        pool.state.lives.discard(this, reason, now);
         Callbacks.runPosted();
     }
 
     /** The server has let it go. Legal in any state and more than once; while opening, it counts as unreachable. */
     public void gone(long now) {
-        pool.state.ended(this, OpenFailure.UNREACHABLE, null, now);
+        pool.state.lives.ended(this, OpenFailure.UNREACHABLE, null, now);
         Callbacks.runPosted();
     }
 

@@ -18,7 +18,7 @@ final class Slots<C> {
 
     private final Pool<C> pool;
     private final CommonCap cap;
-    private final Groups.Places places;
+    private final Places places;
     private final @Nullable Budget budget;
     private final SplittableRandom random;
     private int leasedReads;
@@ -28,7 +28,7 @@ final class Slots<C> {
     private int readShare;
     private boolean queuedForPlace;
 
-    Slots(Pool<C> pool, CommonCap cap, Groups.Places places, @Nullable Budget budget, SplittableRandom random) {
+    Slots(Pool<C> pool, CommonCap cap, Places places, @Nullable Budget budget, SplittableRandom random) {
         this.pool = pool;
         this.cap = cap;
         this.places = places;

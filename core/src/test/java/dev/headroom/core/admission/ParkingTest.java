@@ -112,10 +112,10 @@ class ParkingTest extends Contract {
         Pool<String> pool = opened(pool(4), 3);
         pass(ofSeconds(2));
         IntStream.range(0, 3).forEach(affinity -> cycle(pool, WRITE, affinity));
-        assertThat(pool.state.demand(now).wanted()).isEqualTo(1);
+        assertThat(pool.state.tenure.demand(now).wanted()).isEqualTo(1);
         IntStream.range(0, 3).forEach(affinity -> cycle(pool, WRITE, affinity));
         List.of(attempt(pool, WRITE, 2), attempt(pool, WRITE, 1)).forEach(slot -> slot.release(null, now));
-        assertThat(pool.state.demand(now).wanted()).isEqualTo(2);
+        assertThat(pool.state.tenure.demand(now).wanted()).isEqualTo(2);
     }
 
     @Test

@@ -10,12 +10,8 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.DuplexChannel;
-import io.netty.channel.socket.SocketChannel;
-import io.netty.channel.unix.PeerCredentials;
 import java.io.IOException;
-import java.net.SocketAddress;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -41,30 +37,28 @@ public final class Link extends ChannelInboundHandlerAdapter {
         void failed(Throwable cause);
     }
 
-    private static final int HOLD_LIMIT = 64 * 1024;
     private static final int COPY_LIMIT = 8 * 1024;
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(5);
 
+    public final Ends ends;
+
     private final Channel channel;
+    private final Input input;
     private final Output output;
-    private final Pacing pacing = new Pacing();
+
     private final Holding holding;
     private final Runnable resumeTask = this::deliver;
     private volatile Loop loop;
     private @Nullable Reader reader;
-    private @Nullable TlsSession tls;
+
     private String tlsDescription = "";
-    private ByteBuf in = Unpooled.EMPTY_BUFFER;
-    private long connectNanos;
-    private long bytesReceived;
-    private int expected;
+
     private boolean flushScheduled;
-    private boolean reading = true;
-    private boolean pausing;
+
     private boolean moving;
     private boolean inactive;
     private boolean ended;
-    private boolean dropsInput;
+
     private boolean awaitsDrain;
 
     Link(Channel channel, Loop loop) {
@@ -72,6 +66,8 @@ public final class Link extends ChannelInboundHandlerAdapter {
         this.loop = loop;
         output = new Output(channel);
         holding = new Holding(loop.memory, () -> execute(this::evict));
+        input = new Input(this, channel);
+        ends = new Ends(channel);
     }
 
     public Loop loop() {
@@ -95,65 +91,17 @@ public final class Link extends ChannelInboundHandlerAdapter {
         });
     }
 
-    /** How long an outgoing connection took to make, which is one round trip or a little more. */
-    public long connectNanos() {
-        return connectNanos;
-    }
-
-    void connectedIn(long nanos) {
-        // The kernel's own figure leaves out how long the loop took to notice.
-        connectNanos = channel instanceof EpollSocketChannel epoll
-                ? TimeUnit.MICROSECONDS.toNanos(epoll.tcpInfo().rtt())
-                : nanos;
-    }
-
-    public SocketAddress remoteAddress() {
-        return channel.remoteAddress();
-    }
-
-    public SocketAddress localAddress() {
-        return channel.localAddress();
-    }
-
     /** The protocol and the cipher, or nothing on a plain connection. */
     public String tlsInfo() {
         return tlsDescription;
     }
 
-    /** The number of the system user at the other end of a Unix socket, or -1. */
-    public int peerUid() {
-        PeerCredentials peer = Kernel.peer(channel);
-        return peer == null ? -1 : peer.uid();
-    }
-
-    /** The process at the other end of a Unix socket, or 0. */
-    public int peerPid() {
-        PeerCredentials peer = Kernel.peer(channel);
-        return peer == null ? 0 : peer.pid();
-    }
-
-    public boolean isUnix() {
-        return !(channel instanceof SocketChannel);
-    }
-
     /** From here on both directions are encrypted, the unread input included. */
     void encrypt(TlsSession session, TlsPeer peer) {
-        tls = session;
+
         tlsDescription = peer.description();
         output.encrypt(session);
-        if (in.isReadable()) {
-            in = decrypt(session, in);
-            settleInput();
-        }
-    }
-
-    private ByteBuf decrypt(TlsSession session, ByteBuf records) {
-        ByteBuf plain = loop.buffers.take(channel.alloc(), records.readableBytes());
-        if (!session.decrypt(records, plain)) {
-            loop.execute(this::abort);
-        }
-        loop.buffers.recycle(records);
-        return plain;
+        input.decrypt(session);
     }
 
     /** Hands the link, and the input that is left, to a reader. */
@@ -164,7 +112,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     /** Offers the unread input again, later in this turn. */
     public void resume() {
-        if (in.isReadable() || inactive) {
+        if (hasInput() || inactive) {
             loop.execute(resumeTask);
         }
     }
@@ -172,7 +120,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     /** Says, during a read, that the reader cannot go on with less than this much input. Throws if that is too much. */
     public void expect(int bytes) {
         holding.requireRoomFor(bytes);
-        expected = bytes;
+        input.expect(bytes);
     }
 
     /** False once the peer is known to be gone, though input may remain. */
@@ -207,7 +155,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     /** How much input there has been, after decryption. */
     public long bytesReceived() {
-        return bytesReceived;
+        return input.total();
     }
 
     /** How much output the kernel has not taken yet. */
@@ -217,13 +165,13 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     /** The unread input, for use outside a read. Good until the end of the turn's current event. */
     public ByteBuf input() {
-        return in;
+        return input.bytes();
     }
 
     /** Drops input outside a read. */
     public void consume(int length) {
-        in.skipBytes(length);
-        settleInput();
+        input.bytes().skipBytes(length);
+        input.settle();
     }
 
     /** Sends a range of another link's input, by reference if it is large. */
@@ -256,7 +204,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
      * cuts short, and never read why, so what it still sends is taken and dropped.
      */
     public void closeGently() {
-        dropsInput = true;
+        input.dropFromNowOn();
         shutdownOutput();
         resume();
         loop.schedule(this::abort, LINGER_NANOS);
@@ -296,7 +244,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     }
 
     public boolean hasInput() {
-        return in.isReadable();
+        return input.bytes().isReadable();
     }
 
     /** Whether the caller's thread may use the link now. */
@@ -316,52 +264,14 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-        if (dropsInput) {
-            ((ByteBuf) message).release();
-            return;
+        if (input.receive((ByteBuf) message)) {
+            deliver();
         }
-        ByteBuf received = tls == null ? (ByteBuf) message : decrypt(tls, (ByteBuf) message);
-        bytesReceived += received.readableBytes();
-        if (!in.isReadable()) {
-            in.release();
-            in = received;
-        } else {
-            append(received);
-        }
-        deliver();
     }
 
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
-        if (pacing.isTrickle(bytesReceived) && reading && isHere() && Pacing.hasRoom(channel)) {
-            pause(true);
-            loop.schedule(() -> execute(() -> pause(false)), Pacing.PAUSE);
-        }
-    }
-
-    private void pause(boolean on) {
-        pausing = on;
-        settleInput();
-    }
-
-    /** Never moves bytes within a buffer, because slices of it may be on their way out. */
-    private void append(ByteBuf received) {
-        if (in.writableBytes() < received.readableBytes()) {
-            int needed = in.readableBytes() + received.readableBytes();
-            int doubled = (int) Math.min(2L * needed, Math.max(expected, HOLD_LIMIT) + (long) HOLD_LIMIT);
-            int capacity = Math.max(needed, doubled);
-            holding.set(Part.INPUT, capacity);
-            if (holding.isEvicted() && isHere()) {
-                received.release();
-                evict();
-                return;
-            }
-            ByteBuf larger = channel.alloc().ioBuffer(capacity).writeBytes(in);
-            in.release();
-            in = larger;
-        }
-        in.writeBytes(received);
-        received.release();
+        input.pace();
     }
 
     private void deliver() {
@@ -369,47 +279,29 @@ public final class Link extends ChannelInboundHandlerAdapter {
         if (!isHere() || ended || current == null) {
             return;
         }
-        expected = 0;
+        input.expect(0);
         try {
-            current.read(in);
+            current.read(input.bytes());
         } catch (RuntimeException | Error e) {
-            in.skipBytes(in.readableBytes());
+            input.bytes().skipBytes(input.bytes().readableBytes());
             current.failed(e);
         }
         if (inactive && current == reader && !moving) {
             end(current);
         } else {
-            settleInput();
+            input.settle();
         }
     }
 
-    @SuppressWarnings("ReferenceEquality") // Any empty buffer is equal to it.
-    private void settleInput() {
-        if (dropsInput) {
-            in.skipBytes(in.readableBytes());
-        }
-        int unread = in.readableBytes();
-        if (unread == 0 && in != Unpooled.EMPTY_BUFFER) {
-            loop.buffers.recycle(in);
-            in = Unpooled.EMPTY_BUFFER;
-        }
-        holding.set(Part.INPUT, in.capacity());
-        boolean wanted = !pausing && unread < Math.max(HOLD_LIMIT, expected);
-        if (wanted != reading) {
-            reading = wanted;
-            channel.config().setAutoRead(wanted);
-        }
-    }
-
-    private void evict() {
+    void evict() {
         if (ended) {
             return;
         }
-        if (!dropsInput && reader != null) {
+        if (!input.isDropped() && reader != null) {
             reader.failed(holding.reason());
         }
-        dropsInput = true;
-        settleInput();
+        input.dropFromNowOn();
+        input.settle();
         if (awaitsDrain) {
             abort();
         }
@@ -417,11 +309,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     private void end(Reader last) {
         ended = true;
-        in.release();
-        in = Unpooled.EMPTY_BUFFER;
-        if (tls != null) {
-            tls.free();
-        }
+        input.free();
         last.closed();
     }
 
@@ -453,7 +341,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     void flush() {
         flushScheduled = false;
-        pacing.wrote(bytesReceived);
+        input.answered();
         try {
             output.flush(loop.buffers);
             countOutput();

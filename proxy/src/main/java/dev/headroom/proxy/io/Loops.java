@@ -211,7 +211,7 @@ public final class Loops implements AutoCloseable {
         loop.eventLoop().register(channel);
         channel.connect(address).addListener(done -> {
             if (done.isSuccess()) {
-                link.connectedIn(System.nanoTime() - startedAt);
+                link.ends.connectedIn(System.nanoTime() - startedAt);
                 loop.execute(() -> connected.accept(link));
             } else {
                 channel.close();

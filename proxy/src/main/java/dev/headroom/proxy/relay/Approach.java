@@ -136,7 +136,7 @@ final class Approach {
         /** As in libpq, a Unix socket needs no TLS. */
         void start() {
             link.setReader(this);
-            if (options == null || link.isUnix()) {
+            if (options == null || link.ends.isUnix()) {
                 handOver(null);
             } else {
                 FrontendMessages.sslRequest(link.out());

@@ -72,8 +72,8 @@ public final class Exit {
     boolean admits(Link link) {
         Shutdown now = form;
         return now == null
-                || (now == Shutdown.WAIT_FOR_CLIENTS && !link.isUnix())
-                || (now == Shutdown.DRAIN && (!link.isUnix() || !hasPassed(GRACE, formSince)));
+                || (now == Shutdown.WAIT_FOR_CLIENTS && !link.ends.isUnix())
+                || (now == Shutdown.DRAIN && (!link.ends.isUnix() || !hasPassed(GRACE, formSince)));
     }
 
     private void finish() {

@@ -86,7 +86,7 @@ final class Handshake implements Link.Reader {
     }
 
     private @Nullable TlsContext tlsContext() {
-        return link.isUnix() ? null : relay.logins.tls().forClients();
+        return link.ends.isUnix() ? null : relay.logins.tls().forClients();
     }
 
     private void secureDirectly() {
@@ -138,7 +138,9 @@ final class Handshake implements Link.Reader {
     }
 
     private void start(StartupPacket packet) {
-        if (tls == null && !link.isUnix() && relay.config().clientTls().mode().atLeast(SslMode.REQUIRE)) {
+        if (tls == null
+                && !link.ends.isUnix()
+                && relay.config().clientTls().mode().atLeast(SslMode.REQUIRE)) {
             throw new ProtocolException(SqlState.INVALID_AUTHORIZATION, "SSL required");
         }
         if (packet.version() > StartupPacket.PROTOCOL_3_2
@@ -178,7 +180,7 @@ final class Handshake implements Link.Reader {
             if (relay.config().log().poolerErrors()) {
                 LOG.warn(
                         "client {} closing because: {}",
-                        Addresses.withPort(link.remoteAddress()),
+                        Addresses.withPort(link.ends.remoteAddress()),
                         Relay.printable(reason));
             }
             closed();

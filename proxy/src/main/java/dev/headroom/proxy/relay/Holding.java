@@ -35,7 +35,7 @@ public record Holding(TenantId tenant, long clientId, String user, String addres
                 backend.tenant.id,
                 client.seat.id,
                 client.seat.user,
-                Addresses.host(client.link.remoteAddress()),
+                Addresses.host(client.link.ends.remoteAddress()),
                 since(backend.usedAt()),
                 holder));
     }

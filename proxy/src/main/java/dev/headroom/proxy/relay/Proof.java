@@ -74,7 +74,7 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
         config = relay.config();
         rule = config.auth()
                 .ruleFor(new Arrival(
-                        link.remoteAddress() instanceof InetSocketAddress inet ? inet.getAddress() : null,
+                        link.ends.remoteAddress() instanceof InetSocketAddress inet ? inet.getAddress() : null,
                         tls != null,
                         seat.console ? Directory.CONSOLE : packet.database(),
                         packet.user(),
@@ -84,7 +84,7 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
     void start() {
         seat.occupy(this);
         link.setReader(this);
-        int uid = seat.console && packet.user().equals(Directory.CONSOLE) ? link.peerUid() : -1;
+        int uid = seat.console && packet.user().equals(Directory.CONSOLE) ? link.ends.peerUid() : -1;
         if (uid == -1) {
             guarded(this::findUser);
             return;
@@ -157,7 +157,7 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
             case TRUST, ANY -> decide(true, "\"trust\"");
             case CERT -> decide(admits(tls == null ? null : tls.commonName()), "certificate");
             case PEER -> {
-                int uid = link.peerUid();
+                int uid = link.ends.peerUid();
                 askSystem(() -> uid != -1 && admits(SystemUsers.name(uid)), admitted -> decide(admitted, "peer"));
             }
             case REJECT, HBA ->

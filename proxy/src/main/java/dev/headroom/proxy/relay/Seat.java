@@ -141,7 +141,8 @@ public final class Seat {
         if (!relay.config().clients().addHostToApplicationName()) {
             return asked;
         }
-        return (asked == null || asked.isEmpty() ? "app" : asked) + " - " + Addresses.withPort(link.remoteAddress());
+        return (asked == null || asked.isEmpty() ? "app" : asked) + " - "
+                + Addresses.withPort(link.ends.remoteAddress());
     }
 
     /** Where the latest configuration sends it, if anywhere. */
@@ -213,7 +214,7 @@ public final class Seat {
                 false,
                 Set.of(),
                 presence,
-                SocketView.Wire.of(link, link.peerPid()));
+                SocketView.Wire.of(link, link.ends.peerPid()));
     }
 
     /** Closes the connection, telling the client why if there is a reason. */
@@ -272,7 +273,7 @@ public final class Seat {
 
     @Override
     public String toString() {
-        return Relay.printable(
-                "client " + id + " (" + database + "/" + user + "@" + Addresses.withPort(link.remoteAddress()) + ")");
+        return Relay.printable("client " + id + " (" + database + "/" + user + "@"
+                + Addresses.withPort(link.ends.remoteAddress()) + ")");
     }
 }

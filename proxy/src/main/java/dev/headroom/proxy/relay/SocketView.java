@@ -40,8 +40,8 @@ public record SocketView(
         /** Called on the link's loop. */
         static Wire of(Link link, int pid) {
             return new Wire(
-                    link.remoteAddress(),
-                    link.localAddress(),
+                    link.ends.remoteAddress(),
+                    link.ends.localAddress(),
                     pid,
                     link.tlsInfo(),
                     link.input().readableBytes(),

@@ -149,14 +149,14 @@ final class Tenant implements Connector<Backend> {
             LOG.info(
                     "{} at {} new connection to server (from {}) tls={}",
                     name(backend),
-                    Addresses.withPort(backend.link.remoteAddress()),
-                    Addresses.withPort(backend.link.localAddress()),
+                    Addresses.withPort(backend.link.ends.remoteAddress()),
+                    Addresses.withPort(backend.link.ends.localAddress()),
                     Seat.tls(backend.link));
         }
         if (relay.fleet != null) {
             relay.fleet.uses(((Login) slot.key()).target().role());
         }
-        roundTrip = Math.min(roundTrip, backend.link.connectNanos());
+        roundTrip = Math.min(roundTrip, backend.link.ends.connectNanos());
         slot.opened(backend, System.nanoTime());
         dials.remove(slot);
         if (slot.connectionIfOpen() != backend) {
