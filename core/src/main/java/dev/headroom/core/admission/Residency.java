@@ -206,7 +206,7 @@ final class Residency<K, C> {
             Tenant tenant = candidates.remove();
             boolean unused = tenant.pool.state.tenure.idleNanos(now) >= Math.max(0, tenant.idleNanos + age);
             if (unused && !tenant.isWoken(now) && residents.contains(tenant)) {
-                tenant.tryUnload(now);
+                evictions += tenant.tryUnload(now) ? 1 : 0;
             }
         }
         if (residents.size() >= limits.maxResident()) {
