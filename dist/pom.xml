@@ -110,7 +110,7 @@
                 <data>
                   <type>directory</type>
                   <src>${dist.stage}</src>
-                  <includes>*.md,LICENSE,docs/**</includes>
+                  <includes>*.md,LICENSE,docs/**,monitoring/*</includes>
                   <mapper>
                     <type>perm</type>
                     <prefix>/usr/share/doc/headroom</prefix>

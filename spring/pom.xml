@@ -67,6 +67,11 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <!-- The driver's classes are annotated with these, and the compiler warns if it cannot find them. -->
     <dependency>
       <groupId>org.checkerframework</groupId>
@@ -77,6 +82,16 @@
     <dependency>
       <groupId>dev.headroom</groupId>
       <artifactId>headroom-embedded</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry</groupId>
+      <artifactId>opentelemetry-sdk-testing</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

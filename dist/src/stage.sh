@@ -21,7 +21,7 @@ mkdir -p "$stage/bin" "$stage/lib/native" target/native
 sed "s/@JAVA_VERSION@/$version/" src/bin/headroom >"$stage/bin/headroom"
 chmod 755 "$stage/bin/headroom"
 cp ../cli/src/main/sh/*.sh "$stage/lib"
-cp -R ../README.md ../CHANGELOG.md ../LICENSE ../docs "$stage"
+cp -R ../README.md ../CHANGELOG.md ../LICENSE ../docs ../monitoring "$stage"
 
 # Libraries would unpack their native parts at every start, which takes time and a writable directory.
 for jar in "$jars"/*.jar; do

@@ -2,6 +2,7 @@ package dev.headroom.contract;
 
 import dev.headroom.core.admission.Lane;
 import dev.headroom.core.admission.PoolStats;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
@@ -13,6 +14,9 @@ interface FrontEnd extends AutoCloseable {
 
     /** The loaded tenants. */
     Map<String, PoolStats> pools();
+
+    /** In Prometheus' text format. The proxy needs {@code http.listen} for it. */
+    String metrics() throws IOException;
 
     @Override
     void close();

@@ -3,7 +3,10 @@ package dev.headroom.contract;
 import dev.headroom.core.admission.Lane;
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.jdbc.Headroom;
+import dev.headroom.jdbc.HeadroomMetrics;
 import dev.headroom.jdbc.Tenant;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -30,6 +33,15 @@ class JdbcContractTest extends AdmissionContract {
             Map<String, PoolStats> pools = new HashMap<>();
             headroom.loadedTenants().forEach(tenant -> tenant.stats().ifPresent(it -> pools.put(tenant.name(), it)));
             return pools;
+        }
+
+        @Override
+        public String metrics() {
+            PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+            try (HeadroomMetrics metrics = new HeadroomMetrics(headroom)) {
+                metrics.bindTo(registry);
+                return registry.scrape();
+            }
         }
 
         @Override

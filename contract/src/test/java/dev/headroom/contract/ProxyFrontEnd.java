@@ -5,6 +5,10 @@ import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.config.Configuration;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -37,7 +41,10 @@ final class ProxyFrontEnd implements FrontEnd {
     @Override
     public Connection connect(String tenant, Lane lane) throws SQLException {
         Connection connection = DriverManager.getConnection(
-                "jdbc:postgresql://127.0.0.1:" + port() + "/" + tenant + "?assumeMinServerVersion=14", user, null);
+                "jdbc:postgresql://127.0.0.1:" + port() + "/" + URLEncoder.encode(tenant, StandardCharsets.UTF_8)
+                        + "?assumeMinServerVersion=14",
+                user,
+                null);
         connection.setReadOnly(lane == Lane.READ);
         return connection;
     }
@@ -45,6 +52,14 @@ final class ProxyFrontEnd implements FrontEnd {
     @Override
     public Map<String, PoolStats> pools() {
         return proxy.pools();
+    }
+
+    @Override
+    public String metrics() throws IOException {
+        URI page = URI.create("http://127.0.0.1:" + proxy.httpAddress().getPort() + "/metrics");
+        try (InputStream body = page.toURL().openStream()) {
+            return new String(body.readAllBytes(), StandardCharsets.UTF_8);
+        }
     }
 
     @Override

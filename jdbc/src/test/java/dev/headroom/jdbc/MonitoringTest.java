@@ -28,6 +28,7 @@ import java.sql.SQLException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -69,6 +70,7 @@ class MonitoringTest {
     }
 
     @Test
+    @Tag("external")
     void theSpanOfARefusalNamesTheLimit() throws SQLException {
         Headroom pools = stage.open(SIZE + 1);
         HeadroomTracing.install(pools, telemetry);

@@ -2,6 +2,10 @@ package dev.headroom.spring;
 
 import dev.headroom.jdbc.Headroom;
 import dev.headroom.jdbc.HeadroomMetrics;
+import dev.headroom.jdbc.HeadroomTracing;
+import io.opentelemetry.api.OpenTelemetry;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -11,7 +15,7 @@ import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
-/** Meters, and a {@code db} health indicator in place of Boot's, which would call a full pool down. */
+/** Meters, spans, and a {@code db} health indicator in place of Boot's, which would call a full pool down. */
 @AutoConfiguration(
         after = HeadroomAutoConfiguration.class,
         beforeName = {
@@ -33,6 +37,23 @@ public final class HeadroomActuatorAutoConfiguration {
         @Bean
         HeadroomMetrics headroomMetrics(Headroom pools) {
             return new HeadroomMetrics(pools);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.opentelemetry.api.OpenTelemetry")
+    static class Spans {
+        /** Late, since an exporter's own beans may need the database. */
+        @Bean
+        SmartInitializingSingleton headroomTracing(Headroom pools, ObjectProvider<OpenTelemetry> telemetry) {
+            return () -> {
+                OpenTelemetry bean = telemetry.getIfUnique();
+                if (bean == null) {
+                    HeadroomTracing.install(pools);
+                } else {
+                    HeadroomTracing.install(pools, bean);
+                }
+            };
         }
     }
 

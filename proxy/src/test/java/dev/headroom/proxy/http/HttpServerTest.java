@@ -7,6 +7,7 @@ import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.config.Configuration;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.rig.Http;
+import dev.headroom.proxy.rig.Postgres;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -24,9 +25,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A request that has passed the gate gets a 404 here. No database is needed. */
+/** A request that has passed the gate gets a 404 here. */
 class HttpServerTest {
-    private static final String URL = "postgres://app:app@127.0.0.1/app";
+    private static final String URL = "postgres://postgres:unused@127.0.0.1:" + Postgres.port() + "/postgres";
     private static final String LOGIN = Http.basic("headroom:pä:ss");
 
     private static Proxy proxy;

@@ -1,6 +1,7 @@
 package dev.headroom.proxy.rig;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.http.HttpResponseEncoder;
 import io.netty.util.ResourceLeakDetector;
 import io.netty.util.ResourceLeakTracker;
 import java.util.List;
@@ -24,6 +25,8 @@ public final class Buffers<T> extends ResourceLeakDetector<T> {
 
     /** Follows every buffer that is allocated from now on. */
     static void watch() {
+        // Loading this class allocates constants, which are never released.
+        new HttpResponseEncoder();
         LIVE.clear();
         setLevel(Level.PARANOID);
     }
