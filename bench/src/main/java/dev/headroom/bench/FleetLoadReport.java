@@ -1,24 +1,37 @@
 package dev.headroom.bench;
 
+import dev.headroom.core.fleet.FleetBudget;
+import dev.headroom.core.fleet.Membership;
+import dev.headroom.core.fleet.Pace;
+import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.embedded.EmbeddedServer;
-import dev.headroom.jdbc.Headroom;
+import dev.headroom.fleet.Board;
+import dev.headroom.fleet.ControlConnection;
+import dev.headroom.jdbc.internal.session.Address;
+import dev.headroom.jdbc.internal.session.DriverControl;
 import java.io.IOException;
-import java.sql.Connection;
-import java.sql.ResultSet;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
-/** What coordination costs the server. The instances are idle JDBC pools in this process, with two connections each. */
+/**
+ * What coordination costs the server. One thread stands in for every instance: it runs their rounds in turn, on real
+ * control connections and at the pace of a fleet at rest. Each instance also has idle backends, which a round must count.
+ */
 final class FleetLoadReport implements Report {
-    private static final String OURS = " FROM pg_stat_activity WHERE usename = '" + Login.TRUST.role() + "'";
-    private static final String ROUNDS =
-            "SELECT xact_commit FROM pg_stat_database WHERE datname = '" + Rig.DATABASE + "'";
-    private static final int SETTLING_SECONDS = 120;
+    private static final List<Integer> SIZES = List.of(10, 100, 500);
+    private static final int BACKENDS_EACH = 3;
+    private static final int ROUNDS = 500;
+
+    private record Instance(Board board, ControlConnection control, Membership membership) {
+        void round() throws IOException {
+            board.exchange(control, membership.notice(System.nanoTime()));
+        }
+    }
 
     @Override
     public String name() {
@@ -34,77 +47,66 @@ final class FleetLoadReport implements Report {
                 "Rounds/s",
                 "CPU for a round, ms",
                 "% of a core");
-        List<Headroom> fleet = new ArrayList<>();
-        try (EmbeddedServer server = FleetReport.startServer(rig, 500);
-                Connection admin = server.connect("postgres")) {
+        List<Instance> fleet = new ArrayList<>();
+        List<ControlConnection> all = new ArrayList<>();
+        int most = SIZES.get(SIZES.size() - 1) * (1 + BACKENDS_EACH);
+        try (EmbeddedServer server = FleetReport.startServer(rig, most + 10)) {
+            Address address =
+                    Address.of(DriverUrl.of(FleetReport.url(server)), Map.of()).orElseThrow();
             try {
-                for (int size : List.of(10, 50, 100)) {
+                for (int size : SIZES) {
                     while (fleet.size() < size) {
-                        fleet.add(start(server));
-                        TimeUnit.MILLISECONDS.sleep(20);
+                        fleet.add(join(address, all));
                     }
-                    table.row(atRest(admin, size, rig.options().seconds));
+                    table.row(atRest(fleet, all.size()));
                 }
             } finally {
-                fleet.parallelStream().forEach(Headroom::close);
+                all.forEach(ControlConnection::close);
             }
         }
         return table;
     }
 
-    private static Headroom start(EmbeddedServer server) {
-        return Headroom.builder()
-                .environment(Map.of())
-                .url(FleetReport.url(server))
-                .set("fleet.budget", "auto")
-                .set("tenancy.default_tenant.min_connections", 2)
-                .build();
+    private static Instance join(Address address, List<ControlConnection> all) throws IOException, SQLException {
+        for (int i = 0; i < BACKENDS_EACH; i++) {
+            all.add(new DriverControl(address, "idle"));
+        }
+        var board = new Board("load");
+        var control = new DriverControl(address, board.applicationName());
+        all.add(control);
+        board.setUp(control);
+        return new Instance(board, control, new Membership(FleetBudget.AUTO, all.size()));
     }
 
-    private static String[] atRest(Connection admin, int size, int seconds)
-            throws SQLException, InterruptedException, IOException {
-        for (int waited = 0; numbers(admin, "SELECT count(*)" + OURS).get(0) < 3L * size; waited++) {
-            if (waited == SETTLING_SECONDS) {
-                throw new IOException("a fleet of " + size + " did not get its connections");
-            }
-            TimeUnit.SECONDS.sleep(1);
+    private static String[] atRest(List<Instance> fleet, int connections) throws IOException, InterruptedException {
+        // The first round of each posts its notice, and plans its statements.
+        for (Instance instance : fleet) {
+            instance.round();
         }
-        TimeUnit.SECONDS.sleep(4);
-        List<Long> pids = numbers(admin, "SELECT pid" + OURS + " AND application_name ~ '^fleet-'");
-        long roundsBefore = numbers(admin, ROUNDS).get(0);
-        Duration cpuBefore = cpuTime(pids);
+        long interval = Pace.round(fleet.size()) / fleet.size();
+        long cpuBefore = cpuNanos(fleet);
         long began = System.nanoTime();
-        TimeUnit.SECONDS.sleep(seconds);
-        long rounds = numbers(admin, ROUNDS).get(0) - roundsBefore;
-        double cpuMillis = cpuTime(pids).minus(cpuBefore).toNanos() / 1e6;
-        double elapsed = (System.nanoTime() - began) / 1e9;
+        for (int round = 0; round < ROUNDS; round++) {
+            TimeUnit.NANOSECONDS.sleep(began + round * interval - System.nanoTime());
+            fleet.get(round % fleet.size()).round();
+        }
+        double each = (double) (cpuNanos(fleet) - cpuBefore) / ROUNDS;
         return new String[] {
-            Table.number(size),
-            Table.number(3.0 * size),
-            Table.number(rounds / elapsed),
-            Table.number(cpuMillis / rounds),
-            Table.number(cpuMillis / elapsed / 10)
+            Table.number(fleet.size()),
+            Table.number(connections),
+            Table.number(1e9 / (double) interval),
+            Table.number(each / 1e6),
+            Table.number(100 * each / (double) interval)
         };
     }
 
-    private static Duration cpuTime(List<Long> pids) throws IOException {
-        Duration total = Duration.ZERO;
-        for (long pid : pids) {
-            total = total.plus(ProcessHandle.of(pid)
-                    .flatMap(process -> process.info().totalCpuDuration())
-                    .orElseThrow(() -> new IOException("a control connection ended during the run")));
+    /** From Linux's scheduler, since the usual count of a process's time is in hundredths of a second. */
+    private static long cpuNanos(List<Instance> fleet) throws IOException {
+        long total = 0;
+        for (Instance instance : fleet) {
+            String times = Files.readString(Path.of("/proc/" + instance.control.pid() + "/schedstat"));
+            total += Long.parseLong(times.substring(0, times.indexOf(' ')));
         }
         return total;
-    }
-
-    private static List<Long> numbers(Connection admin, String sql) throws SQLException {
-        List<Long> numbers = new ArrayList<>();
-        try (Statement statement = admin.createStatement();
-                ResultSet rows = statement.executeQuery(sql)) {
-            while (rows.next()) {
-                numbers.add(rows.getLong(1));
-            }
-        }
-        return numbers;
     }
 }

@@ -15,8 +15,14 @@ import org.jspecify.annotations.Nullable;
  * pg_stat_activity shows it, and each connection's role, to any role in any database. It takes no lock, and is gone
  * with its connection.
  */
-final class Board {
-    /** Whatever the role's own settings are, these statements must run, and the server must notice a lost peer. */
+public final class Board {
+    /**
+     * Whatever the role's own settings are, these statements must run, and the server must notice a lost peer.
+     *
+     * <p>The count uses the functions behind pg_stat_activity, since the view's cost grows with the square of the
+     * connections. Parallel workers take no connection's place, and are told by having no port, which only their own role
+     * may see.
+     */
     private static final String SET_UP = """
             SET search_path = pg_catalog;
             SELECT 'set', set_config(name, value, false)
@@ -29,11 +35,13 @@ final class Board {
               SELECT 'member', pid, usename, application_name FROM pg_stat_activity
               WHERE left(application_name, %s) = '%s';
             PREPARE roles AS
-              SELECT 'role', usename, count(*), count(*) FILTER (WHERE datname = current_database())
-              FROM pg_stat_activity
-              WHERE usesysid IS NOT NULL AND datid IS NOT NULL
-                AND coalesce(backend_type, 'client backend') IN ('client backend', 'walsender')
-              GROUP BY usename;
+              SELECT 'role', pg_get_userbyid(role), count(*), count(*) FILTER (WHERE database = (
+                  SELECT oid FROM pg_database WHERE datname = current_database()))
+              FROM (SELECT id, pg_stat_get_backend_userid(id), pg_stat_get_backend_dbid(id)
+                    FROM pg_stat_get_backend_idset() id OFFSET 0) backends (id, role, database)
+              WHERE role <> 0 AND database <> 0
+                AND (pg_stat_get_backend_client_port(id) IS NOT NULL OR NOT pg_has_role(role, 'USAGE'))
+              GROUP BY role;
             PREPARE limits AS
               SELECT 'limits', current_setting('max_connections')::int - (
                   SELECT sum(nullif(current_setting(name, true), '')::int)
@@ -58,17 +66,17 @@ final class Board {
 
     private @Nullable Identity self;
 
-    Board(String fleetName) {
+    public Board(String fleetName) {
         prefix = "fleet-%07x ".formatted(fleetName.hashCode() & 0xfff_ffff);
     }
 
     /** What a control connection logs in with, so that it is seen as a member from the first moment. */
-    String applicationName() {
+    public String applicationName() {
         return prefix + "joining";
     }
 
     /** Readies a new connection, and ends this instance's last one, which a server that was cut off may still hold. */
-    void setUp(ControlConnection connection) throws IOException {
+    public void setUp(ControlConnection connection) throws IOException {
         Identity earlier = self;
         String sql = SET_UP.formatted(prefix.length(), prefix);
         if (earlier != null) {
@@ -85,7 +93,7 @@ final class Board {
     }
 
     /** Posts a notice, then reads the others, then counts the connections. */
-    Sighting exchange(ControlConnection connection, Notice notice) throws IOException {
+    public Sighting exchange(ControlConnection connection, Notice notice) throws IOException {
         List<Sighting.Member> members = new ArrayList<>();
         List<Sighting.Role> roles = new ArrayList<>();
         Sighting.Limits limits = null;

@@ -6,8 +6,11 @@ import java.util.List;
 
 /** A blocking connection to PostgreSQL, in autocommit and UTF-8. One thread uses it. */
 public interface ControlConnection extends AutoCloseable {
-    /** How long to wait for any reply before the connection counts as lost. */
-    Duration PATIENCE = Duration.ofSeconds(5);
+    /**
+     * How long to wait for any reply before the connection counts as lost. The server gives up first, so an instance that
+     * was cut off does not come back to hold two.
+     */
+    Duration PATIENCE = Duration.ofSeconds(7);
 
     /** Opens one as the front end opens any other, with its TLS settings and current credentials. */
     @FunctionalInterface
@@ -20,6 +23,9 @@ public interface ControlConnection extends AutoCloseable {
 
     /** Sends several statements at once, and returns the rows of all of them as text. A null becomes empty. */
     List<List<String>> query(String sql) throws IOException;
+
+    /** Idles for about this long, or fails as soon as the server ends the connection. */
+    void idle(Duration time) throws IOException;
 
     /** Waits a moment for the server to let it go. */
     @Override

@@ -9,6 +9,7 @@ import dev.headroom.core.fleet.Standing;
 import dev.headroom.core.settings.FleetSettings;
 import dev.headroom.core.settings.Settings;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
@@ -25,6 +26,9 @@ public final class Fleet implements AutoCloseable {
 
     /** A server that does not answer must not hold up a shutdown. */
     private static final long PARTING_MILLIS = 1000;
+
+    private static final Duration FAREWELL = Duration.ofMillis(800);
+    private static final Duration BETWEEN_FAREWELLS = Duration.ofMillis(50);
 
     private final Membership membership;
     private final Board board;
@@ -114,7 +118,7 @@ public final class Fleet implements AutoCloseable {
         membership.joined(System.nanoTime());
         while (!closed) {
             if (!membership.isDue(System.nanoTime())) {
-                LockSupport.parkNanos(Admission.TICK.toNanos());
+                connection.idle(Admission.TICK);
                 continue;
             }
             Sighting sighting = board.exchange(connection, membership.notice(System.nanoTime()));
@@ -126,6 +130,18 @@ public final class Fleet implements AutoCloseable {
             if (latest.state() == Standing.State.NO_ROOM) {
                 return;
             }
+        }
+        takeLeave(connection);
+    }
+
+    /** If the others do not hear it in time, they keep room for its return, as after a crash. */
+    private void takeLeave(ControlConnection connection) throws IOException {
+        membership.leave();
+        long deadline = System.nanoTime() + FAREWELL.toNanos();
+        while (!membership.hasBeenHeard(
+                        board.exchange(connection, membership.notice(System.nanoTime())), System.nanoTime())
+                && deadline - System.nanoTime() > 0) {
+            connection.idle(BETWEEN_FAREWELLS);
         }
     }
 }

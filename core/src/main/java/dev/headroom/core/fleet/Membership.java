@@ -3,6 +3,7 @@ package dev.headroom.core.fleet;
 import dev.headroom.core.admission.Budget;
 import dev.headroom.core.admission.Budget.Shortage;
 import dev.headroom.core.admission.Refusal;
+import dev.headroom.core.fleet.Notice.Stage;
 import dev.headroom.core.fleet.Quota.Books;
 import dev.headroom.core.fleet.Standing.State;
 import java.time.Duration;
@@ -40,6 +41,8 @@ public final class Membership {
     private final Quota quota = new Quota(new Shortage(
             Refusal.Kind.UNREACHABLE, "this instance has yet to join the fleet", "check the server", null));
     private final Peers peers = new Peers();
+    private final Roles roles = new Roles();
+    private final Proposal proposal = new Proposal();
     private final RecentMax divisible = new RecentMax(SMOOTHING);
     private final RecentMax obtained = new RecentMax(SMOOTHING);
     private final Set<String> ownRoles = ConcurrentHashMap.newKeySet();
@@ -48,6 +51,8 @@ public final class Membership {
 
     private long joinedAt;
     private boolean served;
+    private boolean leaving;
+    private @Nullable Long farewellAt;
     private int instances;
     private int ownBudget;
     private int strays;
@@ -56,7 +61,6 @@ public final class Membership {
     private int free;
     private Notice published = Notice.ARRIVING;
     private int connectionsPublished;
-    private int proposal;
     private long noticeAt;
     private long roundEndedAt;
     private long pause;
@@ -81,7 +85,9 @@ public final class Membership {
 
     /** A new control connection is open. */
     public void joined(long now) {
-        peers.rejoined(now);
+        peers.joined(now);
+        roles.joined();
+        proposal.withdraw();
         joinedAt = now;
         served = false;
         target = 0;
@@ -108,46 +114,49 @@ public final class Membership {
     /** Starts a round. */
     public Notice notice(long now) {
         Books books = quota.books();
-        proposal = Math.max(0, Math.min(target - books.places(), free + closedSinceNotice(books)));
+        int proposed = proposal.post(target - books.places(), free + closedSinceNotice(books));
         connectionsPublished = books.connections();
         noticeAt = now;
-        List<String> roles = List.copyOf(ownRoles);
-        roles.forEach(peers::addRole);
+        List<String> own = List.copyOf(ownRoles);
+        own.forEach(roles::add);
         published = new Notice(
                 (published.beat() + 1) % Notice.BEATS,
-                setting.isAuto() ? Math.min(Notice.MOST, ownBudget) : setting.connections(),
+                setting.isAuto() ? Math.min(Notice.LARGEST_BUDGET, ownBudget) : setting.connections(),
                 setting.isAuto(),
-                !served || isSettling(now),
+                leaving ? Stage.LEAVING : !served || isSettling(now) ? Stage.NEW : Stage.SETTLED,
                 books.open(),
-                books.dialling() + books.permits() + proposal,
+                books.dialling() + books.permits() + proposed,
                 Math.min(Notice.MOST, books.wanted()),
                 useful(books),
                 Math.min(Notice.MOST, strays),
-                roles.isEmpty() ? 0 : roles.get(random.nextInt(roles.size())).hashCode());
+                Math.min(Notice.MOST, peers.size()),
+                own.isEmpty() ? 0 : own.get(random.nextInt(own.size())).hashCode());
         return published;
     }
 
     /** Ends a round. */
     public Standing observe(Sighting sighting, long now) {
-        peers.update(sighting, now);
-        Survey survey = Survey.of(sighting, setting, peers, now);
         instances = sighting.members().size();
+        peers.update(sighting, now);
+        roles.update(sighting, peers, free, now);
+        Survey survey = Survey.of(sighting, setting, peers, roles, now);
         ownBudget = survey.own();
-        strays = survey.strays();
+        strays = survey.strays() + roles.presumed();
         int places = divisible.with(survey.forMembers(), now);
         int seats = Division.seats(Math.max(places, survey.forMembersAtMost()));
         Division division = Division.of(sighting, places, seats, peers, now);
+        int share = division.shareOf(sighting.self());
         contended = division.contended();
-        target = isSettling(now) ? Math.min(Division.FLOOR, division.share()) : division.share();
+        target = isSettling(now) ? Math.min(Division.FLOOR, share) : share;
 
-        int granted = settleProposal(survey, division);
+        int fitting = settleProposal(survey, division);
         Books books = quota.books();
-        quota.setLimit(Math.min(division.share(), obtained.with(books.places(), now)));
-        schedule(books, granted, now);
+        quota.setLimit(Math.min(share, obtained.with(books.places(), now)));
+        schedule(books, fitting, now);
 
         State state = books.places() > 0
                 ? State.SERVING
-                : division.seated() && survey.connections() <= survey.highest() ? State.WAITING : State.NO_ROOM;
+                : share > 0 && survey.connections() <= survey.highest() ? State.WAITING : State.NO_ROOM;
         if (state == State.SERVING) {
             served = true;
             retry = FIRST_RETRY;
@@ -160,13 +169,30 @@ public final class Membership {
                 survey.disputed(),
                 survey.connections(),
                 survey.certainStrays(),
-                division.share(),
+                share,
                 division.work(),
-                sighting.members().stream()
-                        .mapToInt(member -> member.notice().wanted())
-                        .sum());
+                division.instances(sighting));
         quota.explain(standing.asShortage());
         return standing;
+    }
+
+    /** Makes its notices say that it is shutting down. No round but those of {@link #hasBeenHeard} may follow. */
+    public void leave() {
+        leaving = true;
+        target = 0;
+        quota.trimTo(0);
+    }
+
+    /** Ends a round after {@link #leave}. Until it says so, the others would take a close for a crash. */
+    public boolean hasBeenHeard(Sighting sighting, long now) {
+        peers.update(sighting, now);
+        long since = farewellAt == null ? now : farewellAt;
+        farewellAt = since;
+        // An instance reads the notices straight after it posts its own.
+        return sighting.members().stream()
+                .allMatch(member -> member.notice().stage() == Stage.LEAVING
+                        || peers.isSilent(member, now)
+                        || peers.hasSpokenSince(member, since));
     }
 
     /** The control connection has failed, or could not be opened. Returns the nanoseconds to wait before another. */
@@ -185,37 +211,38 @@ public final class Membership {
         return backOff(LONGEST_RETRY_FOR_ROOM);
     }
 
-    /** Turns what fits of the proposal into permits, and returns how many that is. */
+    /** Turns what it can of the proposal into permits, and returns how much of it fits. */
     private int settleProposal(Survey survey, Division division) {
-        int clear = survey.clear() - peers.permitsOfVanished() + proposal;
+        int had = published.places() - proposal.posted();
+        int clear = survey.clear() + proposal.posted();
         int available = clear - division.room();
-        if (published.places() == proposal && clear > division.roomOwed()) {
+        if (had == 0 && clear > division.roomOwed()) {
             available = Math.max(1, available);
         }
-        int granted = Math.max(0, Math.min(proposal, available));
-        free = Math.max(0, available - granted);
+        int fitting = Math.max(0, Math.min(proposal.posted(), available));
+        free = Math.max(0, available - fitting);
+        int granted = proposal.settle(fitting, Math.max(0, Division.FLOOR - had), peers.doubtUntil(), noticeAt);
         quota.renew(granted + Math.min(0, clear), noticeAt);
         quota.trimTo(target);
-        return granted;
+        return fitting;
     }
 
-    private void schedule(Books books, int granted, long now) {
+    private void schedule(Books books, int fitting, long now) {
         boolean lacking = books.places() < target;
         // A proposal that failed stands in others' way until it is withdrawn.
-        boolean atOnce = granted < proposal || (lacking && free > 0 && proposal == 0);
+        boolean atOnce = fitting < proposal.posted() || (lacking && free > 0 && proposal.posted() == 0);
         long round = Pace.round(instances);
         boolean returning = contended && books.places() < published.places();
         pause = atOnce ? 0 : jitter(returning ? Pace.hurried(instances) : round);
         // While it is short of its share and gets nowhere, it looks ever less often.
-        pauseWhenShort = lacking && granted == 0
+        pauseWhenShort = lacking && (fitting == 0 || proposal.isHeld())
                 ? Math.min(round, Math.max(Pace.hurried(instances), pauseWhenShort * 3 / 2))
                 : 0;
         roundEndedAt = now;
     }
 
-    /** Until the permits of any instance that vanished before it came have lapsed, it keeps to the floor. */
     private boolean isSettling(long now) {
-        return now - joinedAt < Pace.PERMIT;
+        return now - joinedAt < Pace.settling(instances);
     }
 
     private int closedSinceNotice(Books books) {

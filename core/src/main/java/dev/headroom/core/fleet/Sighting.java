@@ -10,6 +10,11 @@ import java.util.List;
  * @param roles every role that has a connection
  */
 public record Sighting(int self, List<Member> members, List<Role> roles, Limits limits) {
+    /** The connections that the members say they have, control connections included. */
+    int reported() {
+        return members.stream().mapToInt(member -> 1 + member.notice.open()).sum();
+    }
+
     /** A control connection, and the role that it is logged in as. */
     public record Member(int pid, String role, Notice notice) {}
 

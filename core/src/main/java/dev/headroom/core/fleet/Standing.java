@@ -2,6 +2,7 @@ package dev.headroom.core.fleet;
 
 import dev.headroom.core.admission.Budget.Shortage;
 import dev.headroom.core.admission.Refusal;
+import java.util.List;
 
 /**
  * Where one instance stood in the fleet at its last sighting.
@@ -13,7 +14,7 @@ import dev.headroom.core.admission.Refusal;
  * @param strays connections of the fleet's roles that belong to no instance
  * @param share the connections that this instance should have, less its control connection
  * @param work the places that the instances share for requests
- * @param wanted how many of those their recent peaks add up to
+ * @param members every instance, in order of process id
  */
 public record Standing(
         State state,
@@ -25,7 +26,10 @@ public record Standing(
         int strays,
         int share,
         int work,
-        int wanted) {
+        List<Instance> members) {
+    /** One instance, by its control connection's process id. One that there is no room for has a share of zero. */
+    public record Instance(int pid, boolean self, int open, int wanted, int share) {}
+
     public enum State {
         /** It holds a connection or a permit for one. */
         SERVING,
@@ -33,6 +37,11 @@ public record Standing(
         WAITING,
         /** It must close its control connection at once. */
         NO_ROOM
+    }
+
+    /** How many connections the instances' recent peaks add up to. */
+    public int wanted() {
+        return members.stream().mapToInt(Instance::wanted).sum();
     }
 
     public String describe() {

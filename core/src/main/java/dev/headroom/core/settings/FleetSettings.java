@@ -6,7 +6,7 @@ import dev.headroom.core.settings.ValueType.Form;
 
 /** The settings of the budget that instances share. */
 public final class FleetSettings {
-    private static final ValueType<Integer> NUMBER = ValueTypes.integer(FleetBudget.SMALLEST, Notice.MOST)
+    private static final ValueType<Integer> NUMBER = ValueTypes.integer(FleetBudget.SMALLEST, Notice.LARGEST_BUDGET)
             .or("auto", FleetBudget.AUTO.connections(), "what the server can spare");
 
     public static final Setting<FleetBudget> BUDGET = Setting.of(

@@ -37,23 +37,36 @@ class FleetSimulationTest {
     }
 
     private static void endure(World world, int size) {
-        world.start(size, 30);
-        world.run(6000);
+        start(world, size);
+        world.run(6000 + 2 * Pace.round(size) / MS);
         suffer(world, size, 8000);
-        // The room is for a fleet that doubles, or for those that are cut off to come back, not for both at once.
-        world.run(13_000);
-        world.start(size, 30);
+        List<Instance> old = List.copyOf(world.instances);
+        start(world, size);
         suffer(world, size, 15_000);
+        old.stream().filter(world.instances::contains).forEach(Instance::shutDown);
+        world.run(1000);
+        suffer(world, size, 8000);
+        start(world, 2 * size - world.instances.size());
+        suffer(world, size, 4000);
         world.restartServer(world.random.nextLong(3000 * MS));
         suffer(world, size, 8000);
         world.instances.subList(0, size).forEach(instance -> instance.cutOff(9000 * MS));
         world.instances.forEach(instance -> instance.demand = 30);
-        world.run(25_000);
+        world.run(25_000 + 4 * Pace.round(2 * size) / MS);
 
         var working = world.instances.stream().mapToInt(Instance::working).summaryStatistics();
         assertThat(working.getMax() - working.getMin()).as("unfairness").isLessThanOrEqualTo(2);
-        int forWork = world.cap - 4 * size - Math.max(1, world.cap / 20);
+        // A dead machine and its replacement may both be remembered.
+        int forWork = world.cap - 4 * size - 2 - Math.max(1, world.cap / 20);
         assertThat(world.working()).isGreaterThanOrEqualTo(forWork * 9 / 10 - 1);
+    }
+
+    /** Half of them have a role that no other instance uses. */
+    private static void start(World world, int count) {
+        for (Instance instance : world.start(count, 30)) {
+            instance.role = world.random.nextBoolean() ? World.ROLE : "role " + world.random.nextInt();
+            instance.connectTime = world.random.nextLong(100 * MS);
+        }
     }
 
     private static void suffer(World world, int faults, long millis) {
@@ -69,7 +82,7 @@ class FleetSimulationTest {
         switch (world.random.nextInt(4)) {
             case 0 -> {
                 victim.crash(5000 * MS);
-                world.start(1, 30);
+                start(world, 1);
             }
             case 1 -> victim.freeze(world.random.nextLong(8000 * MS));
             case 2 -> victim.cutOff(world.random.nextLong(10_000 * MS));

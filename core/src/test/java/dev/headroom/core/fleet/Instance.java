@@ -12,12 +12,13 @@ final class Instance {
     /** How long the server takes to notice a peer that is cut off, and the instance to give up on a reply. */
     private static final long KEEPALIVE = 6000 * MS;
 
-    private static final long REPLY_TIMEOUT = 5000 * MS;
+    private static final long REPLY_TIMEOUT = 7000 * MS;
 
     final Membership membership;
-    String role = "app";
+    String role = World.ROLE;
     int demand;
     long longestTransaction = 50 * MS;
+    long connectTime = 3 * MS;
     Standing standing;
     int timesTurnedAway;
 
@@ -27,15 +28,16 @@ final class Instance {
     private Backend control;
     private int dialling;
     private int closing;
+    private long joinedAt;
     private long thawsAt;
     private long healsAt;
     private boolean dead;
+    private Long leavesBy;
 
     Instance(World world, FleetBudget setting, int demand) {
         this.world = world;
         this.demand = demand;
         membership = new Membership(setting, world.random.nextLong());
-        membership.uses(role);
         budget = membership.budget();
         thawsAt = world.now;
         healsAt = world.now;
@@ -47,19 +49,35 @@ final class Instance {
         return (int) open.stream().filter(Backend::isAlive).count();
     }
 
-    boolean hasControlConnection() {
-        return control != null && control.isAlive();
+    int dialling() {
+        return dialling;
+    }
+
+    boolean hasWatchedSince(long time) {
+        return control != null && control.isAlive() && time - joinedAt > 0 && time - thawsAt > 0 && time - healsAt > 0;
     }
 
     /** Backends that are running a statement outlive it by up to this long. */
     void crash(long lingerNanos) {
         dead = true;
         world.instances.remove(this);
+        open.forEach(backend -> backend.orphanedAt = world.now);
         if (!isCutOff()) {
             loseControl();
             open.forEach(backend -> world.after(world.random.nextLong(lingerNanos), backend::end));
         } else {
             world.after(KEEPALIVE, this::dropAll);
+        }
+    }
+
+    /** Closes its connections, and says that it is leaving, for as long as a real one would wait to be heard. */
+    void shutDown() {
+        world.instances.remove(this);
+        demand = 0;
+        if (open.size() + dialling > 0) {
+            later(20 * MS, this::shutDown);
+        } else {
+            leavesBy = world.now + 800 * MS;
         }
     }
 
@@ -74,7 +92,7 @@ final class Instance {
         }
     }
 
-    /** The server ends the control connection, which the instance finds out at its next round. */
+    /** The server ends the control connection, which the instance finds out within a tick. */
     void loseControl() {
         if (control != null) {
             control.end();
@@ -102,22 +120,34 @@ final class Instance {
     }
 
     private void join() {
+        if (leavesBy != null) {
+            crash(MS);
+            return;
+        }
         if (isCutOff() || !world.up) {
             later(membership.lost(null), this::join);
             return;
         }
         Backend earlier = control;
-        control = world.new Backend("control");
+        control = world.new Backend(World.ROLE);
         control.publish(Notice.ARRIVING);
         if (earlier != null) {
             earlier.end();
         }
+        joinedAt = world.now;
         membership.joined(world.now);
         later(world.latency(), this::poll);
     }
 
     private void poll() {
-        if (!membership.isDue(world.now)) {
+        if (!control.isAlive() && !isCutOff()) {
+            later(membership.lost(null), this::join);
+            return;
+        }
+        boolean parting = leavesBy != null;
+        if (parting) {
+            membership.leave();
+        } else if (!membership.isDue(world.now)) {
             later(20 * MS, this::poll);
             return;
         }
@@ -129,7 +159,7 @@ final class Instance {
                 List<Sighting.Member> members = List.copyOf(world.controls.values());
                 onServer(() -> {
                     Sighting sighting = new Sighting(control.pid, members, world.roles(), world.limits);
-                    later(world.latency(), () -> observe(sighting));
+                    later(world.latency(), parting ? () -> part(sighting) : () -> observe(sighting));
                 });
             });
         });
@@ -138,7 +168,9 @@ final class Instance {
     /** Other instances get a turn between the steps of a round. */
     private void onServer(Runnable step) {
         world.after(world.latency(), () -> {
-            if (isCutOff() || !control.isAlive()) {
+            if (isCutOff() && healsAt - world.now < REPLY_TIMEOUT) {
+                world.after(healsAt - world.now, () -> onServer(step));
+            } else if (isCutOff() || !control.isAlive()) {
                 later(isCutOff() ? REPLY_TIMEOUT : 0, () -> later(membership.lost(null), this::join));
             } else {
                 step.run();
@@ -154,6 +186,14 @@ final class Instance {
             later(membership.turnedAway(), this::join);
         } else {
             poll();
+        }
+    }
+
+    private void part(Sighting sighting) {
+        if (membership.hasBeenHeard(sighting, world.now) || world.now - leavesBy > 0) {
+            crash(MS);
+        } else {
+            later(50 * MS, this::poll);
         }
     }
 
@@ -176,7 +216,7 @@ final class Instance {
         }
         while (open.size() + dialling < allowed && budget.tryDial(world.now)) {
             dialling++;
-            world.after(world.latency() + 3 * MS, this::land);
+            world.after(world.latency() + connectTime, this::land);
         }
         later(20 * MS, this::tick);
     }

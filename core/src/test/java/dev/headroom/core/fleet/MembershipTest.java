@@ -49,7 +49,7 @@ class MembershipTest {
         world.run(2000);
         assertThat(two.get(1).standing.strays()).isPositive();
         world.run(3000);
-        assertThat(two.get(1).working()).isGreaterThanOrEqualTo(104);
+        assertThat(two.get(1).working()).isEqualTo(112 - 2 * 2 - 5);
     }
 
     @Test
@@ -61,6 +61,73 @@ class MembershipTest {
         world.run(500);
         settled(1, 200);
         assertThat(world.working()).isBetween(45, 55);
+    }
+
+    @Test
+    void andThoseOfARoleThatItDiedBeforeNaming() {
+        List<Instance> two = settled(2, 0);
+        Instance brief = two.get(0);
+        brief.role = "reports";
+        brief.demand = 2;
+        world.runUntil(() -> brief.working() == 2);
+        brief.crash(1_000_000 * MS);
+        two.get(1).demand = 200;
+        world.run(5000);
+        assertThat(two.get(1).working()).isEqualTo(112 - 2 - 2 * 2 - 5);
+    }
+
+    @Test
+    void anotherApplicationIsNotTakenForWhatACrashLeft() {
+        List<Instance> two = settled(2, 200);
+        world.otherApplications = 500;
+        world.run(2000);
+        two.get(0).crash(MS);
+        world.run(3000);
+        assertThat(two.get(1).working()).isEqualTo(112 - 2 * 2 - 5);
+    }
+
+    @Test
+    void oneThatStartsAtTheMomentOfACrashCostsNoMoreThanTheDeadHadAndOnlyForAMinute() {
+        List<Instance> two = settled(2, 200);
+        world.otherApplications = 500;
+        two.get(0).crash(MS);
+        world.run(3000);
+        assertThat(two.get(1).working()).isGreaterThanOrEqualTo(50);
+        world.run(60_000);
+        assertThat(two.get(1).working()).isEqualTo(112 - 2 - 5);
+    }
+
+    @Test
+    void placesThatLookFreeAfterALossWaitUntilUnseenPermitsHaveLapsed() {
+        List<Instance> two = settled(2, 0);
+        Instance unaware = two.get(0);
+        unaware.connectTime = 400 * MS;
+        unaware.demand = 200;
+        world.runUntil(() -> unaware.dialling() > 90);
+        unaware.loseControl();
+        two.get(1).demand = 200;
+        world.run(5000);
+        assertThat(two).extracting(Instance::working).allMatch(working -> working >= 50);
+    }
+
+    @Test
+    void afterADeployTheRestHaveTheirSharesBackAtOnce() {
+        List<Instance> old = settled(10, 100);
+        settled(10, 100);
+        old.forEach(Instance::shutDown);
+        world.run(1500);
+        assertThat(world.working()).isBetween(85, 87);
+    }
+
+    @Test
+    void thoseThatWereCutOffCanReturnJustAsTheFleetDoubles() {
+        settled(10, 100).subList(0, 8).forEach(instance -> instance.cutOff(30_000 * MS));
+        world.run(29_000);
+        List<Instance> newcomers = world.start(10, 100);
+        newcomers.forEach(instance -> instance.longestTransaction = 5000 * MS);
+        world.instances.subList(8, 10).forEach(instance -> instance.freeze(4000 * MS));
+        world.run(15_000);
+        assertThat(world.instances).allMatch(instance -> instance.working() >= 3);
     }
 
     @Test
@@ -152,7 +219,18 @@ class MembershipTest {
     @Test
     void theLongestNoticeSurvivesAsText() {
         int most = Notice.MOST;
-        Notice notice = new Notice(Notice.BEATS - 1, most, true, true, most, most, most, most, most, -1);
+        Notice notice = new Notice(
+                Notice.BEATS - 1,
+                Notice.LARGEST_BUDGET,
+                true,
+                Notice.Stage.LEAVING,
+                most,
+                most,
+                most,
+                most,
+                most,
+                most,
+                -1);
         assertThat(notice.text()).hasSizeLessThanOrEqualTo(Notice.LONGEST);
         assertThat(Notice.parse(notice.text())).isEqualTo(notice);
     }

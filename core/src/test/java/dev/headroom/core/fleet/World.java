@@ -1,5 +1,7 @@
 package dev.headroom.core.fleet;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -9,11 +11,15 @@ import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Random;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
 /** A simulated clock and server. It counts the fleet's connections for itself, and fails at one too many. */
 final class World {
     static final long MS = Duration.ofMillis(1).toNanos();
+
+    /** That of the control connections, and of any other that a test does not give one. */
+    static final String ROLE = "app";
 
     private record Event(long at, long serial, Runnable action) {}
 
@@ -21,13 +27,14 @@ final class World {
     final class Backend {
         final int pid = ++pids;
         final String role;
+        Long orphanedAt;
 
         Backend(String role) {
             this.role = role;
             byRole.merge(role, 1, Integer::sum);
             backends.put(pid, this);
             peak = Math.max(peak, backends.size());
-            if (backends.size() > cap) {
+            if (backends.size() > cap && backends.size() - unknowable() > cap) {
                 throw new AssertionError(
                         backends.size() + " connections, past the budget of " + cap + ": " + byRole + " "
                                 + controls.values().stream()
@@ -87,10 +94,21 @@ final class World {
                 .toList();
     }
 
+    /** Backends that outlive their instance, under a role of their own, with nobody left who saw that one at work. */
+    private long unknowable() {
+        return backends.values().stream()
+                .filter(backend -> backend.orphanedAt != null
+                        && !backend.role.equals(ROLE)
+                        && instances.stream()
+                                .noneMatch(instance -> instance.hasWatchedSince(backend.orphanedAt - 1000 * MS)))
+                .count();
+    }
+
     List<Sighting.Role> roles() {
         List<Sighting.Role> roles = new ArrayList<>();
         byRole.forEach((name, count) -> roles.add(new Sighting.Role(name, count, count)));
         roles.add(new Sighting.Role("someone else", otherApplications, otherApplications));
+        roles.removeIf(role -> role.connections() == 0);
         return roles;
     }
 
@@ -111,6 +129,13 @@ final class World {
 
     void after(long nanos, Runnable action) {
         events.add(new Event(now + nanos, serials++, action));
+    }
+
+    void runUntil(BooleanSupplier condition) {
+        for (int millis = 0; !condition.getAsBoolean(); millis++) {
+            assertThat(millis).isLessThan(60_000);
+            run(1);
+        }
     }
 
     void run(long millis) {

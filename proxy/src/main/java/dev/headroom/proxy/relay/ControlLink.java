@@ -23,6 +23,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -143,6 +144,12 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
     }
 
     @Override
+    public void idle(Duration time) throws IOException {
+        // Whatever else the server says unasked is of no interest.
+        poll(time);
+    }
+
+    @Override
     public void close() {
         if (reached.isDone() && !reached.isCompletedExceptionally()) {
             Link link = reached.join().link();
@@ -180,14 +187,22 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
     }
 
     private Frame next() throws IOException {
+        Frame frame = poll(PATIENCE);
+        if (frame == null) {
+            throw silence();
+        }
+        return frame;
+    }
+
+    private @Nullable Frame poll(Duration time) throws IOException {
         Frame frame;
         try {
-            frame = received.poll(PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+            frame = received.poll(time.toMillis(), TimeUnit.MILLISECONDS);
         } catch (InterruptedException e) {
             throw new InterruptedIOException();
         }
         if (frame == null) {
-            throw silence();
+            return null;
         }
         if (frame.type == END.type) {
             throw new IOException(problem);

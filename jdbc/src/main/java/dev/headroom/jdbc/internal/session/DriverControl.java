@@ -11,6 +11,7 @@ import dev.headroom.fleet.ControlConnection;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import org.postgresql.core.BaseConnection;
@@ -46,6 +47,16 @@ public final class DriverControl implements ControlConnection {
                             .map(value -> Objects.requireNonNullElse(value, ""))
                             .toList())
                     .toList();
+        } catch (SQLException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    /** Waiting for notifications is how the driver reads a socket with no query under way. */
+    @Override
+    public void idle(Duration time) throws IOException {
+        try {
+            driver.getNotifications((int) time.toMillis());
         } catch (SQLException e) {
             throw new IOException(e.getMessage(), e);
         }

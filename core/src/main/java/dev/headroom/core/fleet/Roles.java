@@ -1,0 +1,143 @@
+package dev.headroom.core.fleet;
+
+import dev.headroom.core.fleet.Notice.Stage;
+import dev.headroom.core.fleet.Sighting.Member;
+import dev.headroom.core.fleet.Sighting.Role;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Which roles are the fleet's. A role is all that one can tell of another's backend, and so of one that has outlived its
+ * instance. Members name their roles in turn, and one may die before this instance has heard them all. Two things make up
+ * for that:
+ *
+ * <ul>
+ *   <li>It believes the member that counts most strays. Until a settled one has counted since it came, it takes every
+ *       connection for the fleet's.
+ *   <li>A role that turns up unnamed is a suspect until the named ones are seen to account for all that the members have.
+ *       If a member vanishes meanwhile, the suspect's connections are presumed to be its own.
+ * </ul>
+ */
+final class Roles {
+    private static final class Stranger {
+        final long appearedAt;
+        boolean suspect;
+        int presumed;
+
+        Stranger(long appearedAt, boolean suspect) {
+            this.appearedAt = appearedAt;
+            this.suspect = suspect;
+        }
+    }
+
+    private final Set<Integer> named = new HashSet<>();
+    private final Map<String, Integer> connections = new HashMap<>();
+    private final Map<String, Stranger> strangers = new HashMap<>();
+    private boolean watching;
+    private boolean briefed;
+    private int counted;
+    private int hearsay;
+    private int presumed;
+    private long presumedAt;
+
+    void add(String name) {
+        named.add(name.hashCode());
+    }
+
+    boolean contains(String name) {
+        return named.contains(name.hashCode());
+    }
+
+    /** What turned up while it was away is no suspect: after a restart, every application's role does. */
+    void joined() {
+        watching = false;
+    }
+
+    /** Call it after {@link Peers#update}. {@code free} is how many places it found at its last sighting. */
+    void update(Sighting sighting, Peers peers, int free, long now) {
+        count(sighting, now);
+        List<Member> vanished = peers.justVanished();
+        boolean lapsed = now - presumedAt > Pace.MEMORY.toNanos();
+        int total = 0;
+        for (var entry : strangers.entrySet()) {
+            Stranger stranger = entry.getValue();
+            if (stranger.suspect && !vanished.isEmpty()) {
+                stranger.presumed = connectionsOf(entry.getKey());
+                presumedAt = now;
+            } else {
+                stranger.presumed = lapsed ? 0 : Math.min(stranger.presumed, connectionsOf(entry.getKey()));
+            }
+            total += stranger.presumed;
+        }
+        // A large application that starts just then must not pass for more than the dead can have had.
+        int most =
+                vanished.stream().mapToInt(member -> member.notice().places()).sum();
+        presumed = Math.min(total, vanished.isEmpty() ? presumed : presumed + most + free);
+        listen(sighting, peers, now);
+    }
+
+    /** The connections of the named roles. */
+    int counted() {
+        return counted;
+    }
+
+    /** How many connections of other roles it presumes that the dead have left. */
+    int presumed() {
+        return presumed;
+    }
+
+    /** How many of the other roles' connections may be strays, by its own lights or another member's. */
+    int uncounted() {
+        return Math.max(presumed, hearsay);
+    }
+
+    private void count(Sighting sighting, long now) {
+        for (Member member : sighting.members()) {
+            add(member.role());
+            named.add(member.notice().role());
+        }
+        connections.clear();
+        counted = 0;
+        for (Role role : sighting.roles()) {
+            connections.put(role.name(), role.connections());
+            if (contains(role.name())) {
+                counted += role.connections();
+            } else {
+                strangers.computeIfAbsent(role.name(), name -> new Stranger(now, watching));
+            }
+        }
+        strangers.keySet().removeIf(name -> contains(name) || connectionsOf(name) == 0);
+        watching = true;
+    }
+
+    private void listen(Sighting sighting, Peers peers, long now) {
+        int mostStrays = 0;
+        boolean allSpeak = true;
+        boolean awaited = false;
+        for (Member member : peers.recent()) {
+            boolean silent = peers.isSilent(member, now);
+            allSpeak &= !silent;
+            if (member.pid() != sighting.self()) {
+                mostStrays = Math.max(mostStrays, member.notice().strays());
+                if (!silent && member.notice().stage() == Stage.SETTLED) {
+                    awaited = true;
+                    briefed |= peers.isCurrent(member);
+                }
+            }
+        }
+        briefed |= !awaited;
+        int strays = counted - sighting.reported();
+        hearsay = briefed ? mostStrays - Math.max(0, strays) : Integer.MAX_VALUE;
+        if (allSpeak && strays >= mostStrays) {
+            long allHaveCounted = now - Pace.patience(sighting.members().size());
+            strangers.values().forEach(stranger -> stranger.suspect &= stranger.appearedAt - allHaveCounted > 0);
+        }
+    }
+
+    private int connectionsOf(String role) {
+        return connections.getOrDefault(role, 0);
+    }
+}
