@@ -31,6 +31,9 @@ final class Patient implements AutoCloseable {
     /** A server answers this at once. A pooler that is short makes it wait. */
     private static final int FIRST_ANSWER_MILLIS = 3000;
 
+    private static final String IDENTIFY = "select pg_catalog.pg_backend_pid() as pid";
+    private static final String INTRODUCE = "select pg_catalog.set_config('application_name', 'headroom doctor', false)";
+
     enum Kind {
         UNKNOWN,
         HEADROOM,
@@ -90,10 +93,13 @@ final class Patient implements AutoCloseable {
         int usual = opened.getNetworkTimeout();
         opened.setNetworkTimeout(Runnable::run, FIRST_ANSWER_MILLIS);
         indirect = true;
-        String pid = query("select pg_catalog.pg_backend_pid() as pid").get(0).text("pid");
+        String pid = query(IDENTIFY).get(0).text("pid");
         indirect =
                 !pid.equals(Integer.toString(opened.unwrap(PGConnection.class).getBackendPID()));
         opened.setNetworkTimeout(Runnable::run, usual);
+        if (!indirect) {
+            query(INTRODUCE);
+        }
         kind = Kind.SERVER;
         product = "PostgreSQL " + version.replaceFirst(" .*", "");
     }

@@ -23,7 +23,6 @@ import org.postgresql.PGProperty;
 public record Request(
         List<Address> addresses, List<String> files, Duration duration, boolean watch, int cpus, Set<String> spans) {
     private static final Map<String, String> DRIVER = Map.of(
-            "ApplicationName", "headroom doctor",
             "loginTimeout", "10",
             "socketTimeout", "10");
 
@@ -80,8 +79,11 @@ public record Request(
         return Address.of(parse("A URL", DriverUrl.SERVER_TYPE, url), DRIVER)
                 .orElseThrow(() -> new SettingsException(
                         "A URL is not valid, or names a Unix socket. Allowed: " + DriverUrl.TYPE.allowed() + "."))
-                // A console speaks no other protocol, and takes no SET from a driver that is logging in.
+                // A console speaks no other protocol.
                 .with(PGProperty.PREFER_QUERY_MODE, "simple")
-                .with(PGProperty.ASSUME_MIN_SERVER_VERSION, "13");
+                // The driver takes "1.25.2/bouncer" for an ancient server and runs SET extra_float_digits, which
+                // PgBouncer's console refuses. It leaves that out if this is set, and sends it only if it may assume 9.4.
+                .with(PGProperty.REPLICATION, "false")
+                .with(PGProperty.ASSUME_MIN_SERVER_VERSION, "8.4");
     }
 }

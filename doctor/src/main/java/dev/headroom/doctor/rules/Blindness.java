@@ -12,7 +12,7 @@ import java.util.List;
 
 /** What the samples do not show, and what would. */
 final class Blindness {
-    private static final String ADD_SERVER = "Add the server's own URL.";
+    private static final String ADD_SERVER = "Give headroom doctor the server's own URL too.";
 
     private Blindness() {}
 
@@ -37,13 +37,13 @@ final class Blindness {
             gaps.add(new Gap(
                     "Whether that load saturates the server, which does not say how many processors it has. "
                             + strain.evidence(),
-                    "Add --cpus N.",
+                    "Run headroom doctor with --cpus N.",
                     alone && new Strain(strain.running(), strain.contending(), 1, false).isOverloaded()));
         }
         if (alone) {
             gaps.add(new Gap(
                     "Requests that wait in a pooler or in an application's own pool.",
-                    "Add the URL of the pooler's console, or an exported trace.",
+                    "Give headroom doctor the URL of the pooler's console too, or an exported trace.",
                     false));
         }
         return gaps;
@@ -63,7 +63,7 @@ final class Blindness {
     static Gap elsewhere(Queue queue) {
         return new Gap(
                 "The server of " + queue.name() + ": its connections are not on the one that was sampled.",
-                "Give that server's URL.",
+                "Give headroom doctor that server's URL.",
                 false);
     }
 
