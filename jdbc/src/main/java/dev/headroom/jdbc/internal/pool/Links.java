@@ -107,7 +107,7 @@ final class Links {
 
     private void hangUp(Slot<Backend> slot, Link link, Backend backend) {
         try {
-            backend.close(link.inUse);
+            backend.close(link.inUse, dials::run);
         } finally {
             slot.gone(System.nanoTime());
             forget(slot);

@@ -8,6 +8,7 @@ import static org.postgresql.PGProperty.SOCKET_TIMEOUT;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import org.postgresql.core.BaseConnection;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -73,7 +74,7 @@ public final class Backend {
             backend.restoreProperties();
             return backend;
         } catch (SQLException | RuntimeException e) {
-            driver.close();
+            line.hangUp(driver, defaults.patienceMillis(), null);
             throw e;
         }
     }
@@ -93,7 +94,15 @@ public final class Backend {
 
     /** Asks the server whether the connection still works. */
     public void ping(int timeoutMillis, long now) throws SQLException {
-        own.run(Objects.requireNonNullElse(defaults.testQuery(), ""), timeoutMillis);
+        try {
+            own.run(Objects.requireNonNullElse(defaults.testQuery(), ""), timeoutMillis);
+        } catch (SQLException e) {
+            if (driver.getQueryExecutor().isClosed()) {
+                // A server that does not answer this would not answer a hang-up either.
+                line.cut();
+            }
+            throw e;
+        }
         aliveAt = now;
     }
 
@@ -171,19 +180,16 @@ public final class Backend {
      * Blocks until the server has let the connection go, or has been given long enough to.
      *
      * @param inUse whether another thread may be in the middle of a statement, which is then cancelled
+     * @param dials where a cancel's own connection is made
      */
-    public void close(boolean inUse) {
-        try {
-            line.lingerOnClose(defaults.patienceMillis());
-            if (inUse && !driver.isClosed()) {
-                driver.cancelQuery();
-                driver.abort(Runnable::run);
-            }
-            driver.close();
-        } catch (SQLException e) {
-            LOG.debug("A connection did not close cleanly", e);
-        } finally {
-            line.cut();
+    public void close(boolean inUse, Executor dials) {
+        // A driver that has closed by itself may have stopped waiting for a statement, which the server still runs.
+        boolean busy = inUse || driver.getQueryExecutor().isClosed();
+        Canceller canceller = new Canceller(driver.getQueryExecutor(), dials);
+        if (inUse) {
+            // A pooler forgets the key as soon as its client hangs up.
+            canceller.cancel();
         }
+        line.hangUp(driver, defaults.patienceMillis(), busy ? canceller::cancel : null);
     }
 }

@@ -64,11 +64,6 @@ public final class DriverControl implements ControlConnection {
 
     @Override
     public void close() {
-        line.lingerOnClose(PARTING_MILLIS);
-        try {
-            driver.close();
-        } catch (SQLException e) {
-            line.cut();
-        }
+        line.hangUp(driver, PARTING_MILLIS, null);
     }
 }

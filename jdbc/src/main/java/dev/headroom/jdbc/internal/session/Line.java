@@ -1,12 +1,12 @@
 package dev.headroom.jdbc.internal.session;
 
 import java.io.IOException;
-import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.sql.SQLException;
 import java.util.Properties;
+import java.util.concurrent.TimeUnit;
 import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
@@ -22,14 +22,15 @@ import org.slf4j.LoggerFactory;
 public final class Line {
     private static final Logger LOG = LoggerFactory.getLogger(Line.class);
     private static final Driver DRIVER = new Driver();
+    private static final int GRACE_MILLIS = 100;
 
     /** The driver builds its socket factory from a class name, on the thread that connects. */
     private static final ThreadLocal<Line> DIALLING = new ThreadLocal<>();
 
-    private @Nullable Socket socket;
+    private @Nullable LingeringSocket socket;
     private boolean cut;
-    private volatile int lingerMillis;
 
+    /** What this returns has to be ended with {@link #hangUp}. */
     BaseConnection dial(Address address) throws SQLException {
         Properties properties = new Properties();
         properties.putAll(address.properties());
@@ -38,31 +39,63 @@ public final class Line {
         }
         DIALLING.set(this);
         try {
-            return (BaseConnection) DRIVER.connect(address.serverUrl(), properties);
+            BaseConnection driver = (BaseConnection) DRIVER.connect(address.serverUrl(), properties);
+            LingeringSocket opened = socket();
+            if (opened != null) {
+                opened.hold();
+            }
+            return driver;
         } finally {
             DIALLING.remove();
         }
     }
 
-    /** Makes a connect that is under way fail now. */
+    /** Closes the socket now, under a connect, a statement or a hang-up alike. */
     public void cut() {
-        Socket last;
+        LingeringSocket last;
         synchronized (this) {
             cut = true;
             last = socket;
         }
         if (last != null) {
             try {
-                last.close();
+                last.cut();
             } catch (IOException e) {
                 LOG.debug("A socket did not close cleanly", e);
             }
         }
     }
 
-    /** Makes closing the socket wait this long for the server to close its end, which it does as its process exits. */
-    void lingerOnClose(int millis) {
-        lingerMillis = millis;
+    /**
+     * Ends a connection, and blocks until the server has let it go or the time is up.
+     *
+     * @param cancel null if the server is idle; otherwise it is run for as long as the server is too busy to notice
+     */
+    void hangUp(BaseConnection driver, int patienceMillis, @Nullable Runnable cancel) {
+        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(patienceMillis);
+        LingeringSocket last = socket();
+        try {
+            if (cancel == null) {
+                driver.close();
+            }
+            if (last != null) {
+                last.hangUp();
+                while (!last.awaitEnd(GRACE_MILLIS) && System.nanoTime() - deadline < 0) {
+                    if (cancel != null) {
+                        cancel.run();
+                    }
+                }
+            }
+        } catch (SQLException e) {
+            LOG.debug("A connection did not close cleanly", e);
+        } finally {
+            cut();
+            driver.getQueryExecutor().abort();
+        }
+    }
+
+    private synchronized @Nullable LingeringSocket socket() {
+        return socket;
     }
 
     private synchronized Socket newSocket() throws SocketException {
@@ -71,26 +104,6 @@ public final class Line {
         }
         socket = new LingeringSocket();
         return socket;
-    }
-
-    private final class LingeringSocket extends Socket {
-        @Override
-        @SuppressWarnings("UnsynchronizedOverridesSynchronized") // Another thread must be able to close it meanwhile.
-        public void close() throws IOException {
-            int millis = lingerMillis;
-            lingerMillis = 0;
-            try {
-                if (millis > 0 && !isClosed() && !isInputShutdown()) {
-                    setSoTimeout(millis);
-                    if (!isOutputShutdown()) {
-                        shutdownOutput();
-                    }
-                    getInputStream().transferTo(OutputStream.nullOutputStream());
-                }
-            } finally {
-                super.close();
-            }
-        }
     }
 
     /** Public for the driver. Sockets for cancel requests, which are made later, are plain ones. */
