@@ -63,14 +63,14 @@ public final class Proxy implements AutoCloseable {
         try {
             lifecycle.beforeListening();
             for (InetSocketAddress address : config.listen()) {
-                proxy.addresses.add(proxy.loops.listen(address, config.backlog(), proxy.relay::accept));
+                proxy.addresses.add(proxy.loops.listen(address, config.backlog(), proxy.relay.acceptor()));
             }
             UnixSocket socket = config.unixSocket();
             if (socket != null) {
                 int port = socket.port() != 0
                         ? socket.port()
                         : proxy.addresses.get(0).getPort();
-                proxy.loops.listen(socket, port, config.backlog(), lifecycle.replacesAnother(), proxy.relay::accept);
+                proxy.loops.listen(socket, port, config.backlog(), lifecycle.replacesAnother(), proxy.relay.acceptor());
             }
             InetSocketAddress http = config.http().listen();
             if (http != null) {

@@ -107,9 +107,8 @@ public final class Loops implements AutoCloseable {
     }
 
     /** Accepts connections on the first loop. Returns the address that was bound. */
-    public InetSocketAddress listen(InetSocketAddress address, int backlog, Consumer<Link> accepted)
-            throws IOException {
-        Channel listener = listenOnTcp(address, backlog, get(0).eventLoop(), linking(accepted));
+    public InetSocketAddress listen(InetSocketAddress address, int backlog, Acceptor acceptor) throws IOException {
+        Channel listener = listenOnTcp(address, backlog, get(0).eventLoop(), linking(acceptor), acceptor::makeRoom);
         tcpListeners.add(listener);
         return (InetSocketAddress) listener.localAddress();
     }
@@ -122,19 +121,20 @@ public final class Loops implements AutoCloseable {
         EventLoopGroup own =
                 new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("headroom-http"), kernel.handlers());
         apart.add(own);
-        Channel listener = listenOnTcp(address, NetUtil.SOMAXCONN, own.next(), accepted);
+        Channel listener = listenOnTcp(address, NetUtil.SOMAXCONN, own.next(), accepted, () -> {});
         if (tcp.sharesPort()) {
             tcpListeners.add(listener);
         }
         return (InetSocketAddress) listener.localAddress();
     }
 
-    private Channel listenOnTcp(InetSocketAddress address, int backlog, EventLoop loop, ChannelHandler accepted)
+    private Channel listenOnTcp(
+            InetSocketAddress address, int backlog, EventLoop loop, ChannelHandler accepted, Runnable makeRoom)
             throws IOException {
         try {
             ServerChannel listener = kernel.tcpListeners().newChannel();
             listener.config().setOptions(tcp.listening());
-            bind(listener, address, backlog, loop, accepted);
+            bind(listener, address, backlog, loop, accepted, makeRoom);
             return listener;
         } catch (IOException e) {
             throw cannotListen(address.getHostString() + ":" + address.getPort(), e);
@@ -142,12 +142,18 @@ public final class Loops implements AutoCloseable {
     }
 
     /** As for TCP. With {@code replacing}, it takes the file's name from a process that still listens there. */
-    public void listen(UnixSocket socket, int port, int backlog, boolean replacing, Consumer<Link> accepted)
+    public void listen(UnixSocket socket, int port, int backlog, boolean replacing, Acceptor acceptor)
             throws IOException {
         String path = Endpoint.socketPath(socket.directory(), port);
         SocketFile.Binder binder = at -> {
             SocketAddress address = kernel.unixAddress(at);
-            bind(kernel.unixListeners().newChannel(), address, backlog, get(0).eventLoop(), linking(accepted));
+            bind(
+                    kernel.unixListeners().newChannel(),
+                    address,
+                    backlog,
+                    get(0).eventLoop(),
+                    linking(acceptor),
+                    acceptor::makeRoom);
         };
         try {
             if (path.startsWith("@")) {
@@ -160,23 +166,29 @@ public final class Loops implements AutoCloseable {
         }
     }
 
-    private ChannelHandler linking(Consumer<Link> accepted) {
+    private ChannelHandler linking(Acceptor acceptor) {
         return new ChannelInitializer<>() {
             @Override
             protected void initChannel(Channel channel) {
                 tune(channel, channel.remoteAddress());
-                accepted.accept(link(channel, get(0)));
+                acceptor.accept(link(channel, get(0)));
             }
         };
     }
 
     private static void bind(
-            ServerChannel listener, SocketAddress address, int backlog, EventLoop loop, ChannelHandler accepted)
+            ServerChannel listener,
+            SocketAddress address,
+            int backlog,
+            EventLoop loop,
+            ChannelHandler accepted,
+            Runnable makeRoom)
             throws IOException {
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
                 .channelFactory((ChannelFactory<ServerChannel>) () -> listener)
                 .option(ChannelOption.SO_BACKLOG, backlog)
+                .handler(new AcceptFailures(makeRoom))
                 .childHandler(accepted)
                 .bind(address)
                 .awaitUninterruptibly();

@@ -1,6 +1,7 @@
 package dev.headroom.proxy.relay;
 
 import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.io.Acceptor;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.io.Loops;
@@ -18,7 +19,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What the logins of clients and of backends share. Thread-safe, except as noted. */
-final class Logins {
+final class Logins implements Acceptor {
     private static final Logger LOG = LoggerFactory.getLogger(Logins.class);
 
     /** Room for connections that have not said who they are, however few clients are allowed. */
@@ -74,7 +75,8 @@ final class Logins {
     }
 
     /** Silent connections could use up the descriptors that backends need, so the oldest makes way. */
-    void accept(Link link) {
+    @Override
+    public void accept(Link link) {
         Handshake handshake = new Handshake(relay, link);
         strangers.add(handshake);
         hasStrangers = true;
@@ -82,6 +84,12 @@ final class Logins {
         if (strangers.size() > Math.max(MIN_STRANGERS, relay.config().maxClients())) {
             strangers.iterator().next().makeWay();
         }
+    }
+
+    /** The process has fewer descriptors than that limit assumes. The younger half may yet be honest clients. */
+    @Override
+    public void makeRoom() {
+        strangers.stream().limit(strangers.size() / 2).toList().forEach(Handshake::makeWay);
     }
 
     void noLongerStranger(Handshake handshake) {

@@ -10,7 +10,7 @@ import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.Routes;
 import dev.headroom.proxy.config.TenantId;
-import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.io.Acceptor;
 import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.io.Loops;
 import dev.headroom.proxy.state.Pin;
@@ -131,8 +131,8 @@ public final class Relay {
         meter.tick(now, admission.pools());
     }
 
-    public void accept(Link link) {
-        logins.accept(link);
+    public Acceptor acceptor() {
+        return logins;
     }
 
     public ProxyConfig config() {
