@@ -70,7 +70,7 @@ public final class Headroom implements AutoCloseable {
         return pools.platform().writes();
     }
 
-    /** Tenants come from it if {@code tenancy.source} is {@code registry}. A change applies from a tenant's next load. */
+    /** Tenants come from it if {@code tenancy.source} is {@code registry}. A change applies within {@code jdbc.registry_refresh}. */
     public TenantRegistry registry() {
         return registry;
     }

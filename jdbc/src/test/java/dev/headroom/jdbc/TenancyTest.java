@@ -90,6 +90,23 @@ class TenancyTest {
     }
 
     @Test
+    void aBusyTenantFollowsItsEntry() throws SQLException {
+        Headroom pools = stage.open("tenancy.source=registry", "jdbc.registry_refresh=1ms");
+        LaneDataSource moving = pools.tenant("moving").writes();
+        pools.registry().put(TenantEntry.inDatabase("moving", "postgres"));
+
+        try (Connection busy = moving.getConnection()) {
+            pools.registry().put(TenantEntry.inDatabase("moving", Stage.HOME));
+            eventually(() -> assertThat(run(moving, WHERE)).isEqualTo(Stage.HOME));
+
+            pools.registry().remove("moving");
+            eventually(() -> assertThatThrownBy(() -> run(moving, WHERE)).isInstanceOf(UnknownTenantException.class));
+
+            assertThat(run(busy, WHERE)).isEqualTo("postgres");
+        }
+    }
+
+    @Test
     void thePlatformPoolIsApartFromTheDefaultTenants() throws SQLException {
         Headroom pools = stage.open(Stage.SIZE + 1, "database.platform_max_connections=1", "database.max_waiters=1");
         try (Connection tenant = pools.defaultTenant().writes().getConnection();

@@ -7,10 +7,8 @@ public final class SqlState {
     public static final String FEATURE_NOT_SUPPORTED = "0A000";
     public static final String INVALID_PARAMETER_VALUE = "22023";
     public static final String IN_FAILED_TRANSACTION = "25P02";
-    public static final String INVALID_STATEMENT_NAME = "26000";
     public static final String INVALID_AUTHORIZATION = "28000";
     public static final String INVALID_PASSWORD = "28P01";
-    public static final String INVALID_CURSOR_NAME = "34000";
     public static final String INVALID_CATALOG_NAME = "3D000";
     public static final String SYNTAX_ERROR = "42601";
     public static final String OUT_OF_MEMORY = "53200";

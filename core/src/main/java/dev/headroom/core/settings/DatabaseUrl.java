@@ -42,6 +42,14 @@ public record DatabaseUrl(
         return servers.firstPort();
     }
 
+    public static final String UNUSED_AUTHORITIES =
+            "the URL's sslrootcert has no effect unless sslmode is require, verify-ca or verify-full.";
+
+    public boolean leavesAuthoritiesUnused() {
+        return tls.containsKey("sslrootcert")
+                && !tls.getOrDefault("sslmode", "").startsWith("verify");
+    }
+
     public DatabaseUrl withDatabase(String name) {
         return new DatabaseUrl(servers, name, user, password, parameters, tls);
     }

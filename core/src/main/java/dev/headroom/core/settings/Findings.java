@@ -34,4 +34,11 @@ public final class Findings {
     public List<String> notices() {
         return List.copyOf(notices);
     }
+
+    /** Gives notice if the setting has been written. The reason follows the words "has no effect". */
+    public void noEffect(Settings settings, Setting<?> setting, String why) {
+        settings.written(setting)
+                .filter(value -> !value.isDefault())
+                .ifPresent(value -> notice(value.origin(), value.spelling() + " has no effect" + why + "."));
+    }
 }

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +71,12 @@ public final class JdbcSettings {
             MINIMUM,
             "0",
             "How many connections each named tenant keeps open while it is loaded.");
+
+    public static final Setting<Duration> REGISTRY_REFRESH = Setting.of(
+            "jdbc.registry_refresh",
+            duration(Duration.ofMillis(1)),
+            "10s",
+            "How often the registry's entries for the loaded tenants are read again.");
 
     public static final Setting<String> PASSWORD_FILE = Setting.of(
             "jdbc.password_file",
@@ -146,6 +153,7 @@ public final class JdbcSettings {
                             POOLER_KEEPS_SESSIONS,
                             DEFAULT_TENANT_MINIMUM,
                             NAMED_TENANT_MINIMUM,
+                            REGISTRY_REFRESH,
                             PASSWORD_FILE,
                             AUTO_COMMIT,
                             READ_ONLY,
@@ -212,10 +220,17 @@ public final class JdbcSettings {
                                     ? " applies only to tenants with a URL of their own, since database.pooler.url is set."
                                     : " has no effect: database.pooler.url is not set."));
         }
-        settings.written(POOLER_KEEPS_SESSIONS)
-                .filter(keeps -> !pooled && !keeps.isDefault())
-                .ifPresent(keeps -> findings.notice(
-                        keeps.origin(), keeps.spelling() + " has no effect: database.pooler.url is not set."));
+        if (!pooled) {
+            findings.noEffect(settings, POOLER_KEEPS_SESSIONS, ": database.pooler.url is not set");
+        }
+        if (settings.get(PoolSettings.TENANT_SOURCE) != PoolSettings.TenantSource.REGISTRY) {
+            findings.noEffect(settings, REGISTRY_REFRESH, " unless tenancy.source is registry");
+        }
+        settings.written(URL)
+                .filter(url -> Optional.ofNullable(url.value().parsed())
+                        .filter(DatabaseUrl::leavesAuthoritiesUnused)
+                        .isPresent())
+                .ifPresent(url -> findings.notice(url.origin(), DatabaseUrl.UNUSED_AUTHORITIES));
         findings.throwIfProblems();
     }
 

@@ -39,7 +39,7 @@ final class AuthPolicies {
         if (type.value() == AuthType.LDAP) {
             return needed(LDAP).flatMap(this::ldap).orElse(AuthRule.REJECT);
         }
-        CrossChecks.noEffect(settings, LDAP, " unless auth_type is ldap", findings);
+        findings.noEffect(settings, LDAP, " unless auth_type is ldap");
         if (type.value() == AuthType.CERT && !tls.atLeast(SslMode.VERIFY_CA)) {
             findings.problem(type.origin(), type.spelling() + " = cert needs client_tls_sslmode = verify-full.");
         }
@@ -61,7 +61,7 @@ final class AuthPolicies {
     private List<HbaRule> hba() {
         if (type.value() != AuthType.HBA) {
             List.of(HBA_FILE, IDENT_FILE)
-                    .forEach(file -> CrossChecks.noEffect(settings, file, " unless auth_type is hba", findings));
+                    .forEach(file -> findings.noEffect(settings, file, " unless auth_type is hba"));
             return List.of();
         }
         Map<String, IdentMap> maps = new HashMap<>();

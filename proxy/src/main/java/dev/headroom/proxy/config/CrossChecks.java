@@ -5,7 +5,6 @@ import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.PoolSettings;
-import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
 import java.util.List;
 
@@ -26,19 +25,13 @@ final class CrossChecks {
             settings.written(PoolSettings.TENANT_SOURCE)
                     .filter(source -> source.value() == PoolSettings.TenantSource.REGISTRY)
                     .ifPresent(source -> findings.problem(source.origin(), "a tenant registry needs database.url."));
-            noEffect(
-                    settings, PoolSettings.DEFAULT_TENANT_SIZE, ": only database.url names a default tenant", findings);
+            findings.noEffect(settings, PoolSettings.DEFAULT_TENANT_SIZE, ": only database.url names a default tenant");
         }
+        findings.noEffect(settings, PoolSettings.WOKEN_LIFETIME, " in the proxy, which runs no due work");
         JdbcSettings.OWN.forEach(
-                setting -> noEffect(settings, setting, " in the proxy: only the JDBC pool reads it", findings));
+                setting -> findings.noEffect(settings, setting, " in the proxy: only the JDBC pool reads it"));
         IniOnlySettings.MEANINGLESS.forEach(
-                setting -> noEffect(iniOnly, setting, " in Headroom: " + setting.help(), findings));
-    }
-
-    static void noEffect(Settings settings, Setting<?> setting, String why, Findings findings) {
-        settings.written(setting)
-                .filter(value -> !value.isDefault())
-                .ifPresent(value -> findings.notice(value.origin(), value.spelling() + " has no effect" + why + "."));
+                setting -> findings.noEffect(iniOnly, setting, " in Headroom: " + setting.help()));
     }
 
     private static void reserved(String name, Origin origin, Findings findings) {

@@ -63,9 +63,9 @@ final class HttpSettings {
     static void validate(Settings settings, Findings findings) {
         if (settings.find(LISTEN).isEmpty()) {
             List.of(USER, PASSWORD, ALLOWED_HOSTS)
-                    .forEach(setting -> CrossChecks.noEffect(settings, setting, " without http.listen", findings));
+                    .forEach(setting -> findings.noEffect(settings, setting, " without http.listen"));
         } else if (settings.find(PASSWORD).isEmpty()) {
-            CrossChecks.noEffect(settings, USER, " without http.password", findings);
+            findings.noEffect(settings, USER, " without http.password");
             settings.written(LISTEN)
                     .filter(listen -> !listen.value().getAddress().isLoopbackAddress())
                     .ifPresent(listen -> findings.problem(

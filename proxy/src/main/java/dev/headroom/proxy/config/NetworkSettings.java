@@ -133,8 +133,15 @@ final class NetworkSettings {
     static void validate(Settings settings, Findings findings) {
         if (settings.get(SOCKET_DIR).startsWith("@")) {
             List.of(SOCKET_MODE, SOCKET_GROUP)
-                    .forEach(setting -> CrossChecks.noEffect(
-                            settings, setting, " on an abstract socket, which every local user can open", findings));
+                    .forEach(setting -> findings.noEffect(
+                            settings, setting, " on an abstract socket, which every local user can open"));
+        }
+        if (settings.get(SOCKET_DIR).isEmpty()) {
+            List.of(SOCKET_MODE, SOCKET_GROUP)
+                    .forEach(setting -> findings.noEffect(settings, setting, " without unix_socket_dir"));
+        }
+        if (settings.get(ProxySettings.TRANSPORT) == Transport.NIO) {
+            findings.noEffect(settings, DEFER_ACCEPT, " with proxy.transport = nio");
         }
         if (settings.get(LISTEN).isEmpty() && settings.get(SOCKET_DIR).isEmpty()) {
             Value<?> listen = settings.written(LISTEN).orElseThrow();

@@ -128,12 +128,16 @@ final class TlsSettings {
         CLIENT.require(settings, SslMode.VERIFY_CA, CLIENT.caFile, findings);
         if (CLIENT.mode(settings) == SslMode.DISABLE) {
             List.of(CLIENT.certFile, CLIENT.keyFile, CLIENT.caFile)
-                    .forEach(file ->
-                            CrossChecks.noEffect(settings, file, " while client_tls_sslmode is disable", findings));
+                    .forEach(file -> findings.noEffect(settings, file, " while client_tls_sslmode is disable"));
         }
         if (!forDefaultServer(settings).mode().atLeast(SslMode.VERIFY_CA)) {
-            CrossChecks.noEffect(
-                    settings, SERVER.caFile, " unless the server's sslmode is verify-ca or verify-full", findings);
+            findings.noEffect(settings, SERVER.caFile, " unless the server's sslmode is verify-ca or verify-full");
+            settings.written(PoolSettings.URL)
+                    .filter(url -> url.value().leavesAuthoritiesUnused())
+                    .ifPresent(url -> findings.notice(url.origin(), DatabaseUrl.UNUSED_AUTHORITIES));
+        }
+        if (forDefaultServer(settings).certFile() == null) {
+            findings.noEffect(settings, SERVER.keyFile, " without server_tls_cert_file");
         }
         settings.written(CURVE)
                 .filter(curve -> curve.value().equalsIgnoreCase("none"))

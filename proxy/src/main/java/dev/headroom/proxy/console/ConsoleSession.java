@@ -2,9 +2,9 @@ package dev.headroom.proxy.console;
 
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.relay.Cancellable;
+import dev.headroom.proxy.relay.ClientReader;
 import dev.headroom.proxy.relay.Occupant;
 import dev.headroom.proxy.relay.Presence;
-import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.relay.Seat;
 import dev.headroom.proxy.relay.Shutdown;
 import dev.headroom.proxy.stats.Counter;
@@ -21,7 +21,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 
 /** A client of the console. It takes simple Queries, one at a time, and stays on its loop. */
-final class ConsoleSession implements Link.Reader, Occupant, Cancellable {
+final class ConsoleSession implements ClientReader, Occupant, Cancellable {
     private static final int MAX_COMMAND_BYTES = 16 * 1024;
     private static final Map<String, String> REPORTED = Map.of(
             "server_version", Version.PGBOUNCER + "/bouncer",
@@ -123,16 +123,6 @@ final class ConsoleSession implements Link.Reader, Occupant, Cancellable {
     @Override
     public void writable() {
         link.resume();
-    }
-
-    @Override
-    public void failed(Throwable cause) {
-        close(Relay.explain(cause));
-    }
-
-    @Override
-    public void closed() {
-        close(null);
     }
 
     @Override

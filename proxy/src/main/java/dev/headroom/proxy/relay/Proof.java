@@ -38,7 +38,7 @@ import org.jspecify.annotations.Nullable;
  * The part of a login in which the client proves who it is. A user who does not exist goes through the same steps as one
  * who does, and is refused in the same words.
  */
-final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
+final class Proof implements ClientReader, Occupant, UserQueries.Asker {
     private static final int MAX_PASSWORD_MESSAGE = 65_535;
 
     /** An exchange keeps a message, what it has read from it, and its answer. */
@@ -298,15 +298,5 @@ final class Proof implements Link.Reader, Occupant, UserQueries.Asker {
             ended.run();
             seat.dismiss(reason);
         }
-    }
-
-    @Override
-    public void failed(Throwable cause) {
-        close(Relay.explain(cause));
-    }
-
-    @Override
-    public void closed() {
-        close(null);
     }
 }

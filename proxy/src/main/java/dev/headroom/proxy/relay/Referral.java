@@ -3,7 +3,6 @@ package dev.headroom.proxy.relay;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.User;
-import dev.headroom.proxy.io.Link;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
 import dev.headroom.wire.SqlState;
@@ -17,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Finds where a client that has proved who it is belongs, and passes it to a {@link Greeting} or a {@link Tunnel}. */
-final class Referral implements Link.Reader, Occupant {
+final class Referral implements ClientReader, Occupant {
     private static final Logger LOG = LoggerFactory.getLogger(Referral.class);
 
     private final Seat seat;
@@ -97,14 +96,4 @@ final class Referral implements Link.Reader, Occupant {
     /** What a client sends early waits for its session. */
     @Override
     public void read(ByteBuf in) {}
-
-    @Override
-    public void failed(Throwable cause) {
-        close(Relay.explain(cause));
-    }
-
-    @Override
-    public void closed() {
-        close(null);
-    }
 }

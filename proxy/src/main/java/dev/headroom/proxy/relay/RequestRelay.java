@@ -37,7 +37,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class RequestRelay {
     private static final Effects RELEASES = Effects.of(Effect.RELEASES);
-    private static final Effects MAY_READ_SEQUENCE = Effects.of(Effect.READS_SEQUENCE, Effect.DYNAMIC, Effect.UNKNOWN);
 
     private static final int MAX_SPLICED_PARAMETERS = 100;
     private static final int BYTES_PER_PORTAL = 200;
@@ -329,9 +328,7 @@ final class RequestRelay {
         if (shape.effects().has(Effect.READS_SEQUENCE)) {
             lease.sequences.reading(lease.footprint.effects());
         }
-        // Within a transaction forgetting takes the snapshot, which a LOCK TABLE or SET TRANSACTION must come before.
-        boolean mayHideARead = !shape.isCovered()
-                && (analysis.query() || !lease.footprint.effects().has(Effect.OPENS_TRANSACTION));
+        boolean mayRead = shape.mayReadSequence(lease.footprint.effects().has(Effect.OPENS_TRANSACTION));
         note(shape);
         lease.session().acquisition.resetValues.expect(analysis.mayReset());
         noteBoundSettings(analysis, bind);
@@ -339,7 +336,7 @@ final class RequestRelay {
         if (analysis.effects().has(Effect.CREATES_TEMPORARY)) {
             backend.statements.evictUsing(analysis.objectNames());
         }
-        boolean sent = (shape.effects().hasAny(MAY_READ_SEQUENCE) || mayHideARead) && forgetSequences();
+        boolean sent = mayRead && forgetSequences();
         if (!analysis.commands().isEmpty()) {
             for (Analysis target : executed(analysis)) {
                 sent |= running(target.withoutCommands(), lease.session().shape(target), null);

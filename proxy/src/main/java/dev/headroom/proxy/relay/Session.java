@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * answers what needs no backend, and anything else starts an {@link Acquisition}. A message stays in the input until somebody
  * has dealt with it, so waiting is only a matter of not reading on.
  */
-final class Session implements Link.Reader, Cancellable {
+final class Session implements ClientReader, Cancellable {
     final Seat seat;
     final Relay relay;
     final Link link;
@@ -260,16 +260,7 @@ final class Session implements Link.Reader, Cancellable {
     }
 
     @Override
-    public void failed(Throwable cause) {
-        close(Relay.explain(cause));
-    }
-
-    @Override
-    public void closed() {
-        close(null);
-    }
-
-    void close(@Nullable ErrorResponse error) {
+    public void close(@Nullable ErrorResponse error) {
         if (closed) {
             return;
         }

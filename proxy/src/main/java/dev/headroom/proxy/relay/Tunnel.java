@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A replication connection, or one to another pooler's console. It has a backend to itself, which takes a place in the pool like any other, and is closed when the client leaves. Nothing that passes between the two is changed.
  */
-final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable {
+final class Tunnel implements ClientReader, Occupant, Claim.Claimant, Cancellable {
     private final Seat seat;
     private final Link link;
     private final Runnable ended;
@@ -165,16 +165,6 @@ final class Tunnel implements Link.Reader, Occupant, Claim.Claimant, Cancellable
                 0,
                 0,
                 login.replication());
-    }
-
-    @Override
-    public void failed(Throwable cause) {
-        close(Relay.explain(cause));
-    }
-
-    @Override
-    public void closed() {
-        close(null);
     }
 
     /** Once replies flow, the client may be in the middle of one, and cannot be told why. */

@@ -149,6 +149,18 @@ class ConfigurationTest {
                 .isEqualTo(mode);
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "tenancy.residency.woken_lifetime=5s, proxy.threads=1",
+        "proxy.server_tls_key_file=server.key, proxy.threads=1",
+        "proxy.unix_socket_group=staff, proxy.unix_socket_dir=",
+        "proxy.tcp_defer_accept=true, proxy.transport=nio",
+        "database.url=postgres://app:pw@db/shop?sslrootcert=ca.crt, proxy.threads=1"
+    })
+    void aSettingThatNothingWouldActOnIsReported(String idle, String other) {
+        assertThat(fromUrl(idle, other).notices()).singleElement().asString().contains("has no effect");
+    }
+
     @Test
     void aKeyOfTheJdbcPoolIsReported() {
         assertThat(fromUrl("database.platform_max_connections=3").notices())

@@ -1,10 +1,13 @@
 package dev.headroom.sql.catalog;
 
 import dev.headroom.sql.Analysis;
+import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
 
 /** What a kind of statement may do in one database, kept so that the catalog is searched once. Not thread-safe. */
 public class Assessment {
+    private static final Effects MAY_READ_SEQUENCE = Effects.of(Effect.READS_SEQUENCE, Effect.DYNAMIC, Effect.UNKNOWN);
+
     private final Analysis analysis;
     private long catalogVersion;
     private Effects effects = Effects.NONE;
@@ -26,6 +29,14 @@ public class Assessment {
     /** Whether the catalog has been checked since its names were first used. */
     public final boolean isCovered() {
         return covered;
+    }
+
+    /**
+     * Whether another's sequence values have to be forgotten before it runs. Within a transaction forgetting takes the
+     * snapshot, which a LOCK TABLE must come before, so there a new name is a reason only in a query.
+     */
+    public final boolean mayReadSequence(boolean inTransaction) {
+        return effects.hasAny(MAY_READ_SEQUENCE) || (!covered && (analysis.query() || !inTransaction));
     }
 
     public final void update(CatalogCache cache) {

@@ -44,6 +44,7 @@ public final class Pools {
     private final Ledger<Backend> ledger;
     private final Links links = new Links();
     private final Leaks leaks;
+    private final @Nullable RegistryRefresh refresh;
     private final SequenceHabit sequences = new SequenceHabit();
     private final @Nullable Fleet fleet;
     private final Tenant defaultTenant;
@@ -72,6 +73,9 @@ public final class Pools {
                 pool -> Ledger.Kind.valueOf(TenantPool.of(pool).name.kind().name()));
         admission.watch(ledger, System.nanoTime());
         leaks = new Leaks(settings.get(JdbcSettings.LEAK_THRESHOLD));
+        refresh = settings.get(PoolSettings.TENANT_SOURCE) == PoolSettings.TenantSource.REGISTRY
+                ? new RegistryRefresh(directory, links, settings.get(JdbcSettings.REGISTRY_REFRESH))
+                : null;
         defaultTenant = new TenantLanes(this, directory.defaultName);
         if (settings.get(JdbcSettings.DEFAULT_TENANT_MINIMUM) > 0) {
             admit(directory.defaultName, directory.defaultPlan());
@@ -87,6 +91,9 @@ public final class Pools {
         if (now - lastUpkeep >= UPKEEP_NANOS) {
             lastUpkeep = now;
             leaks.review(now);
+            if (refresh != null && !closed.get()) {
+                refresh.startIfDue(admission.pools(), now);
+            }
             admission.pools().forEach(pool -> TenantPool.of(pool).keepAlive(pool, now));
         }
     }

@@ -2,9 +2,11 @@ package dev.headroom.jdbc.internal.pool;
 
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.Connector;
+import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.Slot;
 import dev.headroom.fleet.Fleet;
+import dev.headroom.jdbc.UnknownTenantException;
 import dev.headroom.jdbc.internal.handle.BorrowedConnection;
 import dev.headroom.jdbc.internal.handle.Lender;
 import dev.headroom.jdbc.internal.session.Backend;
@@ -43,6 +45,8 @@ final class TenantPool implements Connector<Backend>, Lender {
 
     private volatile Knowledge knowledge;
 
+    private volatile boolean removed;
+
     /** When a connection was last found broken. The others may have gone with it, so each is checked once. */
     private volatile long brokenAt;
 
@@ -68,10 +72,11 @@ final class TenantPool implements Connector<Backend>, Lender {
         return plan;
     }
 
-    /** The tenant has just been loaded under this plan. */
+    /** The tenant has just been loaded under this plan, or has had it read again. */
     void follow(Pool<Backend> pool, Plan newPlan) {
         boolean moved = !plan.address().equals(newPlan.address());
         plan = newPlan;
+        removed = false;
         if (moved) {
             knowledge = new Knowledge(sequences, retireAll);
             retireAll.run();
@@ -80,6 +85,12 @@ final class TenantPool implements Connector<Backend>, Lender {
             pool.keepOpenAs(KEY, 0, System.nanoTime());
         }
         afterLoad.run();
+    }
+
+    /** The registry no longer has the tenant. Borrowers finish, and later ones are refused. */
+    void remove() {
+        removed = true;
+        retireAll.run();
     }
 
     /** Has the connections that have been quiet for too long checked. */
@@ -96,7 +107,12 @@ final class TenantPool implements Connector<Backend>, Lender {
 
     @Override
     public void open(Slot<Backend> slot) {
-        links.open(slot, plan, knowledge, fleet);
+        if (removed) {
+            links.runInBackground(() ->
+                    slot.failed(OpenFailure.REJECTED, new UnknownTenantException(name.name()), System.nanoTime()));
+        } else {
+            links.open(slot, plan, knowledge, fleet);
+        }
     }
 
     @Override

@@ -25,7 +25,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class Trail {
     private static final Logger LOG = LoggerFactory.getLogger(Trail.class);
-    private static final Effects MAY_READ_SEQUENCE = Effects.of(Effect.READS_SEQUENCE, Effect.DYNAMIC, Effect.UNKNOWN);
 
     private final BaseConnection driver;
     private final OwnStatements own;
@@ -97,12 +96,8 @@ public final class Trail {
 
     private boolean mustForgetBefore(Assessment statement) {
         Effects effects = statement.effects();
-        // Within a transaction forgetting takes the snapshot, which a LOCK TABLE must come before.
-        boolean mayHideARead =
-                !statement.isCovered() && (statement.analysis().query() || own.transaction() == TransactionState.IDLE);
         return own.transaction() != TransactionState.FAILED
-                && (effects.hasAny(MAY_READ_SEQUENCE)
-                        || mayHideARead
+                && (statement.mayReadSequence(own.transaction() != TransactionState.IDLE)
                         || (effects.has(Effect.ADVANCES_SEQUENCE)
                                 && !ledger.effects().has(Effect.ADVANCES_SEQUENCE)
                                 && knowledge.sequences.mayAsk()));

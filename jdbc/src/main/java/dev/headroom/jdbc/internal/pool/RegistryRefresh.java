@@ -1,0 +1,61 @@
+package dev.headroom.jdbc.internal.pool;
+
+import dev.headroom.core.admission.Pool;
+import dev.headroom.jdbc.UnknownTenantException;
+import dev.headroom.jdbc.internal.session.Backend;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads the loaded tenants' entries again. A busy tenant is never unloaded, and would stay on a database that it has left. */
+final class RegistryRefresh {
+    private static final Logger LOG = LoggerFactory.getLogger(RegistryRefresh.class);
+
+    private final Directory directory;
+    private final Links links;
+    private final long intervalNanos;
+    private volatile long endedAt = System.nanoTime();
+    private volatile boolean running;
+
+    RegistryRefresh(Directory directory, Links links, Duration interval) {
+        this.directory = directory;
+        this.links = links;
+        intervalNanos = interval.toNanos();
+    }
+
+    /** Called on the clock's thread. */
+    void startIfDue(Collection<Pool<Backend>> pools, long now) {
+        if (!running && now - endedAt >= intervalNanos) {
+            running = true;
+            List<Pool<Backend>> named = pools.stream()
+                    .filter(pool -> TenantPool.of(pool).name.kind() == PoolName.Kind.NAMED)
+                    .toList();
+            links.runInBackground(() -> {
+                try {
+                    named.forEach(this::refresh);
+                } finally {
+                    endedAt = System.nanoTime();
+                    running = false;
+                }
+            });
+        }
+    }
+
+    private void refresh(Pool<Backend> pool) {
+        TenantPool tenant = TenantPool.of(pool);
+        try {
+            Plan plan = directory.plan(tenant.name);
+            if (pool.isLoaded()) {
+                tenant.follow(pool, plan);
+                pool.reconfigure(plan.limits(), System.nanoTime());
+            }
+        } catch (UnknownTenantException e) {
+            tenant.remove();
+        } catch (SQLException | RuntimeException e) {
+            LOG.warn("Tenant \"{}\" keeps its entry, which cannot be read again: {}", tenant.name, e.getMessage());
+        }
+    }
+}
