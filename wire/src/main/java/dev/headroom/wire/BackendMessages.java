@@ -63,6 +63,17 @@ public final class BackendMessages {
         Frames.end(out, mark);
     }
 
+    /** From a RowDescription. */
+    public static List<String> readColumnNames(ByteBuf body) {
+        List<String> names = new ArrayList<>();
+        for (int left = body.readUnsignedShort(); left > 0; left--) {
+            names.add(Frames.readString(body));
+            // Its table, its number there, its type's id, size and modifier, and its format.
+            body.skipBytes(3 * Integer.BYTES + 3 * Short.BYTES);
+        }
+        return names;
+    }
+
     public static List<@Nullable String> readDataRow(ByteBuf body) {
         List<@Nullable String> values = new ArrayList<>();
         for (int left = body.readUnsignedShort(); left > 0; left--) {

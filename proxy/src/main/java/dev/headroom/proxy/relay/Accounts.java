@@ -54,8 +54,15 @@ final class Accounts {
     }
 
     /** Of all accounts, forgotten ones included. */
-    synchronized Totals total() {
-        return byName.values().stream().map(account -> account.traffic.totals()).reduce(forgotten, Totals::plus);
+    Totals total() {
+        Totals before;
+        List<Account> accounts;
+        // Logins need the lock, so the adding up is done without it.
+        synchronized (this) {
+            before = forgotten;
+            accounts = all();
+        }
+        return accounts.stream().map(account -> account.traffic.totals()).reduce(before, Totals::plus);
     }
 
     synchronized int clients(String database) {

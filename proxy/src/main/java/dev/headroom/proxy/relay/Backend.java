@@ -156,14 +156,31 @@ final class Backend implements Link.Reader {
     }
 
     void release() {
+        if (endHold()) {
+            Borrowing borrowing = tenant.borrowing;
+            if (borrowing == null || !borrowing.takes(this)) {
+                slot.release(settings, System.nanoTime());
+            }
+        }
+    }
+
+    /** As {@link #release}, for one that was taken for a check and so never leased. */
+    void putBack() {
+        if (endHold()) {
+            slot.checked(System.nanoTime());
+        }
+    }
+
+    /** Returns false, having discarded it, unless it is fit for another holder. */
+    private boolean endHold() {
         holder = null;
         if (status() == IDLE && replies.isEmpty() && !replies.isSkipping() && canceller.isQuiet() && isUsable()) {
             usedAt = link.loop().now();
             everReleased = true;
-            slot.release(settings, System.nanoTime());
-        } else {
-            discard(CloseReason.DIRTY);
+            return true;
         }
+        discard(CloseReason.DIRTY);
+        return false;
     }
 
     void discard(CloseReason reason) {

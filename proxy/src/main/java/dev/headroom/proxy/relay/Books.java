@@ -7,6 +7,7 @@ import dev.headroom.core.metrics.PoolMetrics;
 import dev.headroom.core.metrics.Readings;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.proxy.stats.Totals;
+import java.util.Collection;
 
 /** The proxy's running totals, which outlast tenants and clients. Any thread may ask, and no event loop is involved. */
 public final class Books {
@@ -30,6 +31,11 @@ public final class Books {
 
     public Ledger<?> ledger() {
         return ledger;
+    }
+
+    /** The loaded tenants' pools. */
+    public Collection<? extends Pool<?>> pools() {
+        return relay.admission.pools();
     }
 
     /** The metrics that the JDBC pool has too. */

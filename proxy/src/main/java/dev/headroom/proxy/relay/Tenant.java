@@ -43,6 +43,9 @@ final class Tenant implements Connector<Backend> {
     final Map<Greeting.Key, Greeting.Outcome> greetings = new ConcurrentHashMap<>();
     final AtomicReference<@Nullable Listener> listener = new AtomicReference<>();
 
+    /** Is offered each backend that is released. */
+    volatile @Nullable Borrowing borrowing;
+
     /** Some client has used currval or lastval. */
     volatile boolean readsSequences;
 

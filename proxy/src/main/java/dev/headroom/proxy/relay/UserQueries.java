@@ -11,7 +11,6 @@ import dev.headroom.proxy.config.AuthQuery;
 import dev.headroom.proxy.config.Directory;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.io.Loop;
-import dev.headroom.proxy.state.SettingsSql;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
@@ -189,7 +188,6 @@ final class UserQueries {
             }
         }
 
-        /** Whatever a client has set on this backend goes first: its search_path or its role could choose the answer. */
         @Override
         public void acquired(Backend backend) {
             backend.hold(this);
@@ -199,24 +197,7 @@ final class UserQueries {
                         fail(logged("the server does not answer"));
                     },
                     ROUND_TIMEOUT);
-            List<String> reset = SettingsSql.change(backend.settings, backend.baseline);
-            if (reset.isEmpty()) {
-                send(backend);
-                return;
-            }
-            backend.requests.ask(String.join(";", reset), answer -> {
-                ErrorResponse error = answer.error();
-                if (!backend.isUsable()) {
-                    return;
-                }
-                if (error == null) {
-                    backend.settings = backend.baseline;
-                    send(backend);
-                } else {
-                    backend.discard(CloseReason.DIRTY);
-                    lost(error);
-                }
-            });
+            Baseline.restore(backend, this, () -> send(backend));
         }
 
         private void send(Backend backend) {
