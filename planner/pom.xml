@@ -24,7 +24,6 @@
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
-      <version>2.15.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -1,5 +1,6 @@
 package dev.headroom.proxy;
 
+import dev.headroom.proxy.dashboard.Dashboard;
 import dev.headroom.proxy.http.HttpServer;
 import dev.headroom.proxy.http.Site;
 import dev.headroom.proxy.io.Loops;
@@ -27,6 +28,7 @@ final class Monitoring implements AutoCloseable {
         site.addProbe("/readyz", () -> CompletableFuture.completedFuture(health.readiness()));
         Books books = new Books(relay);
         site.add("/metrics", new ProxyMetrics(relay, books));
+        Dashboard.addTo(site, relay, books);
         try {
             address = loops.listenApart(listen, new HttpServer(site));
         } catch (IOException e) {

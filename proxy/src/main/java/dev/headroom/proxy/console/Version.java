@@ -1,6 +1,7 @@
 package dev.headroom.proxy.console;
 
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Monitoring picks the columns that it expects by the first number in a version, so that number is PgBouncer's. */
 public final class Version {
@@ -9,8 +10,13 @@ public final class Version {
 
     private Version() {}
 
+    /** Null outside a jar. */
+    public static @Nullable String own() {
+        return Version.class.getPackage().getImplementationVersion();
+    }
+
     public static String line() {
-        String own = Version.class.getPackage().getImplementationVersion();
-        return "PgBouncer " + PGBOUNCER + " compatible, headroom " + Objects.requireNonNullElse(own, "(not packaged)");
+        return "PgBouncer " + PGBOUNCER + " compatible, headroom "
+                + Objects.requireNonNullElse(own(), "(not packaged)");
     }
 }

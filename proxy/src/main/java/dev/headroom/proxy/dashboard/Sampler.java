@@ -1,0 +1,77 @@
+package dev.headroom.proxy.dashboard;
+
+import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.LaneTotals;
+import dev.headroom.core.admission.Pool;
+import dev.headroom.core.admission.PoolStats;
+import dev.headroom.proxy.relay.Books;
+import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.Survey;
+import dev.headroom.proxy.stats.Counter;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the counters that the proxy keeps anyway, and makes a history of them. One thread uses it at a time. */
+final class Sampler {
+    /**
+     * What one look found.
+     *
+     * @param total has every tenant in it, listed or not
+     * @param holders null if nobody was looking
+     */
+    record Look(
+            Point now,
+            Series total,
+            int loadedTenants,
+            List<Shortlist.Entry> tenants,
+            Survey.ProcessView process,
+            double queriesPerSecond,
+            @Nullable Holders holders) {}
+
+    private final Survey survey;
+    private final Books books;
+    private final long startedAt = System.nanoTime();
+    private final Series total = new Series(LaneTotals.NONE, LaneTotals.NONE);
+    private final Shortlist shortlist = new Shortlist();
+
+    private long lastQueries;
+    private long lastAt = -1;
+
+    Sampler(Relay relay, Books books) {
+        survey = new Survey(relay);
+        this.books = books;
+    }
+
+    /** Milliseconds since the start. Any thread may ask. */
+    long clock() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - startedAt);
+    }
+
+    /** @param watched whether to find the holders, which takes a visit to each backend on its loop */
+    Look look(boolean watched) {
+        long at = Math.max(lastAt + 1, clock());
+        Map<Pool<?>, PoolStats> pools = new HashMap<>();
+        books.pools().forEach(pool -> pools.put(pool, pool.stats()));
+        total.add(
+                at,
+                List.copyOf(pools.values()),
+                books.ledger().total(Lane.READ),
+                books.ledger().total(Lane.WRITE));
+        // A pool's own counts miss the reads that joined a batch.
+        long queries = books.traffic().get(Counter.QUERIES);
+        double queriesPerSecond = 1000.0 * (double) (queries - lastQueries) / (double) (at - lastAt);
+        lastQueries = queries;
+        lastAt = at;
+        return new Look(
+                total.latest(),
+                total,
+                pools.size(),
+                shortlist.update(at, pools),
+                survey.process(),
+                queriesPerSecond,
+                watched ? Holders.longestOf(survey.holders()) : null);
+    }
+}

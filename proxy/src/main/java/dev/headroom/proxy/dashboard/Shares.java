@@ -1,0 +1,42 @@
+package dev.headroom.proxy.dashboard;
+
+import static java.util.Comparator.comparing;
+
+import dev.headroom.core.fleet.Standing;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the fleet's budget is used.
+ *
+ * @param members this instance and those with the largest shares; none while it is out of touch with the fleet
+ * @param trouble why this instance is not serving, if it is not
+ */
+record Shares(
+        int budget,
+        int connections,
+        int strays,
+        int instances,
+        List<Standing.Instance> members,
+        @Nullable String trouble) {
+    private static final int MOST_SHOWN = 12;
+
+    static Shares of(@Nullable Standing standing) {
+        if (standing == null) {
+            return new Shares(0, 0, 0, 0, List.of(), null);
+        }
+        return new Shares(
+                standing.budget(),
+                standing.connections(),
+                standing.strays(),
+                standing.instances(),
+                standing.members().stream()
+                        .sorted(comparing((Standing.Instance member) -> !member.self())
+                                .thenComparingInt(member -> -member.share()))
+                        .limit(MOST_SHOWN)
+                        .sorted(comparing((Standing.Instance member) -> !member.self())
+                                .thenComparingInt(Standing.Instance::pid))
+                        .toList(),
+                standing.state() == Standing.State.SERVING ? null : standing.describe());
+    }
+}

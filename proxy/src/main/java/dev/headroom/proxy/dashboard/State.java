@@ -1,0 +1,51 @@
+package dev.headroom.proxy.dashboard;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that the page is told, under the names that its scripts use. Nothing in it grows with the number of tenants,
+ * clients or instances.
+ *
+ * @param run differs after a restart, when the page's history no longer fits
+ * @param ageMillis of the sample
+ * @param refused in the last {@code historyMillis}
+ * @param charted the tenant that the history is of, or null for all
+ * @param holders null until they have been looked for
+ * @param fleet null without a budget
+ * @param diagnosis null until there is one
+ */
+record State(
+        String run,
+        @Nullable String version,
+        long ageMillis,
+        long historyMillis,
+        Point now,
+        double queriesPerSecond,
+        long refused,
+        int clients,
+        int connections,
+        @Nullable String charted,
+        List<Point> history,
+        int loadedTenants,
+        List<Tenant> tenants,
+        @Nullable Holders holders,
+        @Nullable Shares fleet,
+        Consultation.@Nullable Opinion diagnosis) {
+    private static final Gson JSON = new GsonBuilder().serializeNulls().create();
+
+    record Tenant(String id, String name, boolean paused, Point now, long refused) {
+        static Tenant of(Shortlist.Entry entry) {
+            return new Tenant(
+                    entry.id, entry.pool.name(), entry.pool.isPaused(), entry.series.latest(), entry.series.refused());
+        }
+    }
+
+    byte[] toJson() {
+        return JSON.toJson(this).getBytes(UTF_8);
+    }
+}

@@ -1,0 +1,21 @@
+import {html, show} from './dom.js';
+import {count, duration, number} from './format.js';
+
+function figure(label, value, unit, note, tone) {
+  return html('div', {class: 'card'},
+    html('dt', {}, label),
+    html('dd', {class: 'value'}, html('b', {class: tone}, number(value)), unit && ` ${unit}`),
+    html('dd', {}, note));
+}
+
+export function showFigures({now, clients, connections, queriesPerSecond, refused, historyMillis}) {
+  const {read, write} = now;
+  const waiting = read.waiting + write.waiting;
+  const byLane = value => `${count(value(read), 'read')}, ${count(value(write), 'write')}`;
+  show(document.getElementById('figures'),
+    figure('In use', read.held + write.held, `of ${number(now.limit)}`, byLane(lane => lane.held)),
+    figure('Waiting', waiting, null, byLane(lane => lane.waiting), waiting > 0 && 'warning'),
+    figure('Queries', queriesPerSecond, 'a second', now.waitMillis === null ? 'none asked for a connection' : `after a mean wait of ${duration(now.waitMillis)}`),
+    figure('Refused', refused, null, `in the last ${duration(Math.min(now.at, historyMillis))}`, refused > 0 && 'critical'),
+    figure('Clients', clients, null, `on ${count(connections, 'server connection')}`));
+}
