@@ -31,6 +31,7 @@ final class Logins implements Acceptor {
     }
 
     final Keyring keyring = new Keyring();
+    final KnownRoutes routes = new KnownRoutes();
     final Resolver resolver;
     final Peers peers;
 

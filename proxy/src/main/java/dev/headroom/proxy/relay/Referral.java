@@ -34,7 +34,7 @@ final class Referral implements ClientReader, Occupant {
     void start(ProxyConfig config, User user, Secret secret, boolean unproved) {
         seat.occupy(this);
         seat.link.setReader(this);
-        Route listed = config.directory().route(packet.database(), user);
+        Route listed = seat.relay.logins.routes.find(config.directory(), packet.database(), user);
         if (listed != null) {
             follow(config, user, listed, secret, unproved);
             return;
