@@ -15,6 +15,7 @@ import java.util.List;
 /** Reads a configuration file. */
 public final class TextFile {
     private static final int MOST_MEGABYTES = 16;
+    private static final int MOST_LINES = 250_000;
     private static final String BYTE_ORDER_MARK = "\uFEFF";
 
     private TextFile() {}
@@ -27,9 +28,14 @@ public final class TextFile {
                 throw unreadable(file, "it is larger than " + MOST_MEGABYTES + " MB");
             }
             String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-            return text.substring(text.startsWith(BYTE_ORDER_MARK) ? 1 : 0)
+            List<String> lines = text.substring(text.startsWith(BYTE_ORDER_MARK) ? 1 : 0)
                     .lines()
+                    .limit(MOST_LINES + 1)
                     .toList();
+            if (lines.size() > MOST_LINES) {
+                throw unreadable(file, "it has more than " + MOST_LINES + " lines");
+            }
+            return lines;
         } catch (IOException e) {
             throw unreadable(file, e);
         }
@@ -47,7 +53,7 @@ public final class TextFile {
                 e instanceof AccessDeniedException ? "permission denied" : Excerpt.of(String.valueOf(e.getMessage())));
     }
 
-    private static SettingsException unreadable(Path file, String why) {
+    static SettingsException unreadable(Path file, String why) {
         return new SettingsException(Excerpt.of(file.toString()) + " cannot be read: " + why + ".");
     }
 }

@@ -26,6 +26,8 @@ final class TomlFile {
     private static final Pattern SAFE_REASON = Pattern.compile(
             "(?:previously defined at line \\d+|^Invalid (?:unicode )?escape sequence|expected [^,].*$)");
 
+    private static final int MOST_WORDS = 500_000;
+
     private final Path file;
     private final Schema schema;
     private final Layers layers;
@@ -40,7 +42,7 @@ final class TomlFile {
     }
 
     void read() {
-        List<String> lines = TextFile.lines(file);
+        List<String> lines = new TextBudget(MOST_WORDS).lines(file);
         TomlParseResult document = Toml.parse(String.join("\n", lines) + "\n");
         if (document.hasErrors()) {
             // Later errors may be echoes of the first.

@@ -15,11 +15,14 @@ import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.events.Event;
+import org.yaml.snakeyaml.events.NodeEvent;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.parser.Parser;
 import org.yaml.snakeyaml.parser.ParserImpl;
 import org.yaml.snakeyaml.reader.StreamReader;
 import org.yaml.snakeyaml.resolver.Resolver;
@@ -30,6 +33,7 @@ public final class Yaml {
     private static final int MOST_ALIASES = 500;
     private static final int MOST_CHARACTERS = 3 << 20;
     private static final int MOST_MERGED = 200_000;
+    private static final int MOST_NODES = 400_000;
 
     private final Rendering rendering;
     private final IdentityHashMap<Object, Node> converted = new IdentityHashMap<>();
@@ -53,10 +57,11 @@ public final class Yaml {
         Yaml yaml = new Yaml(rendering);
         List<Node> documents = new ArrayList<>();
         try {
-            Composer composer =
-                    new Composer(new ParserImpl(new StreamReader(rendering.text()), limits), new Resolver(), limits);
+            Composer composer = new Composer(
+                    counting(new ParserImpl(new StreamReader(rendering.text()), limits)), new Resolver(), limits);
             while (composer.checkNode()) {
                 documents.add(yaml.node(composer.getNode(), 0));
+                yaml.converted.clear();
             }
             return documents;
         } catch (MarkedYAMLException e) {
@@ -71,6 +76,32 @@ public final class Yaml {
             throw new SettingsException(
                     rendering.file() + " cannot be read: " + Excerpt.of(String.valueOf(e.getMessage())) + ".");
         }
+    }
+
+    /** The library bounds only a document's characters, and a node takes hundreds of times as much. */
+    private static Parser counting(Parser parser) {
+        return new Parser() {
+            private int nodes;
+
+            @Override
+            public boolean checkEvent(Event.ID choice) {
+                return parser.checkEvent(choice);
+            }
+
+            @Override
+            public Event peekEvent() {
+                return parser.peekEvent();
+            }
+
+            @Override
+            public Event getEvent() {
+                Event event = parser.getEvent();
+                if (event instanceof NodeEvent && ++nodes > MOST_NODES) {
+                    throw new YAMLException("it has more than " + MOST_NODES + " keys and values");
+                }
+                return event;
+            }
+        };
     }
 
     private Node node(org.yaml.snakeyaml.nodes.Node parsed, int depth) {

@@ -1,5 +1,6 @@
 package dev.headroom.planner.script;
 
+import dev.headroom.core.settings.SettingsException;
 import dev.headroom.planner.model.Unknown;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -7,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** What a Ruby file declares: {@code workers 2} as {@code workers}, and {@code config.x = 1} as {@code config.x}. */
 public final class Declarations {
     public static final Declarations NONE = new Declarations(Map.of(), null);
+
+    private static final int MOST_KILOBYTES = 256;
 
     private final Map<String, Value> declared;
     private final @Nullable Unknown anything;
@@ -23,12 +26,20 @@ public final class Declarations {
      * @param facts the values of paths such as {@code Rails.env}
      */
     public static Declarations of(String file, String ruby, Environment environment, Map<String, Value> facts) {
+        requireShort(file, ruby);
         Scope scope = new Scope(file, environment, facts);
         try {
             Parser.parse(ruby, 1, 0).in(scope);
             return scope.declarations();
         } catch (Unreadable e) {
             return new Declarations(Map.of(), scope.outside(e.line()).unknown());
+        }
+    }
+
+    static void requireShort(String file, String source) {
+        if (source.length() > MOST_KILOBYTES << 10) {
+            throw new SettingsException(
+                    file + " cannot be read: a file with Ruby in it may have " + MOST_KILOBYTES + " kB.");
         }
     }
 

@@ -28,6 +28,7 @@ public final class Erb {
         if (!template.contains("<%")) {
             return Rendering.plain(file, template);
         }
+        Declarations.requireShort(file, template);
         Scope scope = new Scope(file, environment, facts);
         Erb erb = new Erb(new Rendering(file));
         try {

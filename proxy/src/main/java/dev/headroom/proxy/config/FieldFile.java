@@ -5,7 +5,7 @@ import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.InvalidValue;
 import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.Placeholder;
-import dev.headroom.core.settings.TextFile;
+import dev.headroom.core.settings.TextBudget;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -67,11 +67,17 @@ final class FieldFile {
     private static final Pattern PIECE =
             Pattern.compile("\\s++|,|#.*+|(" + Quoted.pattern('"') + ")|([^\\s,#\"]++)", Pattern.DOTALL);
 
+    private static final int MOST_WORDS = 1_000_000;
+
     private FieldFile() {}
 
+    static TextBudget newBudget() {
+        return new TextBudget(MOST_WORDS);
+    }
+
     /** What the reader throws as an {@link InvalidValue} becomes a problem at that line. */
-    static void read(Path file, Findings findings, BiConsumer<Fields, Origin> reader) {
-        List<String> lines = TextFile.lines(file);
+    static void read(Path file, TextBudget budget, Findings findings, BiConsumer<Fields, Origin> reader) {
+        List<String> lines = budget.lines(file);
         for (int i = 0; i < lines.size(); i++) {
             Origin origin = Origin.line(file, i + 1);
             StringBuilder line = new StringBuilder();
@@ -86,6 +92,9 @@ final class FieldFile {
                 }
             } catch (InvalidValue e) {
                 findings.problem(origin, e.getMessage() + Excerpt.lookalikes(text));
+                if (budget.isSpent()) {
+                    findings.throwIfProblems();
+                }
             }
         }
     }

@@ -5,6 +5,7 @@ import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.InvalidValue;
 import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.SettingsException;
+import dev.headroom.core.settings.TextBudget;
 import dev.headroom.core.settings.ValueType;
 import dev.headroom.core.settings.ValueTypes;
 import dev.headroom.proxy.config.FieldFile.Fields;
@@ -46,6 +47,7 @@ final class HbaFile {
 
     private final Map<String, IdentMap> maps;
     private final Findings findings;
+    private final TextBudget budget = FieldFile.newBudget();
     private final Map<Path, Set<Word>> nameFiles = new HashMap<>();
 
     HbaFile(Map<String, IdentMap> maps, Findings findings) {
@@ -54,7 +56,7 @@ final class HbaFile {
     }
 
     void read(Path file, BiConsumer<HbaRule, Origin> rules) {
-        FieldFile.read(file, findings, (fields, origin) -> rules.accept(line(fields, file), origin));
+        FieldFile.read(file, budget, findings, (fields, origin) -> rules.accept(line(fields, file), origin));
     }
 
     private HbaRule line(Fields fields, Path file) {
@@ -117,10 +119,11 @@ final class HbaFile {
             Set<Word> words = nameFiles.get(file);
             if (words == null) {
                 List<Word> written = new ArrayList<>();
-                FieldFile.read(file, findings, (fields, origin) -> written.addAll(fields.remaining()));
+                FieldFile.read(file, budget, findings, (fields, origin) -> written.addAll(fields.remaining()));
                 words = expand(written, file, depth);
                 nameFiles.put(file, words);
             }
+            budget.spend(file, words.size());
             return words;
         } catch (SettingsException | InvalidPathException e) {
             throw new InvalidValue(String.valueOf(e.getMessage()));

@@ -17,7 +17,7 @@ final class IdentFile {
 
     static Map<String, IdentMap> read(Path file, Findings findings) {
         Map<String, Map<String, List<Word>>> maps = new HashMap<>();
-        FieldFile.read(file, findings, (fields, origin) -> {
+        FieldFile.read(file, FieldFile.newBudget(), findings, (fields, origin) -> {
             String map = fields.single("map's name").text();
             Word system = fields.single("system name");
             Word user = fields.single("user");

@@ -6,7 +6,7 @@ import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.Placeholder;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.core.settings.Spelling;
-import dev.headroom.core.settings.TextFile;
+import dev.headroom.core.settings.TextBudget;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -36,7 +36,9 @@ final class IniFile {
     private static final Pattern INCLUDE = Pattern.compile("(?is)%include\\s++(.+)");
     private static final int DEEPEST = 10;
     private static final int MOST_FILES = 10_000;
+    private static final int MOST_WORDS = 1_000_000;
 
+    private final TextBudget budget = new TextBudget(MOST_WORDS);
     private final Findings findings;
     private final Consumer<Entry> entries;
 
@@ -55,7 +57,8 @@ final class IniFile {
     }
 
     static void read(Path file, Findings findings, Consumer<Entry> entries) {
-        new IniFile(findings, entries).read(file, TextFile.lines(file), 0);
+        IniFile reader = new IniFile(findings, entries);
+        reader.read(file, reader.budget.lines(file), 0);
     }
 
     private void read(Path file, List<String> lines, int depth) {
@@ -110,9 +113,12 @@ final class IniFile {
         List<String> lines;
         try {
             file = FilePaths.of(name, Origin.named(origin.place()));
-            lines = TextFile.lines(file);
+            lines = budget.lines(file);
         } catch (SettingsException e) {
             findings.problem(origin, "%include: " + e.getMessage());
+            if (budget.isSpent()) {
+                findings.throwIfProblems();
+            }
             return;
         }
         read(file, lines, depth);
