@@ -12,6 +12,7 @@
   <description>Fuzz targets for Headroom's own parsers.</description>
 
   <properties>
+    <jazzer.version>0.30.0</jazzer.version>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>
@@ -42,6 +43,12 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer-api</artifactId>
+      <version>${jazzer.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <profiles>
@@ -52,7 +59,7 @@
         <dependency>
           <groupId>com.code-intelligence</groupId>
           <artifactId>jazzer</artifactId>
-          <version>0.30.0</version>
+          <version>${jazzer.version}</version>
           <scope>test</scope>
         </dependency>
       </dependencies>

@@ -2,6 +2,7 @@ package dev.headroom.fuzz;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import com.code_intelligence.jazzer.api.BugDetectors;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,6 +45,8 @@ public final class Targets {
     }
 
     public static void fuzzerInitialize(String[] args) throws Exception {
+        // Jazzer takes a connection to anywhere else for a fault.
+        BugDetectors.allowNetworkConnections((host, port) -> host.equals("127.0.0.1") || host.equals("localhost"));
         running = ALL.get(args[0]).call();
     }
 
