@@ -2,12 +2,14 @@ package dev.headroom.cli;
 
 import dev.headroom.cli.doctor.Consultation;
 import dev.headroom.cli.doctor.Request;
-import java.io.IOException;
+import dev.headroom.cli.os.Signal;
+import dev.headroom.cli.os.Signals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -61,14 +63,16 @@ final class DoctorCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() {
         Request request = Request.of(subjects, duration, watch, cpus, spans, environment);
-        boolean colour = spec.commandLine().getColorScheme().ansi().enabled();
-        return Consultation.run(
-                request,
-                json,
-                colour,
-                spec.commandLine().getOut(),
-                spec.commandLine().getErr());
+        CommandLine command = spec.commandLine();
+        return new Consultation(
+                        request,
+                        json,
+                        command.getColorScheme().ansi().enabled(),
+                        command.getOut(),
+                        command.getErr(),
+                        stop -> Signals.receive(signal -> stop.run(), Signal.INT, Signal.TERM))
+                .run();
     }
 }

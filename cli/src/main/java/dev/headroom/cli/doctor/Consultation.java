@@ -2,8 +2,6 @@ package dev.headroom.cli.doctor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.headroom.cli.os.Signal;
-import dev.headroom.cli.os.Signals;
 import dev.headroom.core.report.Page;
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.TextFile;
@@ -25,23 +23,27 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
-/** One run of {@code headroom doctor}. */
-public final class Consultation {
+/**
+ * One run of {@code headroom doctor}.
+ *
+ * @param onInterrupt is given what ends the sampling early, as that begins
+ */
+public record Consultation(
+        Request request, boolean json, boolean colour, PrintWriter out, PrintWriter err, Consumer<Runnable> onInterrupt) {
     /** The driver warns of a console's version. A logger that nothing refers to loses its level. */
     private static final Logger DRIVER_LOG = Logger.getLogger("org.postgresql");
 
-    private Consultation() {}
-
     /** Returns the exit code. */
-    public static int run(Request request, boolean json, boolean colour, PrintWriter out, PrintWriter err) {
+    public int run() {
         DRIVER_LOG.setLevel(Level.OFF);
         Diagnosis traced = new Diagnosis(List.of(), List.of());
         List<Checkout> checkouts = List.of();
         if (!request.files().isEmpty()) {
-            Traces.Summary traces = read(request);
+            Traces.Summary traces = read();
             traced = TraceRules.apply(traces);
             checkouts = traces.services();
         }
@@ -50,8 +52,7 @@ public final class Consultation {
         Outcome outcome;
         try (Patients patients = new Patients(request)) {
             if (patients.connect()) {
-                // JSON has standard output to itself.
-                sample(request, patients, examination, new Ticker(colour, Page.takesUnicode()), json ? err : out);
+                sample(patients, examination);
             }
             List<String> sources = new ArrayList<>(patients.names());
             request.files().forEach(file -> sources.add(name(file)));
@@ -62,10 +63,12 @@ public final class Consultation {
         return outcome.diagnosis().verdict().exitCode();
     }
 
-    private static void sample(
-            Request request, Patients patients, Examination examination, Ticker ticker, PrintWriter progress) {
+    private void sample(Patients patients, Examination examination) {
+        // JSON has standard output to itself.
+        PrintWriter progress = json ? err : out;
+        Ticker ticker = new Ticker(colour, Page.takesUnicode());
         CountDownLatch stop = new CountDownLatch(1);
-        Signals.receive(signal -> stop.countDown(), Signal.INT, Signal.TERM);
+        onInterrupt.accept(stop::countDown);
         if (request.watch()) {
             progress.println("Watching. Ctrl-C ends it, with a report of the peak.");
         }
@@ -84,7 +87,7 @@ public final class Consultation {
         }
     }
 
-    private static Traces.Summary read(Request request) {
+    private Traces.Summary read() {
         Traces traces = new Traces(request.spans());
         for (String file : request.files()) {
             try (InputStream in = file.equals("-") ? System.in : Files.newInputStream(Path.of(file))) {

@@ -41,7 +41,7 @@ record Charts(Page page, boolean unicode) {
         page.line(page.paint(
                 DIM,
                 left("", width + 2) + "   peak  limit" + (outcome.followed() ? "  at      " : "")
-                        + (waits ? left("", BAR + BEYOND + 3) + "  waiting  longest  of time" : "")));
+                        + (waits ? left("", BAR + BEYOND + 3) + "  waiting  longest  wait share" : "")));
         pools.forEach(pool -> row(pool, width, outcome.followed()));
         if (outcome.pools().size() > pools.size()) {
             page.line("  " + page.paint(DIM, "and " + count(outcome.pools().size() - pools.size(), "quieter pool")));
@@ -62,7 +62,7 @@ record Charts(Page page, boolean unicode) {
         String share = traffic == null || traffic.requests() == 0 ? "" : percent(traffic.share());
         String waiting = peak.waiting() == 0
                 ? ""
-                : right(Integer.toString(peak.waiting()), 9) + right(time(peak.longestWait()), 9) + right(share, 9);
+                : right(Integer.toString(peak.waiting()), 9) + right(time(peak.longestWait()), 9) + right(share, 12);
         page.line(name(peak.name(), width)
                 + page.paint(BOLD, right(Integer.toString(peak.used()), 7))
                 + right(peak.limit() == PoolSample.UNLIMITED ? "none" : Integer.toString(peak.limit()), 7)

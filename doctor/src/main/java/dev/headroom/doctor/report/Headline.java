@@ -26,7 +26,8 @@ final class Headline {
             return "nothing was found, but " + count(unseen, "thing") + " that would decide it could not be seen.";
         }
         if (outcome.samples() > 0) {
-            return outcome.pools().isEmpty() ? "nothing is short of connections." : "no pool is short of connections.";
+            boolean waited = outcome.pools().stream().anyMatch(pool -> pool.waiting() > 0);
+            return "nothing is short of connections." + (waited ? " Requests waited, but briefly or rarely." : "");
         }
         double most = outcome.checkouts().stream()
                 .mapToDouble(checkout -> checkout.whole().share())

@@ -67,6 +67,13 @@ final class Blindness {
                 false);
     }
 
+    static Gap leftOut(int pools) {
+        return new Gap(
+                "Why requests waited at " + count(pools, "more pool") + ", where the waits were shorter.",
+                "SHOW TENANTS or SHOW POOLS lists them.",
+                false);
+    }
+
     static Gap betweenSamples(Queue queue) {
         return new Gap(
                 "Why " + queue.name() + " refused " + count(queue.refused, "request") + " between two samples.",

@@ -91,7 +91,7 @@ record Ceiling(Scope scope, String owner, int limit, int reserved, List<Session>
         String value = Integer.toString(raisedLimitFor(connections) + reserved);
         if (scope == Scope.SERVER) {
             String line = "ALTER SYSTEM SET max_connections = " + value + ";";
-            return new Change("max_connections", value, line, "PostgreSQL, and restart it", adds, effect);
+            return new Change("max_connections", value, line, "PostgreSQL, with a restart", adds, effect);
         }
         String line = "ALTER " + scope + " " + Vocabulary.identifier(owner) + " CONNECTION LIMIT " + value + ";";
         return new Change("CONNECTION LIMIT", value, line, "PostgreSQL", adds, effect);

@@ -99,13 +99,19 @@ final class PoolerLimits {
                 .filter(pool -> pool.sizeSource() == SizeSource.DEFAULT_TENANT)
                 .map(pool -> pool.id().database())
                 .collect(Collectors.toSet());
+        int poolsOfOneRole = (int) window.poolers.stream()
+                .flatMap(sample -> sample.pools().stream().map(PoolSample::id))
+                .filter(id -> id.role() != null)
+                .distinct()
+                .count();
         for (Totals start : List.of(window.opening(), window.totals.get(0))) {
             Residency then = Objects.requireNonNullElse(start.residency(), before);
             long loads = now.loads() - then.loads();
-            int active = (int) pooler.traffic().keySet().stream()
+            int databases = (int) pooler.traffic().keySet().stream()
                     .filter(name -> !exempt.contains(name)
                             && window.closing().since(start, name).queries() > 0)
                     .count();
+            int active = Math.max(databases, poolsOfOneRole);
             if (loads - active >= RELOADS) {
                 Duration span = Duration.between(start.at(), window.closing().at());
                 return Optional.of(churn(now, loads, active, span));
@@ -115,7 +121,7 @@ final class PoolerLimits {
     }
 
     private Finding churn(Residency residency, long loads, int active, Duration span) {
-        // Where each role has a pool, there are more tenants than databases.
+        // Samples miss the pools of roles that come and go between them.
         int enough = active > residency.limit() ? active : 2 * residency.limit();
         int size = window.poolers.stream()
                 .flatMap(sample -> sample.pools().stream())
@@ -131,7 +137,7 @@ final class PoolerLimits {
                 Severity.WARNING,
                 "resident tenants",
                 "Tenants are being unloaded and loaded again.",
-                List.of("In " + time(span) + " there were " + count(loads, "load") + " of " + count(active, "database")
+                List.of("In " + time(span) + " there were " + count(loads, "load") + " of " + count(active, "tenant")
                         + ", and " + residency.limit() + " may be loaded at once."),
                 "A request that loads a tenant waits for a new connection, which starts with empty caches. Keep all"
                         + " that are in use loaded:",

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The waiting at one pool over the window. Queueing is a pooler's job, so not all of it is a shortage. */
@@ -42,6 +43,8 @@ final class Queue {
     final Window window;
     final List<Moment> moments = new ArrayList<>();
     long refused;
+
+    private @Nullable Limit limit;
 
     private Queue(PoolId id, Window window) {
         this.id = id;
@@ -72,19 +75,26 @@ final class Queue {
         return queues.values();
     }
 
+    /** By which the worse of two queues is the greater. */
+    long distress() {
+        return moments.stream().mapToLong(moment -> moment.pool.longestWait().toMillis()).sum();
+    }
+
     // The rest is for a queue that has a moment.
 
     /** The limit that was in the way most often. */
     Limit limit() {
-        Map<Limit, Long> counts = moments.stream().collect(groupingBy(Limit::at, TreeMap::new, counting()));
-        return Collections.max(counts.entrySet(), Map.Entry.comparingByValue()).getKey();
+        if (limit == null) {
+            Map<Limit, Long> counts = moments.stream().collect(groupingBy(Limit::at, TreeMap::new, counting()));
+            limit = Collections.max(counts.entrySet(), Map.Entry.comparingByValue()).getKey();
+        }
+        return limit;
     }
 
     /** The last moment at that limit. */
     Moment example() {
-        Limit limit = limit();
         return moments.stream()
-                .filter(moment -> Limit.at(moment) == limit)
+                .filter(moment -> Limit.at(moment) == limit())
                 .reduce((first, second) -> second)
                 .orElseThrow();
     }
@@ -97,9 +107,11 @@ final class Queue {
                 || (!timeout.isZero() && longestWait().multipliedBy(2).compareTo(timeout) >= 0)) {
             return true;
         }
-        return !connecting
-                && standing() >= STANDING
-                && waits().get(moments.size() / 2).compareTo(NOTICEABLE) >= 0;
+        // The totals are exact, but count a wait only once it is over.
+        Stream<Duration> typical = Stream.of(
+                waits().get(moments.size() / 2),
+                window.traffic(id.database()).waiting().meanWait());
+        return !connecting && standing() >= STANDING && typical.anyMatch(wait -> wait.compareTo(NOTICEABLE) >= 0);
     }
 
     private double standing() {

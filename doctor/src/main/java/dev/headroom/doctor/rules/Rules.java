@@ -27,7 +27,7 @@ public final class Rules {
             "Left alone, it ends in timeouts. The pool's other finding says what to change.";
 
     /** With thousands of tenants short at once, the worst of them tell the story. */
-    private static final int MOST_EXPLAINED = 20;
+    private static final int MOST_EXAMINED = 50;
 
     private final Window window;
     private final List<Finding> findings = new ArrayList<>();
@@ -60,22 +60,19 @@ public final class Rules {
         List<Queue> unexplained = new ArrayList<>();
         Queue.in(window).forEach(queue -> (queue.moments.isEmpty() ? unexplained : queues).add(queue));
         unexplained.stream().findFirst().map(Blindness::betweenSamples).ifPresent(gaps::add);
-        queues.sort(Comparator.comparingDouble(queue -> -queue.average(PoolSample::waiting) * queue.moments.size()));
-
-        List<Queue> shortages = queues.stream().filter(Queue::isShort).toList();
-        List<Finding> explained = shortages.stream()
-                .limit(MOST_EXPLAINED)
+        queues.sort(Comparator.comparingLong(queue -> -queue.distress()));
+        List<Queue> worst = queues.subList(0, Math.min(MOST_EXAMINED, queues.size()));
+        addAlikeAsOne(worst.stream()
+                .filter(Queue::isShort)
                 .map(queue -> cause(queue).toFinding(Severity.SHORT, queue.name(), queue.evidence()))
-                .toList();
-        addAlikeAsOne(explained, shortages.size() - explained.size());
-        addAlikeAsOne(
-                queues.stream()
-                        .filter(queue -> queue.limit() != Limit.CONNECTING)
-                        .flatMap(queue ->
-                                window.growth(queue.id.database()).stream().map(trend -> growing(queue, trend)))
-                        .limit(MOST_EXPLAINED)
-                        .toList(),
-                0);
+                .toList());
+        addAlikeAsOne(worst.stream()
+                .filter(queue -> queue.limit() != Limit.CONNECTING)
+                .flatMap(queue -> window.growth(queue.id.database()).stream().map(trend -> growing(queue, trend)))
+                .toList());
+        if (queues.size() > worst.size()) {
+            gaps.add(Blindness.leftOut(queues.size() - worst.size()));
+        }
     }
 
     private Cause cause(Queue queue) {
@@ -102,7 +99,7 @@ public final class Rules {
     }
 
     /** Findings of one kind that are about one setting become the first of them, which names the others. */
-    private void addAlikeAsOne(List<Finding> worstFirst, int leftOut) {
+    private void addAlikeAsOne(List<Finding> worstFirst) {
         Map<List<Object>, List<Finding>> alike = new LinkedHashMap<>();
         for (Finding finding : worstFirst) {
             List<String> settings = finding.changes().stream()
@@ -112,24 +109,14 @@ public final class Rules {
             alike.computeIfAbsent(List.of(finding.kind(), settings), key -> new ArrayList<>())
                     .add(finding);
         }
-        int more = leftOut;
         for (List<Finding> group : alike.values()) {
             Finding first = group.get(0);
-            List<String> others = group.stream().skip(1).map(Finding::queue).toList();
-            Stream<String> remarks = Stream.concat(
-                    others.isEmpty() ? Stream.of() : Stream.of("The same goes for " + list(others) + "."),
-                    more == 0
-                            ? Stream.of()
-                            : Stream.of("Less short, and not looked into: " + count(more, "pool") + "."));
+            List<String> evidence = new ArrayList<>(first.evidence());
+            if (group.size() > 1) {
+                evidence.add("The same goes for " + list(group.stream().skip(1).map(Finding::queue).toList()) + ".");
+            }
             findings.add(new Finding(
-                    first.kind(),
-                    first.severity(),
-                    first.queue(),
-                    first.summary(),
-                    Stream.concat(first.evidence().stream(), remarks).toList(),
-                    first.advice(),
-                    first.changes()));
-            more = 0;
+                    first.kind(), first.severity(), first.queue(), first.summary(), evidence, first.advice(), first.changes()));
         }
     }
 

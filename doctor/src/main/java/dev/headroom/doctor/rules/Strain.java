@@ -65,8 +65,10 @@ record Strain(double running, double contending, int cpus, boolean unseen) {
     }
 
     String evidence() {
-        String of = cpus > 0 ? "The server has " + count(cpus, "processor") + ". On average, " : "On the server, ";
-        return of + mean(running) + (unseen ? " visible" : "") + " statements were running or ready to, and "
-                + mean(contending) + " were waiting for storage or internal locks.";
+        String processors = cpus > 0 ? ", for " + count(cpus, "processor") : "";
+        String others = contending < 0.5 ? "" : " Another " + mean(contending) + " waited for storage or internal locks.";
+        String statements = running < 0.1 ? "under 0.1" : mean(running);
+        return "The server's load was " + (unseen ? "at least " + mean(running) : statements) + processors
+                + ": that many statements were running or ready to, on average." + others;
     }
 }

@@ -1,0 +1,161 @@
+package dev.headroom.cli.doctor;
+
+import static dev.headroom.cli.doctor.Clients.NAP;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.headroom.cli.doctor.Visit.Found;
+import dev.headroom.doctor.finding.Change;
+import dev.headroom.embedded.EmbeddedServer;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** The faults that only Headroom can have, and its own names for settings. */
+class AdmissionFaultsTest extends Staging {
+    private static final String READ = "select pg_sleep(0.05)";
+
+    private Pooler start(String... lines) throws IOException {
+        return staged(Pooler.headroomFromToml(directory, lines));
+    }
+
+    private Pooler busy(int clients, String sql, String... lines) throws Exception {
+        Pooler pooler = start(lines);
+        Clients load = clientsOf(pooler);
+        load.repeat(clients, sql);
+        load.awaitRounds(4 * clients);
+        return pooler;
+    }
+
+    @Test
+    void theSettingThatSizedThePoolIsTheOneNamed() throws Exception {
+        Pooler pooler = busy(4, NAP, "databases.shop.pool_size = 2");
+
+        assertThat(Visit.to(pooler.console(), SERVER).only("pool_too_small").changes())
+                .extracting(Change::line, Change::place)
+                .containsExactly(tuple("databases.shop.pool_size = 4", "headroom.toml"));
+    }
+
+    @Test
+    void readsAtTheirAllowanceAreCuredByTheChangeThatIsGiven() throws Exception {
+        Pooler pooler = busy(6, READ, "tenancy.default_tenant.max_connections = 4");
+
+        Found found = Visit.to(pooler.console(), SERVER).only("reads_at_allowance");
+        assertThat(found.facts()).contains("Reads held all 3 of the 4");
+        assertThat(found.changes())
+                .extracting(Change::line, Change::adds)
+                .containsExactly(tuple("tenancy.default_tenant.max_connections = 7", 3));
+
+        strike();
+        pooler = busy(6, READ, found.lines().get(0));
+        Visit.to(pooler.console(), SERVER).isHealthy();
+    }
+
+    @Test
+    void aReserveThatWritesDoNotNeedIsLoweredAtNoCost() throws Exception {
+        Pooler pooler = busy(6, READ, "tenancy.default_tenant.max_connections = 8", "database.write_reserve_percent = 75");
+
+        assertThat(Visit.to(pooler.console()).only("reads_at_allowance").changes())
+                .extracting(Change::line, Change::adds)
+                .containsExactly(tuple("database.write_reserve_percent = 62", 0));
+    }
+
+    @Test
+    void pinsAreNamedByTheirReasonAndTheirApplication() throws Exception {
+        Pooler pooler = start("tenancy.default_tenant.max_connections = 3");
+        Clients clients = clientsOf(pooler);
+        clients.hold(2, "jobs", "select pg_advisory_lock_shared(4242424242)");
+        clients.repeat(4, NAP);
+        clients.awaitRounds(8);
+
+        Found found = Visit.to(pooler.console()).only("pins");
+        assertThat(found.facts()).contains("\"jobs\" (2)", "advisory_lock (2)");
+        assertThat(found.advice()).contains("pg_advisory_xact_lock");
+        assertThat(found.lines()).containsExactly("tenancy.default_tenant.max_connections = 5");
+    }
+
+    @Test
+    void tenantsThatAreLoadedAgainAreCuredByTheChangeThatIsGiven() throws Exception {
+        Stream.of("a", "b", "c").forEach(name -> Ward.execute("create database " + name + " owner app"));
+        Pooler pooler = touring("tenancy.residency.max_resident = 2");
+
+        Found found = Visit.during("4s", 16, pooler.console()).only("tenant_churn");
+        assertThat(found.changes())
+                .extracting(Change::line, Change::adds)
+                .containsExactly(tuple("tenancy.residency.max_resident = 3", 4));
+
+        strike();
+        Visit.to(touring(found.lines().get(0)).console()).isHealthy();
+    }
+
+    private Pooler touring(String line) throws Exception {
+        Pooler pooler = start(line);
+        Clients clients = clientsOf(pooler);
+        List<Statement> tenants = new ArrayList<>();
+        for (String name : List.of("a", "b", "c")) {
+            tenants.add(clients.open(name, "web").createStatement());
+        }
+        clients.start(tenants.get(0).getConnection(), unused -> {
+            for (Statement tenant : tenants) {
+                tenant.execute("do $$ begin end $$");
+                Thread.sleep(20);
+            }
+        });
+        clients.awaitRounds(2);
+        return pooler;
+    }
+
+    @Test
+    void theCommonCapIsToldFromThePoolsSize() throws Exception {
+        Pooler pooler = busy(6, NAP, "database.max_connections = 2");
+
+        assertThat(Visit.to(pooler.console()).only("cap_reached").lines())
+                .containsExactly("database.max_connections = 4");
+    }
+
+    @Test
+    void aBudgetThatIsUsedUpIsToldFromThePoolsSize() throws Exception {
+        Pooler pooler = busy(8, NAP, "fleet.budget = 6");
+
+        Found found = Visit.to(pooler.console(), SERVER).only("budget_near_limit");
+        assertThat(found.severity()).isEqualTo("short");
+        assertThat(found.changes())
+                .extracting(Change::line, Change::adds)
+                .containsExactly(tuple("fleet.budget = 11", 5));
+    }
+
+    @Test
+    void aBudgetIsAtRiskBeforeAnybodyWaitsForIt() throws Exception {
+        Pooler pooler = busy(10, NAP, "fleet.budget = 14");
+        Ward.awaitSessions(11, "true");
+
+        assertThat(Visit.to(pooler.console()).only("budget_near_limit").severity())
+                .isEqualTo("warning");
+    }
+
+    @Test
+    void aServerThatIsDownIsNotASmallPool() throws Exception {
+        Pooler pooler = start("databases.shop.host = \"127.0.0.1\"", "databases.shop.port = " + EmbeddedServer.freePort());
+        clientsOf(pooler).arrive(2);
+
+        assertThat(Visit.during("4s", 16, pooler.console()).only("cannot_connect").changes())
+                .isEmpty();
+    }
+
+    @Test
+    void headroomAloneKnowsThatTheServerTurnsItAway() throws Exception {
+        Ward.execute("alter role app connection limit 2");
+        Pooler pooler = start("database.acquire_timeout = \"300ms\"");
+        Clients clients = clientsOf(pooler);
+        for (Connection client : clients.open(5)) {
+            clients.start(client, statement -> statement.execute("do $$ begin perform pg_sleep(1); end $$"));
+        }
+        clients.awaitRounds(1);
+
+        assertThat(Visit.to(pooler.console()).only("server_near_limit").facts()).containsPattern("requests? w\\w+ refused");
+    }
+}
