@@ -33,7 +33,12 @@ import java.util.logging.Logger;
  * @param onInterrupt is given what ends the sampling early, as that begins
  */
 public record Consultation(
-        Request request, boolean json, boolean colour, PrintWriter out, PrintWriter err, Consumer<Runnable> onInterrupt) {
+        Request request,
+        boolean json,
+        boolean colour,
+        PrintWriter out,
+        PrintWriter err,
+        Consumer<Runnable> onInterrupt) {
     /** The driver warns of a console's version. A logger that nothing refers to loses its level. */
     private static final Logger DRIVER_LOG = Logger.getLogger("org.postgresql");
 

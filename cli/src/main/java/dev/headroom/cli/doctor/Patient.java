@@ -32,7 +32,8 @@ final class Patient implements AutoCloseable {
     private static final int FIRST_ANSWER_MILLIS = 3000;
 
     private static final String IDENTIFY = "select pg_catalog.pg_backend_pid() as pid";
-    private static final String INTRODUCE = "select pg_catalog.set_config('application_name', 'headroom doctor', false)";
+    private static final String INTRODUCE =
+            "select pg_catalog.set_config('application_name', 'headroom doctor', false)";
 
     enum Kind {
         UNKNOWN,

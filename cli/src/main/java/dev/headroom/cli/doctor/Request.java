@@ -82,7 +82,8 @@ public record Request(
                 // A console speaks no other protocol.
                 .with(PGProperty.PREFER_QUERY_MODE, "simple")
                 // The driver takes "1.25.2/bouncer" for an ancient server and runs SET extra_float_digits, which
-                // PgBouncer's console refuses. It leaves that out if this is set, and sends it only if it may assume 9.4.
+                // PgBouncer's console refuses. It leaves that out if this is set, and sends it only if it may assume
+                // 9.4.
                 .with(PGProperty.REPLICATION, "false")
                 .with(PGProperty.ASSUME_MIN_SERVER_VERSION, "8.4");
     }

@@ -57,7 +57,8 @@ class AdmissionFaultsTest extends Staging {
 
     @Test
     void aReserveThatWritesDoNotNeedIsLoweredAtNoCost() throws Exception {
-        Pooler pooler = busy(6, READ, "tenancy.default_tenant.max_connections = 8", "database.write_reserve_percent = 75");
+        Pooler pooler =
+                busy(6, READ, "tenancy.default_tenant.max_connections = 8", "database.write_reserve_percent = 75");
 
         assertThat(Visit.to(pooler.console()).only("reads_at_allowance").changes())
                 .extracting(Change::line, Change::adds)
@@ -139,10 +140,13 @@ class AdmissionFaultsTest extends Staging {
 
     @Test
     void aServerThatIsDownIsNotASmallPool() throws Exception {
-        Pooler pooler = start("databases.shop.host = \"127.0.0.1\"", "databases.shop.port = " + EmbeddedServer.freePort());
+        Pooler pooler =
+                start("databases.shop.host = \"127.0.0.1\"", "databases.shop.port = " + EmbeddedServer.freePort());
         clientsOf(pooler).arrive(2);
 
-        assertThat(Visit.during("4s", 16, pooler.console()).only("cannot_connect").changes())
+        assertThat(Visit.during("4s", 16, pooler.console())
+                        .only("cannot_connect")
+                        .changes())
                 .isEmpty();
     }
 
@@ -156,6 +160,7 @@ class AdmissionFaultsTest extends Staging {
         }
         clients.awaitRounds(1);
 
-        assertThat(Visit.to(pooler.console()).only("server_near_limit").facts()).containsPattern("requests? w\\w+ refused");
+        assertThat(Visit.to(pooler.console()).only("server_near_limit").facts())
+                .containsPattern("requests? w\\w+ refused");
     }
 }

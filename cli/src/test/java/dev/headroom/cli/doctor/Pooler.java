@@ -46,7 +46,9 @@ record Pooler(int port, AutoCloseable running) implements AutoCloseable {
                 .redirectErrorStream(true)
                 .redirectOutput(directory.resolve("log").toFile())
                 .start();
-        await().atMost(Ward.PATIENCE).ignoreExceptions().untilAsserted(() -> new Socket(EmbeddedServer.HOST, port).close());
+        await().atMost(Ward.PATIENCE)
+                .ignoreExceptions()
+                .untilAsserted(() -> new Socket(EmbeddedServer.HOST, port).close());
         return new Pooler(port, () -> process.destroyForcibly().waitFor());
     }
 
@@ -83,7 +85,9 @@ record Pooler(int port, AutoCloseable running) implements AutoCloseable {
                 keys.entrySet().stream()
                         .map(key -> key.getKey() + " = " + key.getValue() + "\n")
                         .collect(Collectors.joining(
-                                "", "[databases]\n* = host=127.0.0.1 port=" + Ward.SERVER.port() + "\n[pgbouncer]\n", "")));
+                                "",
+                                "[databases]\n* = host=127.0.0.1 port=" + Ward.SERVER.port() + "\n[pgbouncer]\n",
+                                "")));
     }
 
     private static Path users(Path directory) throws IOException {

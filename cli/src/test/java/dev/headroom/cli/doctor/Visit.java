@@ -9,6 +9,7 @@ import dev.headroom.doctor.finding.Change;
 import dev.headroom.doctor.finding.Gap;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -57,6 +58,10 @@ final class Visit {
         Visit visit = new Visit(Request.of(List.of(urls), time, false, Integer.toString(cpus), List.of(), Map.of()));
         assertThat(visit.json()).doesNotContain(Ward.PASSWORD, "pg_sleep", "4242424242");
         return visit;
+    }
+
+    static Visit reading(Path traces) {
+        return new Visit(Request.of(List.of(traces.toString()), null, false, null, List.of(), Map.of()));
     }
 
     static Visit watching(String... urls) {

@@ -77,7 +77,9 @@ final class Queue {
 
     /** By which the worse of two queues is the greater. */
     long distress() {
-        return moments.stream().mapToLong(moment -> moment.pool.longestWait().toMillis()).sum();
+        return moments.stream()
+                .mapToLong(moment -> moment.pool.longestWait().toMillis())
+                .sum();
     }
 
     // The rest is for a queue that has a moment.
@@ -86,7 +88,8 @@ final class Queue {
     Limit limit() {
         if (limit == null) {
             Map<Limit, Long> counts = moments.stream().collect(groupingBy(Limit::at, TreeMap::new, counting()));
-            limit = Collections.max(counts.entrySet(), Map.Entry.comparingByValue()).getKey();
+            limit = Collections.max(counts.entrySet(), Map.Entry.comparingByValue())
+                    .getKey();
         }
         return limit;
     }

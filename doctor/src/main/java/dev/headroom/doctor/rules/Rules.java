@@ -1,6 +1,5 @@
 package dev.headroom.doctor.rules;
 
-import static dev.headroom.doctor.finding.Words.count;
 import static dev.headroom.doctor.finding.Words.list;
 
 import dev.headroom.doctor.finding.Diagnosis;
@@ -9,7 +8,6 @@ import dev.headroom.doctor.finding.Finding.Kind;
 import dev.headroom.doctor.finding.Finding.Severity;
 import dev.headroom.doctor.finding.Gap;
 import dev.headroom.doctor.finding.Trend;
-import dev.headroom.doctor.sample.PoolSample;
 import dev.headroom.doctor.sample.PoolerSample;
 import dev.headroom.doctor.sample.Sample;
 import dev.headroom.doctor.sample.Totals;
@@ -19,7 +17,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Applies every rule to a window, and sees to it that one fault makes one finding. */
 public final class Rules {
@@ -113,10 +110,17 @@ public final class Rules {
             Finding first = group.get(0);
             List<String> evidence = new ArrayList<>(first.evidence());
             if (group.size() > 1) {
-                evidence.add("The same goes for " + list(group.stream().skip(1).map(Finding::queue).toList()) + ".");
+                evidence.add("The same goes for "
+                        + list(group.stream().skip(1).map(Finding::queue).toList()) + ".");
             }
             findings.add(new Finding(
-                    first.kind(), first.severity(), first.queue(), first.summary(), evidence, first.advice(), first.changes()));
+                    first.kind(),
+                    first.severity(),
+                    first.queue(),
+                    first.summary(),
+                    evidence,
+                    first.advice(),
+                    first.changes()));
         }
     }
 

@@ -66,7 +66,8 @@ record Strain(double running, double contending, int cpus, boolean unseen) {
 
     String evidence() {
         String processors = cpus > 0 ? ", for " + count(cpus, "processor") : "";
-        String others = contending < 0.5 ? "" : " Another " + mean(contending) + " waited for storage or internal locks.";
+        String others =
+                contending < 0.5 ? "" : " Another " + mean(contending) + " waited for storage or internal locks.";
         String statements = running < 0.1 ? "under 0.1" : mean(running);
         return "The server's load was " + (unseen ? "at least " + mean(running) : statements) + processors
                 + ": that many statements were running or ready to, on average." + others;

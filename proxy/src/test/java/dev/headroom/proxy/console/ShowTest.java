@@ -5,6 +5,7 @@ import static dev.headroom.proxy.rig.Stage.POOL_SIZE;
 import static dev.headroom.proxy.rig.Stage.eventually;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.headroom.proxy.relay.Tuning;
 import dev.headroom.proxy.rig.Postgres;
@@ -42,6 +43,30 @@ class ShowTest {
                     .collect(joining(" "));
             assertThat(table + " " + columns).isEqualTo(line);
         }
+    }
+
+    @Test
+    void holdersAndLimitsShowWhyAPoolIsFull() {
+        stage.start(ADMIN, POOL_SIZE + 2, "proxy.max_db_connections=7");
+        Operator operator = new Operator(stage);
+        WireClient waiter = named("waiter");
+        WireClient idle = named("idle");
+        idle.execute("BEGIN");
+        String pid = idle.value("SELECT pg_backend_pid()");
+        named("pinned").execute("CREATE TEMP TABLE t ()");
+        waiter.send(Send.query("SELECT 1"));
+        operator.awaitPool(DATABASE, "cl_waiting", 1);
+
+        assertThat(operator.row("HOLDERS", "application_name", "idle"))
+                .containsEntry("state", "idle_in_transaction")
+                .containsEntry("remote_pid", pid);
+        await().untilAsserted(() -> assertThat(operator.row("HOLDERS", "application_name", "pinned"))
+                .containsEntry("state", "pinned")
+                .containsEntry("reasons", "temporary_object"));
+        assertThat(operator.row("CAPS", "name", DATABASE))
+                .containsEntry("max_connections", "7")
+                .containsEntry("connections", "2");
+        assertThat(operator.row("ADMISSION", "configuration", "toml")).containsEntry("clients", "3");
     }
 
     @Test

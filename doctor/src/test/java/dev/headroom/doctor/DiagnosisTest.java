@@ -1,0 +1,187 @@
+package dev.headroom.doctor;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.headroom.doctor.finding.Change;
+import dev.headroom.doctor.finding.Diagnosis;
+import dev.headroom.doctor.finding.Diagnosis.Verdict;
+import dev.headroom.doctor.finding.Finding;
+import dev.headroom.doctor.finding.Finding.Kind;
+import dev.headroom.doctor.finding.Gap;
+import dev.headroom.doctor.sample.Holder;
+import dev.headroom.doctor.sample.PoolSample.SizeSource;
+import dev.headroom.doctor.sample.PoolerSample.Cap;
+import dev.headroom.doctor.sample.PoolerSample.Dialect;
+import dev.headroom.doctor.sample.ServerSample.State;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The edges of the rules. The command's tests stage each finding on a real server. */
+class DiagnosisTest {
+    private final Scene scene = new Scene();
+    private final History history = new History();
+
+    private Diagnosis after(int seconds) {
+        scene.play(seconds, history::add);
+        return history.diagnose();
+    }
+
+    private Finding only(Kind kind) {
+        List<Finding> findings = after(10).findings();
+        assertThat(findings).extracting(Finding::kind).containsExactly(kind);
+        return findings.get(0);
+    }
+
+    @Test
+    void aStandingQueueOfBriefWaitsIsAPoolerAtWork() {
+        scene.waitMillis = 3;
+
+        assertThat(after(60).verdict()).isEqualTo(Verdict.HEALTHY);
+    }
+
+    @Test
+    void aRefusalBetweenSamplesIsNotHealthy() {
+        scene.waiting = 0;
+        after(3);
+        scene.refused = 2;
+
+        assertThat(after(3).verdict()).isEqualTo(Verdict.CANNOT_TELL);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            HEADROOM_TOML | NAMED_TENANTS  | tenancy.databases.max_connections = 20      | headroom.toml
+            HEADROOM_TOML | DEFAULT_TENANT | tenancy.default_tenant.max_connections = 20 | headroom.toml
+            HEADROOM_TOML | DATABASE       | databases."my.shop".pool_size = 20          | headroom.toml
+            HEADROOM_TOML | WILDCARD       | databases."*".pool_size = 20                | headroom.toml
+            HEADROOM_TOML | ROLE           | users.app.pool_size = 20                    | headroom.toml
+            HEADROOM_TOML | REGISTRY       | --override max_connections=20               | headroom tenants add
+            HEADROOM_INI  | NAMED_TENANTS  | default_pool_size = 20                      | under [pgbouncer]
+            PGBOUNCER     | DATABASE       | pool_size=20                                | my.shop under [databases]
+            PGBOUNCER     | ROLE           | pool_size=20                                | app under [users]
+            """)
+    void aSettingIsNamedAsWhatIsRunningNamesIt(Dialect dialect, SizeSource source, String line, String place) {
+        scene.dialect = dialect;
+        scene.source = source;
+        scene.databases = List.of("my.shop");
+
+        Change change = only(Kind.POOL_TOO_SMALL).changes().get(0);
+        assertThat(change.line()).isEqualTo(line);
+        assertThat(change.place()).contains(place);
+    }
+
+    @Test
+    void aPoolGrowsNoFurtherThanTheProcessorsCanServe() {
+        scene.running = 6;
+
+        assertThat(only(Kind.POOL_TOO_SMALL).changes())
+                .extracting(Change::value)
+                .containsExactly("13");
+    }
+
+    @Test
+    void eachLimitBehindThePoolIsRaisedWithIt() {
+        scene.dialect = Dialect.HEADROOM_INI;
+        scene.caps = List.of(new Cap(Cap.Scope.ALL, "", false, 12, 10));
+        scene.maxConnections = 20;
+
+        List<Change> changes = only(Kind.POOL_TOO_SMALL).changes();
+        assertThat(changes)
+                .extracting(Change::line)
+                .containsExactly(
+                        "default_pool_size = 20",
+                        "--set database.max_connections=20",
+                        "ALTER SYSTEM SET max_connections = 30;");
+        assertThat(changes.get(0).effect()).endsWith("20 of 17 usable: too many.");
+    }
+
+    @Test
+    void manyPoolsOfOneSettingMakeOneFindingThatCountsThemAll() {
+        scene.databases = IntStream.range(0, 2000).mapToObj(i -> "t" + i).toList();
+        scene.serverSeen = false;
+
+        Finding finding = only(Kind.POOL_FULL);
+        assertThat(finding.changes()).extracting(Change::adds).containsExactly(20_000);
+        assertThat(finding.evidence()).anyMatch(fact -> fact.endsWith("and 46 more."));
+        assertThat(history.diagnose().gaps()).extracting(Gap::what).anyMatch(what -> what.contains("1,950 more pools"));
+    }
+
+    @Test
+    void anOverloadedServerGetsASmallerPool() {
+        scene.cpus = 2;
+        scene.running = 10;
+
+        assertThat(only(Kind.DATABASE_SATURATED).changes())
+                .extracting(Change::value, Change::adds)
+                .containsExactly(tuple("4", -6));
+    }
+
+    @Test
+    void storageCanBeWhatIsSaturated() {
+        scene.cpus = 2;
+        scene.others = State.CONTENDING;
+
+        assertThat(only(Kind.DATABASE_SATURATED).evidence()).anyMatch(fact -> fact.contains("9 waited for storage"));
+    }
+
+    @Test
+    void withProcessorsUnknownOnlyAnIdleServerHasRoom() {
+        scene.cpus = 0;
+        scene.running = 3;
+        only(Kind.POOL_FULL);
+        assertThat(history.diagnose().gaps()).extracting(Gap::settle).anyMatch(settle -> settle.contains("--cpus"));
+
+        scene.running = 0;
+        only(Kind.POOL_TOO_SMALL);
+    }
+
+    @Test
+    void anotherServerSaysNothingOfThePool() {
+        scene.firstPid = 1000;
+
+        only(Kind.POOL_FULL);
+        assertThat(history.diagnose().gaps())
+                .extracting(Gap::what)
+                .anyMatch(what -> what.contains("are not on the one"));
+    }
+
+    @Test
+    void aRoundTripWithinATransactionIsNotIdleness() {
+        scene.holding = Holder.State.IDLE_IN_TRANSACTION;
+
+        only(Kind.POOL_TOO_SMALL);
+    }
+
+    @Test
+    void growthOverMinutesIsSeenWhileWaitsAreAThousandthOfTheTimeout() {
+        scene.waitMillis = 1;
+        Diagnosis diagnosis = after(1);
+        while (diagnosis.findings().isEmpty() && scene.waitMillis < 20) {
+            scene.waitMillis *= 1.005;
+            diagnosis = after(1);
+        }
+
+        assertThat(scene.waitMillis).isLessThan(7);
+        assertThat(diagnosis.findings()).extracting(Finding::kind).containsExactly(Kind.WAIT_GROWING);
+        assertThat(diagnosis.findings().get(0).changes())
+                .extracting(Change::value)
+                .containsExactly("20");
+    }
+
+    @Test
+    void neitherNoiseNorARestartIsGrowth() {
+        Random random = new Random(8);
+        for (int second = 0; second < 600; second++) {
+            scene.waitMillis = 5 + 4 * random.nextDouble();
+            if (second == 300) {
+                scene.restartPooler();
+            }
+            assertThat(after(1).findings()).as("at %d s", second).isEmpty();
+        }
+    }
+}

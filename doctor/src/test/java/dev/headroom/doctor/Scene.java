@@ -1,0 +1,110 @@
+package dev.headroom.doctor;
+
+import dev.headroom.doctor.sample.Holder;
+import dev.headroom.doctor.sample.PoolId;
+import dev.headroom.doctor.sample.PoolSample;
+import dev.headroom.doctor.sample.PoolSample.Obstacle;
+import dev.headroom.doctor.sample.PoolSample.SizeSource;
+import dev.headroom.doctor.sample.PoolerSample;
+import dev.headroom.doctor.sample.PoolerSample.Cap;
+import dev.headroom.doctor.sample.PoolerSample.Dialect;
+import dev.headroom.doctor.sample.Sample;
+import dev.headroom.doctor.sample.ServerSample;
+import dev.headroom.doctor.sample.ServerSample.Session;
+import dev.headroom.doctor.sample.ServerSample.State;
+import dev.headroom.doctor.sample.Traffic;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/** A made-up system of full pools, sampled once a second. Each completes 100 transactions of 20 ms in that time. */
+final class Scene {
+    Dialect dialect = Dialect.HEADROOM_TOML;
+    SizeSource source = SizeSource.NAMED_TENANTS;
+    List<String> databases = List.of("shop");
+    List<Cap> caps = List.of();
+    String application = "web";
+    int size = 10;
+    int waiting = 10;
+    double waitMillis = 100;
+    long refused;
+    Holder.State holding = Holder.State.RUNNING;
+    Duration stateAge = Duration.ofMillis(10);
+
+    boolean serverSeen = true;
+    int maxConnections = 100;
+    int cpus = 8;
+    int firstPid;
+    int running = 1;
+    State others = State.RESTING;
+
+    private int second;
+    private int started;
+    private long waitedMicros;
+
+    void play(int seconds, Consumer<Sample> receiver) {
+        IntStream.range(0, seconds).forEach(i -> receiver.accept(next()));
+    }
+
+    void restartPooler() {
+        waitedMicros = 0;
+        started = second;
+    }
+
+    private Sample next() {
+        second++;
+        waitedMicros += (long) (100_000 * waitMillis);
+        long done = 100L * (second - started);
+        Map<String, Traffic> traffic = new HashMap<>();
+        databases.forEach(
+                name -> traffic.put(name, new Traffic(done, done, 20_000 * done, 20_000 * done, waitedMicros)));
+        PoolerSample pooler = new PoolerSample(
+                dialect,
+                Duration.ofSeconds(5),
+                databases.stream().map(this::pool).toList(),
+                traffic,
+                caps,
+                20,
+                0,
+                null,
+                null);
+        return new Sample(Instant.EPOCH.plusSeconds(second), pooler, serverSeen ? server() : null);
+    }
+
+    private PoolSample pool(String database) {
+        List<Holder> holders = IntStream.range(0, size)
+                .mapToObj(pid -> new Holder(pid, "app", application, holding, stateAge, List.of()))
+                .toList();
+        Duration longest = Duration.ofMillis((long) waitMillis);
+        return new PoolSample(
+                new PoolId(database, source == SizeSource.ROLE ? "app" : null),
+                size,
+                source,
+                size,
+                size,
+                0,
+                size,
+                size,
+                0,
+                0,
+                waiting,
+                longest,
+                refused,
+                Obstacle.NONE,
+                holders);
+    }
+
+    private ServerSample server() {
+        List<Session> sessions = new ArrayList<>();
+        for (int i = 0; i < size; i++) {
+            State state = i < running ? State.RUNNING : others;
+            sessions.add(new Session(firstPid + i, "shop", "app", application, state, stateAge, List.of(), 0));
+        }
+        return new ServerSample("monitor", maxConnections, 3, cpus, Map.of(), Map.of(), sessions);
+    }
+}
