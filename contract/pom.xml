@@ -52,6 +52,16 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Names that a test can move. -->
+          <systemPropertyVariables>
+            <jdk.net.hosts.file>${project.build.testOutputDirectory}/hosts</jdk.net.hosts.file>
+            <sun.net.inetaddr.ttl>0</sun.net.inetaddr.ttl>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <skipIfEmpty>true</skipIfEmpty>

@@ -21,6 +21,15 @@ final class ProxyFrontEnd implements FrontEnd {
     private final String user;
 
     ProxyFrontEnd(String user, List<String> settings) throws IOException {
+        this(user, Postgres.url(user), settings);
+    }
+
+    /** In front of other servers, as the superuser. */
+    static ProxyFrontEnd at(String url, List<String> settings) throws IOException {
+        return new ProxyFrontEnd("postgres", url, settings);
+    }
+
+    private ProxyFrontEnd(String user, String url, List<String> settings) throws IOException {
         this.user = user;
         List<String> all = Stream.concat(
                         Stream.of(
@@ -30,8 +39,8 @@ final class ProxyFrontEnd implements FrontEnd {
                                 "proxy.shutdown_timeout=1ms"),
                         settings.stream())
                 .toList();
-        proxy = Proxy.start(Configuration.load(null, Map.of("DATABASE_URL", Postgres.url(user)), all)
-                .proxy());
+        proxy = Proxy.start(
+                Configuration.load(null, Map.of("DATABASE_URL", url), all).proxy());
     }
 
     int port() {

@@ -3,6 +3,7 @@ package dev.headroom.fleet;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A blocking connection to PostgreSQL, in autocommit and UTF-8. One thread uses it. */
 public interface ControlConnection extends AutoCloseable {
@@ -21,11 +22,18 @@ public interface ControlConnection extends AutoCloseable {
     /** The process id that the login reported. */
     int pid();
 
+    /** As the login reported it, if it did. */
+    @Nullable
+    String parameter(String name);
+
     /** Sends several statements at once, and returns the rows of all of them as text. A null becomes empty. */
     List<List<String>> query(String sql) throws IOException;
 
     /** Idles for about this long, or fails as soon as the server ends the connection. */
     void idle(Duration time) throws IOException;
+
+    /** Makes the call that is under way fail now, and all later ones. Any thread may call it. */
+    void cut();
 
     /** Waits a moment for the server to let it go. */
     @Override

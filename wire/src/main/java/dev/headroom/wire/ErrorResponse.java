@@ -64,6 +64,11 @@ public final class ErrorResponse {
         return Frames.fromRaw(fields.getOrDefault(MESSAGE, ""));
     }
 
+    /** The function of the server's that raised it, or nothing. */
+    public String routine() {
+        return fields.getOrDefault(ROUTINE, "");
+    }
+
     /** Whether it came from the server, and not from the pooler. */
     public boolean isRelayed() {
         return relayed;

@@ -1,6 +1,10 @@
 package dev.headroom.core.failover;
 
-/** @param name a name, an address without brackets, or a socket directory that starts with / or @ */
+/**
+ * One entry in a list of hosts.
+ *
+ * @param name a name, an address without brackets, or a socket directory that starts with / or @
+ */
 public record Host(String name, int port) {
     public boolean isSocket() {
         return name.startsWith("/") || name.startsWith("@");

@@ -2,7 +2,11 @@ package dev.headroom.core.failover;
 
 import org.jspecify.annotations.Nullable;
 
-/** @param address one of the host's IP addresses, or null if it has none that is known */
+/**
+ * One address of a host.
+ *
+ * @param address an IP address, or null if the host has none that is known
+ */
 public record Server(Host host, @Nullable String address) {
     @Override
     public String toString() {

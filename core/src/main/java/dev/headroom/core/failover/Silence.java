@@ -19,5 +19,8 @@ public final class Silence {
      */
     public static final Duration CONNECTING = Duration.ofMillis(1200);
 
+    /** A farewell this soon after a request was on its way already. A later one may be an operator's, and meant for it. */
+    public static final Duration CROSSING = Duration.ofMillis(100);
+
     private Silence() {}
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param trackedParameters those that a client keeps even then, in lower case
  * @param checkQuery run on a backend that has been idle for {@code checkDelay}; null for no check, and may be empty
  * @param fastClose close an outdated session-mode backend between transactions, and its client with it
- * @param loginRetry the pause after a failed login to the server
+ * @param loginRetry the pause after the server has rejected a login
  */
 public record BackendRules(
         String resetQuery,

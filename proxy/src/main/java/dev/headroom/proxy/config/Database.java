@@ -8,6 +8,9 @@ import static dev.headroom.proxy.config.DatabaseSettings.HOST;
 import static dev.headroom.proxy.config.DatabaseSettings.PORT;
 
 import dev.headroom.core.admission.PoolLimits;
+import dev.headroom.core.failover.Host;
+import dev.headroom.core.failover.HostList;
+import dev.headroom.core.failover.Wanted;
 import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Setting;
@@ -163,22 +166,37 @@ record Database(
                 .orElse(url == null ? name : url.value().database());
     }
 
+    private Wanted wanted() {
+        return own(DatabaseSettings.WANTED)
+                .orElse(url == null ? Wanted.ANY : url.value().servers().wanted());
+    }
+
     private Balance balance() {
-        // The hosts of a URL stand in for each other in order.
-        return own(BALANCE).orElse(url == null ? Balance.ROUND_ROBIN : Balance.DISABLE);
+        boolean inTurn =
+                url == null ? wanted() == Wanted.ANY : url.value().servers().spread();
+        return own(BALANCE).orElse(inTurn ? Balance.ROUND_ROBIN : Balance.DISABLE);
+    }
+
+    private HostList servers() {
+        List<Host> hosts;
+        if (url != null) {
+            hosts = url.value().servers().hosts().stream()
+                    .map(host -> new Host(host.name(), own(PORT).orElse(host.port())))
+                    .toList();
+        } else if (hosts().isEmpty()) {
+            hosts = List.of(new Host(
+                    Objects.requireNonNull(NetworkSettings.unixSocket(settings)).directory(), port()));
+        } else {
+            hosts = hosts().stream().map(host -> new Host(host, port())).toList();
+        }
+        return new HostList(hosts, wanted(), balance() == Balance.ROUND_ROBIN);
     }
 
     private Target target(String role) {
-        List<String> hosts = hosts();
         return new Target(
-                hosts.isEmpty()
-                        ? List.of(Objects.requireNonNull(NetworkSettings.unixSocket(settings))
-                                .directory())
-                        : hosts,
-                port(),
+                servers(),
                 serverName(),
                 role,
-                balance() == Balance.ROUND_ROBIN,
                 own(DatabaseSettings.CONNECT_QUERY)
                         .or(() -> settings.find(PoolingSettings.CONNECT_QUERY))
                         .orElse(null),

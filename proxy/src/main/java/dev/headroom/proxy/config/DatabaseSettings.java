@@ -2,6 +2,7 @@ package dev.headroom.proxy.config;
 
 import static dev.headroom.proxy.config.Declarations.NAME;
 
+import dev.headroom.core.failover.Wanted;
 import dev.headroom.core.settings.Hosts;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Setting;
@@ -36,7 +37,14 @@ final class DatabaseSettings {
             "load_balance_hosts",
             ValueTypes.oneOf(Balance.class, '-'),
             "Unless this is `disable`, new connections take the hosts in turn. Otherwise they stay with one until"
-                    + " it fails.");
+                    + " it fails, which is the default for a URL's hosts and with `target_session_attrs`.");
+    static final Setting<Wanted> WANTED = KEYS.entry(
+            TABLE,
+            Wanted.LIBPQ_PARAMETER,
+            ValueTypes.oneOf(Wanted.class, '-'),
+            "The kind of server to find among the hosts, and to follow through a failover. If unset, any, or with the"
+                    + " URL's hosts what the URL wants.");
+
     static final Setting<String> DBNAME = KEYS.entry(
             TABLE, "dbname", NAME, "The database on the server. If unset, the name that the client asks for.");
     static final Setting<String> USER =

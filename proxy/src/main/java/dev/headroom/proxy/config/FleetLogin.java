@@ -6,7 +6,6 @@ import dev.headroom.core.settings.FleetSettings;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Value;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -21,11 +20,9 @@ public record FleetLogin(Target target, User user) {
         User listed = config.directory().user(role);
         return new FleetLogin(
                 new Target(
-                        List.of(url.host().split(",", -1)),
-                        url.port(),
+                        url.servers(),
                         url.database(),
                         role,
-                        false,
                         null,
                         TlsSettings.forServer(settings, url, written.origin())),
                 url.password() == null && listed != null ? listed : new User(role, url.password(), null));

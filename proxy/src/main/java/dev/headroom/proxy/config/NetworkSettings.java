@@ -4,6 +4,7 @@ import static dev.headroom.proxy.config.Declarations.COUNT;
 import static dev.headroom.proxy.config.Declarations.flag;
 import static dev.headroom.proxy.config.Declarations.key;
 
+import dev.headroom.core.failover.Silence;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.InvalidValue;
 import dev.headroom.core.settings.Setting;
@@ -24,6 +25,10 @@ final class NetworkSettings {
     static final int DEFAULT_PORT = 6432;
 
     private static final String SYSTEM_DEFAULT = " 0 leaves the system's default.";
+    private static final String SILENCE = SYSTEM_DEFAULT
+            + " While `tcp_user_timeout` and all three keys of the probes are 0, a silent server is given up after "
+            + Silence.LIMIT.toSeconds() + " seconds.";
+
     private static final ValueType<Integer> PERMISSIONS = new ValueType<>(
             Form.PLAIN,
             "permission bits in octal with a leading zero, such as \"0770\"",
@@ -85,17 +90,17 @@ final class NetworkSettings {
             "0",
             "How many unanswered probes end a connection." + SYSTEM_DEFAULT);
     private static final Setting<Duration> KEEP_IDLE =
-            wholeSeconds("tcp_keepidle", "The silence before the first probe." + SYSTEM_DEFAULT);
+            wholeSeconds("tcp_keepidle", "The silence before the first probe." + SILENCE);
     private static final Setting<Duration> KEEP_INTERVAL =
             wholeSeconds("tcp_keepintvl", "The time between probes." + SYSTEM_DEFAULT);
     private static final Setting<Duration> USER_TIMEOUT = KEYS.add(key(
                     "tcp_user_timeout",
                     Declarations.TIME,
                     "0",
-                    "On Linux, how long sent data may go unacknowledged." + SYSTEM_DEFAULT)
+                    "On Linux, how long sent data may go unacknowledged or unread." + SILENCE)
             .inIni("tcp_user_timeout", "0", ValueTypes.milliseconds()));
     private static final Setting<Duration> DNS_TTL =
-            KEYS.time("dns_max_ttl", 15, "How long a host's addresses are remembered.");
+            KEYS.time("dns_max_ttl", 15, "How long a host's addresses are remembered, unless connects to them fail.");
     private static final Setting<Duration> DNS_FAILURE_TTL =
             KEYS.time("dns_nxdomain_ttl", 15, "How long a failed look-up is remembered.");
     private static final Setting<String> RESOLV_CONF = KEYS.add(

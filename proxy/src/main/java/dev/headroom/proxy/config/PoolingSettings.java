@@ -94,8 +94,12 @@ final class PoolingSettings {
             EMPTY_QUERY,
             "Tests a backend that has been idle. `<empty>` sends an empty query, and nothing at all switches the"
                     + " test off.");
-    private static final Setting<Duration> CHECK_DELAY =
-            KEYS.time("server_check_delay", 30, "How long a backend may be idle and still be used untested.");
+    private static final Setting<Duration> CHECK_DELAY = KEYS.add(Declarations.key(
+                    "server_check_delay",
+                    Declarations.TIME,
+                    "1s",
+                    "How long a backend may be idle and still be used untested, while nothing is amiss with the others.")
+            .inIni("server_check_delay", "30", Declarations.SECONDS));
     private static final Setting<Boolean> FAST_CLOSE = KEYS.flag(
             "server_fast_close",
             false,
@@ -104,7 +108,8 @@ final class PoolingSettings {
                     "server_login_retry",
                     Declarations.TIME,
                     "0",
-                    "The pause after a failed login to PostgreSQL. At 0 the pool retries with its own back-off.")
+                    "The pause after PostgreSQL has rejected a login. A server that is down, starting or full is tried again"
+                            + " within half a second.")
             .inIni("server_login_retry", "15", Declarations.SECONDS));
 
     private PoolingSettings() {}

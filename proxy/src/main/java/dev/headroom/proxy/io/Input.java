@@ -95,6 +95,14 @@ final class Input {
         received.release();
     }
 
+    void prepend(byte[] bytes, int length) {
+        ByteBuf whole = channel.alloc().ioBuffer(length + in.readableBytes());
+        whole.writeBytes(bytes, 0, length).writeBytes(in);
+        in.release();
+        in = whole;
+        settle();
+    }
+
     /** Follows any change: gives an empty buffer back, and starts or stops reading the socket. */
     @SuppressWarnings("ReferenceEquality") // Any empty buffer is equal to it.
     void settle() {

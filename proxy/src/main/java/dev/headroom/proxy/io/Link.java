@@ -168,6 +168,11 @@ public final class Link extends ChannelInboundHandlerAdapter {
         return input.bytes();
     }
 
+    /** Puts bytes back ahead of the unread input, outside a read. */
+    public void unread(byte[] bytes, int length) {
+        input.prepend(bytes, length);
+    }
+
     /** Drops input outside a read. */
     public void consume(int length) {
         input.bytes().skipBytes(length);

@@ -52,7 +52,7 @@ public final class Loops implements AutoCloseable {
     private final List<EventLoopGroup> apart = new CopyOnWriteArrayList<>();
     private final Workers workers = new Workers();
     private final ClientMemory memory = new ClientMemory();
-    private volatile TcpOptions tcp = new TcpOptions(Map.of(), Map.of(), false);
+    private volatile TcpOptions tcp = new TcpOptions(Map.of(), Map.of(), false, false);
 
     public Loops(Transport wanted, int threads) throws IOException {
         kernel = Kernel.of(wanted);
@@ -224,6 +224,7 @@ public final class Loops implements AutoCloseable {
         channel.connect(address).addListener(done -> {
             if (done.isSuccess()) {
                 link.ends.connectedIn(System.nanoTime() - startedAt);
+                tcp.boundSilenceOf(channel);
                 loop.execute(() -> connected.accept(link));
             } else {
                 channel.close();

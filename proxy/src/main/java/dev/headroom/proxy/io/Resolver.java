@@ -1,5 +1,6 @@
 package dev.headroom.proxy.io;
 
+import dev.headroom.core.failover.Host;
 import dev.headroom.proxy.config.DnsOptions;
 import io.netty.util.NetUtil;
 import java.io.IOException;
@@ -9,10 +10,12 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
@@ -31,6 +34,8 @@ public final class Resolver {
     public record Known(String name, Duration ttl, List<InetAddress> addresses, boolean beingLookedUp) {}
 
     private static final Logger LOG = LoggerFactory.getLogger(Resolver.class);
+
+    private static final long MIN_AGE = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final Source source;
     private final Executor worker;
@@ -59,6 +64,27 @@ public final class Resolver {
         return entry.refresh().thenApply(unused -> entry.next(port));
     }
 
+    /** A connect to the host has failed, so it may have moved. One that never had an address keeps its time. */
+    public void doubt(String host) {
+        Entry entry = entries.get(host);
+        if (entry != null) {
+            entry.expireSoon();
+        }
+    }
+
+    /** For {@link dev.headroom.fleet.locator.Locators}. */
+    public CompletableFuture<List<String>> addressesOf(Host host, boolean afresh) {
+        if (afresh) {
+            doubt(host.name());
+        }
+        return resolve(host.name(), host.port())
+                .thenApply(found -> found.stream()
+                        .map(Endpoint::address)
+                        .filter(Objects::nonNull)
+                        .map(InetAddress::getHostAddress)
+                        .toList());
+    }
+
     /** Looks up again the expired names that are in use, and forgets the other expired ones. */
     public void refresh(Supplier<Set<String>> inUse) {
         List<Entry> expired = entries.values().stream().filter(Entry::isExpired).toList();
@@ -81,6 +107,7 @@ public final class Resolver {
         private List<InetAddress> addresses = List.of();
         private long expiresAt = clock.getAsLong();
         private @Nullable CompletableFuture<Boolean> lookUp;
+        private long answeredAt;
         private int turn;
 
         Entry(String name) {
@@ -89,6 +116,12 @@ public final class Resolver {
 
         synchronized boolean isExpired() {
             return lookUp == null && clock.getAsLong() - expiresAt >= 0;
+        }
+
+        synchronized void expireSoon() {
+            if (!addresses.isEmpty() && expiresAt - answeredAt > MIN_AGE) {
+                expiresAt = answeredAt + MIN_AGE;
+            }
         }
 
         synchronized CompletableFuture<Boolean> refresh() {
@@ -119,7 +152,8 @@ public final class Resolver {
         private synchronized boolean store(List<InetAddress> found) {
             lookUp = null;
             DnsOptions current = options.get();
-            expiresAt = clock.getAsLong() + (found.isEmpty() ? current.failureTtl() : current.maxTtl()).toNanos();
+            answeredAt = clock.getAsLong();
+            expiresAt = answeredAt + (found.isEmpty() ? current.failureTtl() : current.maxTtl()).toNanos();
             if (found.isEmpty()) {
                 return false;
             }

@@ -1,9 +1,12 @@
 package dev.headroom.proxy.io;
 
+import dev.headroom.core.failover.Silence;
 import dev.headroom.proxy.config.SocketOptions;
 import dev.headroom.proxy.config.Transport;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.epoll.EpollChannelOption;
+import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.nio.NioChannelOption;
 import io.netty.channel.unix.UnixChannelOption;
@@ -14,7 +17,10 @@ import java.util.Map;
 
 /** The configured socket options, by one transport's names for them. */
 record TcpOptions(
-        Map<ChannelOption<?>, Object> listening, Map<ChannelOption<?>, Object> connected, boolean sharesPort) {
+        Map<ChannelOption<?>, Object> listening,
+        Map<ChannelOption<?>, Object> connected,
+        boolean sharesPort,
+        boolean boundsSilence) {
     private static final int DEFER_ACCEPT_SECONDS = 45;
 
     /** Two of loopback's segments. With room for only one, each waits 40 ms for the peer's delayed acknowledgement. */
@@ -34,6 +40,11 @@ record TcpOptions(
         }
         putUnlessZero(connected, ChannelOption.SO_SNDBUF, options.bufferBytes());
         putUnlessZero(connected, ChannelOption.SO_RCVBUF, options.bufferBytes());
+        boolean tuned = options.keepCount() != 0
+                || !options.keepIdle()
+                        .plus(options.keepInterval())
+                        .plus(options.userTimeout())
+                        .isZero();
         if (transport == Transport.EPOLL) {
             putUnlessZero(
                     listening, EpollChannelOption.TCP_DEFER_ACCEPT, options.deferAccept() ? DEFER_ACCEPT_SECONDS : 0);
@@ -50,15 +61,22 @@ record TcpOptions(
                     connected,
                     EpollChannelOption.TCP_USER_TIMEOUT,
                     options.userTimeout().toMillis());
-        } else if (options.keepCount() != 0
-                || !options.keepIdle()
-                        .plus(options.keepInterval())
-                        .plus(options.userTimeout())
-                        .isZero()) {
+        } else if (tuned) {
             throw new IllegalArgumentException(
                     "tcp_keepcnt, tcp_keepidle, tcp_keepintvl and tcp_user_timeout need Linux and proxy.transport = epoll");
         }
-        return new TcpOptions(listening, connected, options.reusePort());
+        return new TcpOptions(listening, connected, options.reusePort(), options.keepAlive() && !tuned);
+    }
+
+    /** For a connection to a server, unless the configuration has its own idea of how long that may be silent. */
+    void boundSilenceOf(Channel channel) {
+        if (boundsSilence && channel instanceof EpollSocketChannel epoll) {
+            epoll.config()
+                    .setTcpKeepIdle((int) Silence.IDLE.toSeconds())
+                    .setTcpKeepIntvl((int) Silence.INTERVAL.toSeconds())
+                    .setTcpKeepCnt(Silence.PROBES);
+            Pulse.watch(epoll);
+        }
     }
 
     void applyTo(SocketChannel channel, InetAddress peer) {

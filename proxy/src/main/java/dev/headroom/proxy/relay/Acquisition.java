@@ -32,6 +32,7 @@ final class Acquisition implements Claim.Claimant {
     private long deadline;
     private boolean waiting;
     private boolean toldOfWait;
+    private boolean triedAgain;
     private boolean sharesBatch;
     private boolean onlyParses;
 
@@ -188,8 +189,17 @@ final class Acquisition implements Claim.Claimant {
         return was;
     }
 
+    /** A request that lost its backend gets one more, with a new deadline. It may be what brought the server down. */
+    boolean mayTryAgain() {
+        waiting = false;
+        boolean first = !triedAgain;
+        triedAgain = true;
+        return first;
+    }
+
     /** The request has had its ReadyForQuery. */
     void finished() {
+        triedAgain = false;
         batchedOn = null;
         waiting = false;
         toldOfWait = false;

@@ -2,6 +2,8 @@ package dev.headroom.proxy.relay;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.headroom.core.failover.Host;
+import dev.headroom.core.failover.Server;
 import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.config.TlsOptions;
 import dev.headroom.proxy.io.Endpoint;
@@ -37,33 +39,59 @@ final class Approach {
 
     private static final Logger LOG = LoggerFactory.getLogger(Approach.class);
 
+    private static final Link.Reader DEAF = new Link.Reader() {
+        @Override
+        public void read(ByteBuf in) {
+            in.skipBytes(in.readableBytes());
+        }
+
+        @Override
+        public void closed() {}
+
+        @Override
+        public void failed(Throwable cause) {}
+    };
+
     final Loop loop;
 
     private final Relay relay;
-    private final ArrayDeque<String> hosts;
+    private final ArrayDeque<Host> hosts;
     private final ArrayDeque<Endpoint> endpoints = new ArrayDeque<>();
-    private final int port;
+
     private final @Nullable TlsOptions tls;
     private @Nullable Outcome outcome;
-    private String host = "";
+    private Host host;
+    private @Nullable Link connected;
+
+    /** Tells the news of the present attempt from that of one which was passed over. */
+    private int attempt;
+
+    private boolean lookingUp;
     private String problem = "";
     private Runnable abort = () -> {};
     private boolean givenUp;
 
     /** @param tls null for none */
-    Approach(Relay relay, Loop loop, List<String> hosts, int port, @Nullable TlsOptions tls) {
+    Approach(Relay relay, Loop loop, List<Host> hosts, @Nullable TlsOptions tls) {
         this.relay = relay;
         this.loop = loop;
         this.hosts = new ArrayDeque<>(hosts);
-        this.port = port;
+        host = hosts.get(0);
         this.tls = tls == null || tls.mode() == SslMode.DISABLE ? null : tls;
     }
 
     /** To one address only. */
     Approach(Relay relay, Loop loop, Endpoint endpoint, @Nullable TlsOptions tls) {
-        this(relay, loop, List.of(), endpoint.port(), tls);
-        host = endpoint.host();
+        this(relay, loop, List.of(new Host(endpoint.host(), endpoint.port())), tls);
+        hosts.clear();
         endpoints.add(endpoint);
+    }
+
+    /** To a server that has been chosen. */
+    static Approach to(Relay relay, Loop loop, Server server, @Nullable TlsOptions tls) {
+        return server.address() == null
+                ? new Approach(relay, loop, List.of(server.host()), tls)
+                : new Approach(relay, loop, Endpoint.of(server), tls);
     }
 
     /** From any thread. */
@@ -73,7 +101,7 @@ final class Approach {
     }
 
     /** The one that is being tried, or was reached. */
-    String host() {
+    Host host() {
         return host;
     }
 
@@ -81,6 +109,26 @@ final class Approach {
     void giveUp() {
         givenUp = true;
         abort.run();
+    }
+
+    /**
+     * Leaves an address from which nothing has come, also after the handover. The last is kept if it has accepted the
+     * connection, as it may only be busy. Returns whether it was left.
+     */
+    boolean passOver() {
+        boolean last = endpoints.isEmpty() && hosts.isEmpty();
+        if (givenUp || lookingUp || (connected != null && (last || connected.bytesReceived() > 0))) {
+            return false;
+        }
+        attempt++;
+        if (connected != null) {
+            connected.setReader(DEAF);
+        }
+        abort.run();
+        problem = "no answer from " + host;
+        relay.logins.resolver.doubt(host.name());
+        loop.execute(this::next);
+        return true;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A look-up always completes.
@@ -95,11 +143,13 @@ final class Approach {
             requireNonNull(outcome).unreachable(new IOException(problem));
         } else {
             host = hosts.remove();
-            problem = "server DNS lookup failed for " + host;
+            problem = "server DNS lookup failed for " + host.name();
+            lookingUp = true;
             relay.logins
                     .resolver
-                    .resolve(host, port)
+                    .resolve(host.name(), host.port())
                     .thenAccept(found -> loop.execute(() -> {
+                        lookingUp = false;
                         endpoints.addAll(found);
                         next();
                     }));
@@ -107,15 +157,29 @@ final class Approach {
     }
 
     private void connect(Endpoint endpoint, @Nullable TlsOptions options) {
+        int number = ++attempt;
+        connected = null;
         abort = relay.loops.connect(
                 loop,
                 endpoint,
-                link -> new Attempt(link, endpoint, options).start(),
-                cause -> skip(endpoint, cause.getMessage()));
+                link -> {
+                    if (number == attempt) {
+                        connected = link;
+                        new Attempt(link, endpoint, options).start();
+                    } else {
+                        link.setReader(DEAF);
+                    }
+                },
+                cause -> {
+                    if (number == attempt) {
+                        skip(endpoint, cause.getMessage());
+                    }
+                });
     }
 
     private void skip(Endpoint endpoint, @Nullable String reason) {
         problem = endpoint + ": " + reason;
+        relay.logins.resolver.doubt(endpoint.host());
         next();
     }
 

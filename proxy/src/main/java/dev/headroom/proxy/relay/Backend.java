@@ -4,6 +4,7 @@ import static dev.headroom.wire.BackendMessages.IDLE;
 
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.fleet.locator.Booking.Eviction;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.state.ReportedParameters;
 import dev.headroom.proxy.state.SessionSettings;
@@ -13,6 +14,7 @@ import dev.headroom.wire.SqlState;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,6 +29,12 @@ final class Backend implements Link.Reader {
     static final String LOST = "the connection to the server was lost";
 
     static final ErrorResponse PAUSED = ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "the database is being paused");
+
+    private static final ErrorResponse SUPERSEDED =
+            ErrorResponse.fatal(SqlState.CONNECTION_FAILURE, "the server has been superseded by a promoted standby");
+
+    /** A server that has been left may never hang up, and its places are needed at the next. */
+    private static final long PARTING = TimeUnit.MILLISECONDS.toNanos(300);
 
     private static final Logger LOG = LoggerFactory.getLogger(Backend.class);
 
@@ -63,6 +71,7 @@ final class Backend implements Link.Reader {
     private boolean closed;
     private long usedAt = System.nanoTime();
     private boolean everReleased;
+    private boolean serverLeft;
     private volatile boolean outdated;
 
     Backend(
@@ -124,6 +133,11 @@ final class Backend implements Link.Reader {
         return everReleased && Math.max(0, link.loop().now() - usedAt) >= time.toNanos();
     }
 
+    /** Whether its holder has been waiting on it since before this time. From another loop it is only a guess. */
+    boolean owesSince(long time) {
+        return !closed && !replies.isEmpty() && usedAt - time < 0;
+    }
+
     /** Whether a reconnect or a change of its target has come since it opened. Any thread may ask. */
     boolean isOutdated() {
         return outdated;
@@ -138,6 +152,20 @@ final class Backend implements Link.Reader {
     void outdate() {
         outdated = true;
         recall();
+    }
+
+    /** New backends go to another server. Called on any thread, once its slot is retired. */
+    void leaveServer(Eviction eviction) {
+        outdate();
+        link.execute(() -> {
+            serverLeft = true;
+            if (eviction == Eviction.AT_ONCE) {
+                fatal = fatal == null ? SUPERSEDED : fatal;
+                link.abort();
+            } else if (closed) {
+                link.loop().schedule(link::abort, PARTING);
+            }
+        });
     }
 
     /** Tells its holder if it is unwanted. Called on any thread. */
@@ -195,6 +223,9 @@ final class Backend implements Link.Reader {
             tenant.closing(this, reason);
             closed = true;
             canceller.hangUp(!replies.isEmpty());
+            if (serverLeft) {
+                link.loop().schedule(link::abort, PARTING);
+            }
             link.loop().execute(replies::abandon);
             link.resume();
         }
@@ -240,6 +271,9 @@ final class Backend implements Link.Reader {
     }
 
     private void lose() {
+        if (!closed) {
+            tenant.lostAt = System.nanoTime();
+        }
         Holder last = holder;
         discard(CloseReason.BROKEN);
         if (last != null) {

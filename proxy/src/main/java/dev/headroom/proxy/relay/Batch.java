@@ -9,6 +9,7 @@ import dev.headroom.core.admission.Slot;
 import dev.headroom.proxy.state.SettingsSql;
 import dev.headroom.proxy.state.TrackRecord;
 import dev.headroom.sql.Sql;
+import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
@@ -48,6 +49,10 @@ final class Batch implements Holder, Claim.Claimant {
     private long startedAt;
     private boolean watched;
     private boolean isolated;
+
+    /** The first member's client has had some of its reply. A notice, such as the warning of a crash, is no part of it. */
+    private boolean streamed;
+
     private boolean open = true;
 
     Batch(Batches batches, Batches.Kind kind) {
@@ -164,7 +169,8 @@ final class Batch implements Holder, Claim.Claimant {
         long now = System.nanoTime();
         for (PureRead read = members.poll(); read != null; read = members.poll()) {
             read.batch = null;
-            if (why == Refusal.Kind.SATURATED && read.session.acquisition.deadline(now) - now > 0) {
+            if ((why == Refusal.Kind.SATURATED || why == Refusal.Kind.UNREACHABLE)
+                    && read.session.acquisition.deadline(now) - now > 0) {
                 read.session.link.resume();
             } else {
                 read.session.acquisition.refused(why, error);
@@ -189,6 +195,7 @@ final class Batch implements Holder, Claim.Claimant {
             isolate();
         }
         if (isolated) {
+            streamed |= reply != null || in.getByte(index) != BackendMessages.NOTICE_RESPONSE;
             sendReply(first);
             first.session.link.forward(in, index, length);
         } else {
@@ -326,7 +333,7 @@ final class Batch implements Holder, Claim.Claimant {
     public void lost(ErrorResponse fatal) {
         isolateIfLate();
         PureRead first = first();
-        if (isolated && first != null) {
+        if (isolated && first != null && !mayRunElsewhere(first, fatal)) {
             first.session.close(fatal);
         } else if (first != null) {
             // It may be what killed the backend.
@@ -334,6 +341,14 @@ final class Batch implements Holder, Claim.Claimant {
         }
         end();
         members.forEach(this::sendAway);
+    }
+
+    private boolean mayRunElsewhere(PureRead alone, ErrorResponse fatal) {
+        return !streamed
+                && !isInMessageTo(alone)
+                && requireNonNull(backend).canceller.isQuiet()
+                && Replay.isAccident(fatal)
+                && alone.session.acquisition.mayTryAgain();
     }
 
     private void abort() {

@@ -87,8 +87,8 @@ public final class Borrowing implements Source, AutoCloseable {
     }
 
     private static boolean isSameServer(Target one, Target other) {
-        boolean spread = other.roundRobin() && other.hosts().size() > 1;
-        return !spread && one.hosts().equals(other.hosts()) && one.port() == other.port();
+        boolean spread = other.servers().spread() && other.servers().hosts().size() > 1;
+        return !spread && one.servers().equals(other.servers());
     }
 
     private void takeIdle(List<Pool<Backend>> pools) {

@@ -5,15 +5,19 @@ import static dev.headroom.wire.BackendMessages.IDLE;
 import dev.headroom.proxy.config.BackendRules;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
+import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs server_check_query on a backend that has long been idle, so that a request is not spent on a dead one. */
+/** Runs server_check_query on a backend that has long been idle or is in doubt, so that a request is not spent on a dead one. */
 final class Checkup implements Holder {
     /** A network that drops packets gives no answer. After this long a new connection is the better bet. */
     private static final long PATIENCE = TimeUnit.SECONDS.toNanos(2);
+
+    /** An idle backend is in doubt if another has owed a reply for this long. */
+    private static final Duration OVERDUE = Duration.ofSeconds(1);
 
     private final Backend backend;
     private final Consumer<Boolean> then;
@@ -28,7 +32,15 @@ final class Checkup implements Holder {
     /** Called on the backend's loop. */
     static boolean isDue(Backend backend) {
         BackendRules rules = backend.tenant.relay.config().backends();
-        return rules.checkQuery() != null && backend.hasBeenIdle(rules.checkDelay());
+        return rules.checkQuery() != null
+                && (backend.hasBeenIdle(rules.checkDelay())
+                        || backend.usedAt() - backend.tenant.lostAt < 0
+                        || (backend.hasBeenIdle(OVERDUE) && isAnotherOverdue(backend)));
+    }
+
+    private static boolean isAnotherOverdue(Backend idle) {
+        long since = System.nanoTime() - OVERDUE.toNanos();
+        return Tenant.backends(idle.slot.pool()).stream().anyMatch(other -> other.owesSince(since));
     }
 
     /** Tells {@code then}, on the backend's loop, whether it passed. */
@@ -40,10 +52,19 @@ final class Checkup implements Holder {
         }
         Checkup check = new Checkup(backend, then);
         backend.hold(check);
-        check.deadline = backend.link.loop().scheduleCancellable(backend.link::abort, PATIENCE);
+        check.deadline = backend.link.loop().scheduleCancellable(check::giveUp, PATIENCE);
         backend.requests.ask(
                 Frames.toRaw(query),
                 answer -> check.end(answer.error() == null && backend.status() == IDLE && backend.isUsable()));
+    }
+
+    /** The others that were idle meanwhile go too, since checking each in turn would outlast any deadline. */
+    private void giveUp() {
+        backend.slot
+                .pool()
+                .takeForCheck(PATIENCE, Integer.MAX_VALUE, System.nanoTime())
+                .forEach(slot -> slot.connection().link.abort());
+        backend.link.abort();
     }
 
     @Override

@@ -3,6 +3,10 @@ package dev.headroom.proxy.relay;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.headroom.core.failover.HostList;
+import dev.headroom.core.failover.Server;
+import dev.headroom.core.failover.Silence;
+import dev.headroom.core.failover.Wanted;
 import dev.headroom.fleet.ControlConnection;
 import dev.headroom.fleet.Fleet;
 import dev.headroom.proxy.config.FleetLogin;
@@ -10,6 +14,7 @@ import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.config.Target;
 import dev.headroom.proxy.config.TlsOptions;
 import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.io.Loop;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
@@ -38,7 +43,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The fleet's control connection. An event loop only queues its messages, and the fleet's thread waits for them. */
+/** A connection for the fleet or a lookout. An event loop only queues its messages, and the caller's thread waits for them. */
 final class ControlLink implements ControlConnection, Approach.Outcome, Link.Reader {
     private static final int MAX_MESSAGE = 64 * 1024;
     private static final long PARTING_MILLIS = 500;
@@ -52,18 +57,31 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
     private final CompletableFuture<Approach.Connection> reached = new CompletableFuture<>();
     private final CompletableFuture<Boolean> hungUp = new CompletableFuture<>();
     private final BlockingQueue<Frame> received = new LinkedBlockingQueue<>();
+    private final Map<String, String> reported = new HashMap<>();
     private volatile String problem = "the server hung up";
     private int pid;
 
-    private ControlLink(Relay relay, Target target, @Nullable TlsOptions tls) {
-        approach = new Approach(relay, relay.loops.get(0), target.hosts(), target.port(), tls);
+    private ControlLink(Approach approach) {
+        this.approach = approach;
     }
 
-    static ControlLink open(Relay relay, String applicationName) throws IOException {
+    /** The fleet's. */
+    static ControlConnection open(Relay relay, String applicationName) throws IOException {
         FleetLogin login = FleetLogin.of(relay.config());
-        TlsOptions tls = login.target().tls();
+        Secret secret =
+                relay.logins.keyring.parse(login.user().name(), login.user().secret());
+        ServerPass pass = new ServerPass(relay, login.target(), secret, Fleet.KEEPALIVES);
+        HostList servers = login.target().servers();
+        return servers.wanted() == Wanted.ANY
+                ? open(pass, null, applicationName)
+                : relay.locators.openControl(servers, pass, applicationName);
+    }
+
+    /** With no server, it takes the first of the target's hosts that answers. */
+    static ControlLink open(ServerPass pass, @Nullable Server server, String applicationName) throws IOException {
+        TlsOptions tls = pass.target().tls();
         try {
-            return open(relay, login, tls, applicationName);
+            return open(pass, server, tls, applicationName);
         } catch (IOException e) {
             // A server may offer TLS and yet admit this user only without it.
             if (tls.mode() == SslMode.DISABLE
@@ -71,19 +89,23 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
                     || !String.valueOf(e.getMessage()).contains("pg_hba.conf")) {
                 throw e;
             }
-            return open(relay, login, null, applicationName);
+            return open(pass, server, null, applicationName);
         }
     }
 
-    private static ControlLink open(Relay relay, FleetLogin login, @Nullable TlsOptions tls, String applicationName)
+    private static ControlLink open(
+            ServerPass pass, @Nullable Server server, @Nullable TlsOptions tls, String applicationName)
             throws IOException {
-        ControlLink link = new ControlLink(relay, login.target(), tls);
+        Relay relay = pass.relay();
+        Loop loop = relay.loops.get(0);
+        ControlLink link = new ControlLink(
+                server == null
+                        ? new Approach(relay, loop, pass.target().servers().hosts(), tls)
+                        : Approach.to(relay, loop, server, tls));
         try {
             link.approach.start(link);
-            link.logIn(
-                    login.target(),
-                    relay.logins.keyring.parse(login.user().name(), login.user().secret()),
-                    applicationName);
+            link.watchForSilence();
+            link.logIn(pass, applicationName);
             return link;
         } catch (IOException | RuntimeException e) {
             link.close();
@@ -91,9 +113,20 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
         }
     }
 
-    private void logIn(Target target, Secret secret, String applicationName) throws IOException {
-        Responder responder = Dial.responder(target, secret, connection());
-        Map<String, String> parameters = new HashMap<>(Fleet.KEEPALIVES);
+    private void watchForSilence() {
+        approach.loop.schedule(
+                () -> {
+                    if (!reached.isDone() && approach.passOver()) {
+                        watchForSilence();
+                    }
+                },
+                Silence.CONNECTING.toNanos());
+    }
+
+    private void logIn(ServerPass pass, String applicationName) throws IOException {
+        Target target = pass.target();
+        Responder responder = Dial.responder(target, pass.secret(), connection());
+        Map<String, String> parameters = new HashMap<>(pass.settings());
         parameters.put("user", Frames.toRaw(target.role()));
         parameters.put("database", Frames.toRaw(target.database()));
         parameters.put("application_name", applicationName);
@@ -103,9 +136,12 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
         for (Frame frame = next(); frame.type != BackendMessages.READY_FOR_QUERY; frame = next()) {
             if (frame.type == BackendMessages.AUTHENTICATION) {
                 accepted = Arrays.equals(frame.body, Dial.AUTHENTICATION_OK);
-                answer(responder, frame.body);
+                answer(target, responder, frame.body);
             } else if (frame.type == BackendMessages.BACKEND_KEY_DATA) {
                 pid = Unpooled.wrappedBuffer(frame.body).readInt();
+            } else if (frame.type == BackendMessages.PARAMETER_STATUS) {
+                ByteBuf body = Unpooled.wrappedBuffer(frame.body);
+                reported.put(Frames.readString(body), Frames.readString(body));
             }
         }
         if (!accepted) {
@@ -113,14 +149,14 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
         }
     }
 
-    private void answer(Responder responder, byte[] request) throws IOException {
+    private void answer(Target target, Responder responder, byte[] request) throws IOException {
         try {
             byte[] response = responder.respond(request);
             if (response != null) {
                 send(out -> Frames.write(out, FrontendMessages.PASSWORD, response));
             }
         } catch (AuthException e) {
-            throw new IOException("cannot log in to the server: " + e.getMessage(), e);
+            throw rejection(Dial.refusal(target, e));
         }
     }
 
@@ -147,6 +183,17 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
     public void idle(Duration time) throws IOException {
         // Whatever else the server says unasked is of no interest.
         poll(time);
+    }
+
+    @Override
+    public @Nullable String parameter(String name) {
+        return reported.get(name);
+    }
+
+    @Override
+    public void cut() {
+        problem = "another server has taken over";
+        approach.loop.execute(approach::giveUp);
     }
 
     @Override
@@ -208,10 +255,13 @@ final class ControlLink implements ControlConnection, Approach.Outcome, Link.Rea
             throw new IOException(problem);
         }
         if (frame.type == BackendMessages.ERROR_RESPONSE) {
-            throw new IOException(
-                    ErrorResponse.read(Unpooled.wrappedBuffer(frame.body)).message());
+            throw rejection(ErrorResponse.read(Unpooled.wrappedBuffer(frame.body)));
         }
         return frame;
+    }
+
+    private static IOException rejection(ErrorResponse error) {
+        return new IOException(error.message(), new Dial.Rejection(error.asFatal()));
     }
 
     private static IOException silence() {

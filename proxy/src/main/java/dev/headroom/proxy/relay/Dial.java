@@ -5,7 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.core.failover.Host;
+import dev.headroom.core.failover.Silence;
+import dev.headroom.core.failover.Wanted;
 import dev.headroom.fleet.Fleet;
+import dev.headroom.fleet.locator.Booking;
+import dev.headroom.fleet.locator.NoServerException;
 import dev.headroom.proxy.config.ChannelBinding;
 import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.config.Target;
@@ -29,6 +34,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -56,7 +62,13 @@ final class Dial implements Link.Reader, Approach.Outcome {
     private final Secret secret;
     private final @Nullable ConnectQuery connectQuery;
     private final Map<String, String> reported = new HashMap<>();
-    private Approach approach;
+
+    /** Null if any server will do. */
+    private volatile @Nullable Booking booking;
+
+    /** Null until there is a server to approach. */
+    private @Nullable Approach approach;
+
     private volatile Approach.@Nullable Connection connection;
     private @Nullable Responder responder;
     private byte[] cancelKey = {};
@@ -82,18 +94,64 @@ final class Dial implements Link.Reader, Approach.Outcome {
         connectQuery = target.connectQuery() == null || login.replicates()
                 ? null
                 : new ConnectQuery(tenant, target.connectQuery(), target.role());
-        approach = new Approach(tenant.relay, loop, tenant.dialer.nextHosts(target), target.port(), target.tls());
     }
 
     void start() {
         Dialer.Failure recent = tenant.dialer.recentFailure(login);
-        if (recent == null) {
-            approach.start(this);
-        } else {
+        if (recent != null) {
             serversFault = false;
-            failure = recent.kind();
+            failure = OpenFailure.REJECTED;
             loop.execute(() -> end(recent.cause()));
+        } else if (target.servers().wanted() == Wanted.ANY) {
+            List<Host> hosts = tenant.dialer.nextHosts(target.servers());
+            loop.execute(() -> follow(new Approach(tenant.relay, loop, hosts, target.tls())));
+        } else {
+            Booking booked = tenant.dialer.book(slot, target, secret);
+            booking = booked;
+            booked.whenSettled(
+                    server -> loop.execute(() -> follow(Approach.to(tenant.relay, loop, server, target.tls()))),
+                    none -> loop.execute(() -> foundNone(none)));
         }
+    }
+
+    private void follow(Approach next) {
+        if (!over) {
+            approach = next;
+            next.start(this);
+            watchForSilence(next);
+        }
+    }
+
+    private void watchForSilence(Approach watched) {
+        loop.schedule(
+                () -> {
+                    if (!over && approach == watched) {
+                        stalled(watched);
+                    }
+                },
+                Silence.CONNECTING.toNanos());
+    }
+
+    private void stalled(Approach slow) {
+        Host host = slow.host();
+        doubt(host);
+        if (slow.passOver()) {
+            connection = null;
+            tenant.dialer.shun(host);
+        }
+        watchForSilence(slow);
+    }
+
+    private void doubt(Host host) {
+        tenant.relay.logins.resolver.doubt(host.name());
+        if (booking != null) {
+            booking.doubt();
+        }
+    }
+
+    private void foundNone(NoServerException none) {
+        failure = none.kind();
+        end(none.getCause() instanceof Rejection rejection ? rejection : none);
     }
 
     /** Null until it is connected. Any thread may ask. */
@@ -105,8 +163,11 @@ final class Dial implements Link.Reader, Approach.Outcome {
 
     void giveUp(CloseReason reason) {
         serversFault &= reason == CloseReason.CONNECT_TIMEOUT;
-        approach.giveUp();
-        IOException silence = new IOException("no answer from " + approach.host() + ":" + target.port());
+        if (approach != null) {
+            approach.giveUp();
+        }
+        IOException silence =
+                new IOException("no answer from " + (approach == null ? target.servers() : approach.host()));
         if (connection == null) {
             end(silence);
         } else if (cause == null) {
@@ -205,7 +266,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
                     if (problem != null) {
                         // The next client's login may bring the key that is missing.
                         serversFault = false;
-                        reject(refusal(problem));
+                        reject(refusal(target, problem));
                     } else if (response != null) {
                         Frames.write(link.out(), FrontendMessages.PASSWORD, response);
                     }
@@ -213,7 +274,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
                 });
     }
 
-    private ErrorResponse refusal(AuthException problem) {
+    static ErrorResponse refusal(Target target, AuthException problem) {
         return ErrorResponse.fatal(
                 SqlState.INVALID_AUTHORIZATION,
                 "cannot log in to the server as \"%s\": %s".formatted(target.role(), problem.getMessage()));
@@ -221,12 +282,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
 
     /** The place stays taken until the server hangs up. */
     private void reject(ErrorResponse error) {
-        String code = error.code();
-        if (code.equals(SqlState.TOO_MANY_CONNECTIONS)) {
-            failure = OpenFailure.SERVER_FULL;
-        } else if (!code.startsWith("57") && !code.startsWith("53") && !code.startsWith("08")) {
-            failure = OpenFailure.REJECTED;
-        }
+        failure = OpenFailure.of(error.code());
         cause = new Rejection(error.asFatal());
         requireNonNull(link()).shutdownOutput();
     }
@@ -236,11 +292,18 @@ final class Dial implements Link.Reader, Approach.Outcome {
             throw new ProtocolException("the server skipped the rest of the authentication");
         }
         Approach.Connection opened = requireNonNull(connection);
+        if (booking != null && !booking.arrived(reported::get)) {
+            cause = new IOException(opened.endpoint() + " does not suit target_session_attrs="
+                    + target.servers().wanted());
+            Frames.write(opened.link().out(), FrontendMessages.TERMINATE);
+            opened.link().shutdownOutput();
+            return;
+        }
         SessionSettings baseline =
                 connectQuery == null ? SessionSettings.DEFAULTS : connectQuery.ready(status, opened.link()::out);
         if (baseline != null) {
             over = true;
-            tenant.dialer.tried(target, approach.host(), true);
+            tenant.dialer.tried(target.servers(), requireNonNull(approach).host(), true);
             Backend backend = new Backend(tenant, slot, opened, cancelKey, ReportedParameters.of(reported), baseline);
             opened.link().setReader(backend);
             Greeting.forgetOutdated(tenant, login, backend.defaults);
@@ -251,7 +314,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
     @Override
     public void failed(Throwable problem) {
         cause = new IOException(problem.getMessage(), problem);
-        approach.giveUp();
+        requireNonNull(approach).giveUp();
     }
 
     @Override
@@ -262,8 +325,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
             cause = null;
             connection = null;
             failure = OpenFailure.UNREACHABLE;
-            approach = new Approach(tenant.relay, loop, ended.endpoint(), null);
-            approach.start(this);
+            follow(new Approach(tenant.relay, loop, ended.endpoint(), null));
         } else if (tlsRejection != null && isRefusedByHba()) {
             end(tlsRejection);
         } else {
@@ -282,12 +344,21 @@ final class Dial implements Link.Reader, Approach.Outcome {
         if (!over) {
             over = true;
             if (serversFault) {
-                tenant.dialer.tried(target, approach.host(), false);
-                if (failure != OpenFailure.SERVER_FULL) {
-                    tenant.dialer.failed(login, secret, failure, problem);
-                }
+                learnFrom(problem);
             }
             tenant.failedToOpen(slot, failure, problem);
+        }
+    }
+
+    private void learnFrom(Exception problem) {
+        if (approach != null) {
+            tenant.dialer.tried(target.servers(), approach.host(), false);
+            if (failure == OpenFailure.UNREACHABLE) {
+                doubt(approach.host());
+            }
+        }
+        if (failure == OpenFailure.REJECTED && problem instanceof Rejection rejection) {
+            tenant.dialer.rejected(login, secret, rejection);
         }
     }
 }

@@ -1,59 +1,104 @@
 package dev.headroom.proxy.relay;
 
-import dev.headroom.core.admission.OpenFailure;
+import dev.headroom.core.admission.Slot;
+import dev.headroom.core.failover.Host;
+import dev.headroom.core.failover.HostList;
+import dev.headroom.fleet.locator.Booking;
+import dev.headroom.fleet.locator.Booking.Eviction;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Target;
 import dev.headroom.wire.auth.Secret;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** What one tenant's dials learn from each other: whose turn it is among the hosts, and what has just failed. Thread-safe. */
 final class Dialer {
-    /** It stands until server_login_retry has passed, or the configuration or the secret is another. */
-    record Failure(OpenFailure kind, Exception cause, ProxyConfig config, Secret secret, long at) {}
+    /** A rejected login. It stands until server_login_retry has passed, or the configuration or the secret is another. */
+    record Failure(Dial.Rejection cause, ProxyConfig config, Secret secret, long at) {}
+
+    /** How long a host that gave no answer is tried last. */
+    private static final long SHUNNED = TimeUnit.SECONDS.toNanos(10);
 
     private final Relay relay;
+    private final Tenant tenant;
     private final Map<Login, Failure> failures = new HashMap<>();
-    private List<String> hosts = List.of();
+    private final Map<Host, Long> silentAt = new HashMap<>();
+    private final Map<Slot<Backend>, Booking> bookings = new ConcurrentHashMap<>();
+    private List<Host> hosts = List.of();
     private int first;
 
-    Dialer(Relay relay) {
-        this.relay = relay;
+    Dialer(Tenant tenant) {
+        this.tenant = tenant;
+        relay = tenant.relay;
     }
 
-    /** Those of the latest dial. */
-    synchronized List<String> hosts() {
-        return hosts;
+    /** For a target that wants a certain kind of server. It lasts until the slot is {@linkplain #gone gone}. */
+    Booking book(Slot<Backend> slot, Target target, Secret secret) {
+        Booking booking = relay.locators.book(
+                target.servers(), new ServerPass(relay, target, secret, Map.of()), eviction -> evict(slot, eviction));
+        bookings.put(slot, booking);
+        return booking;
+    }
+
+    private void evict(Slot<Backend> slot, Eviction eviction) {
+        if (!slot.isRetired()) {
+            tenant.retarget();
+        }
+        Backend backend = slot.connectionIfOpen();
+        if (backend != null) {
+            backend.leaveServer(eviction);
+        }
+    }
+
+    void gone(Slot<Backend> slot) {
+        Booking booking = bookings.remove(slot);
+        if (booking != null) {
+            booking.release();
+        }
+    }
+
+    /** Those of the latest dial that would take any server. */
+    synchronized List<String> hostNames() {
+        return hosts.stream().map(Host::name).toList();
     }
 
     /** In the order in which a new connection tries them. */
-    synchronized List<String> nextHosts(Target target) {
-        if (!hosts.equals(target.hosts())) {
-            hosts = target.hosts();
+    synchronized List<Host> nextHosts(HostList servers) {
+        if (!hosts.equals(servers.hosts())) {
+            hosts = servers.hosts();
             first = 0;
         }
-        List<String> order = new ArrayList<>(hosts);
+        List<Host> order = new ArrayList<>(hosts);
         Collections.rotate(order, -first);
-        if (target.roundRobin()) {
+        if (servers.spread()) {
             first = (first + 1) % hosts.size();
         }
+        silentAt.values().removeIf(at -> System.nanoTime() - at >= SHUNNED);
+        order.sort(Comparator.comparing(silentAt::containsKey));
         return order;
     }
 
     /** Where hosts do not take turns, new connections stay with one that works and leave one that does not. */
-    synchronized void tried(Target target, String host, boolean worked) {
-        if (!target.roundRobin() && hosts.contains(host)) {
+    synchronized void tried(HostList servers, Host host, boolean worked) {
+        if (!servers.spread() && hosts.contains(host)) {
             first = (hosts.indexOf(host) + (worked ? 0 : 1)) % hosts.size();
         }
     }
 
-    synchronized void failed(Login login, Secret secret, OpenFailure kind, Exception cause) {
+    synchronized void shun(Host silent) {
+        silentAt.put(silent, System.nanoTime());
+    }
+
+    synchronized void rejected(Login login, Secret secret, Dial.Rejection cause) {
         failures.values().removeIf(failure -> !stands(failure));
-        failures.put(login, new Failure(kind, cause, relay.config(), secret, System.nanoTime()));
+        failures.put(login, new Failure(cause, relay.config(), secret, System.nanoTime()));
     }
 
     synchronized @Nullable Failure recentFailure(Login login) {

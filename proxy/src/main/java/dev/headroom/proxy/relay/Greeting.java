@@ -13,7 +13,6 @@ import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.proxy.state.SettingsSql;
 import dev.headroom.sql.Sql;
 import dev.headroom.wire.ErrorResponse;
-import dev.headroom.wire.SqlState;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -106,9 +105,7 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
             return false;
         }
         refuse(ErrorResponse.fatal(
-                failure.cause() instanceof Dial.Rejection rejection
-                        ? rejection.response.code()
-                        : SqlState.CONNECTION_FAILURE,
+                failure.cause().response.code(),
                 "server login has been failing, cached error: "
                         + failure.cause().getMessage() + " (server_login_retry)"));
         return true;

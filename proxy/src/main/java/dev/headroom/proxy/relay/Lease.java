@@ -51,6 +51,7 @@ final class Lease implements Holder {
     private final Restoration restoration;
     private final Flow flow;
     private final Settlement settlement;
+    private final Replay replay;
     private State state = State.FREE;
     private @Nullable Session session;
     private boolean answered;
@@ -65,6 +66,7 @@ final class Lease implements Holder {
         restoration = new Restoration(this, requests);
         flow = new Flow(this, requests, restoration);
         settlement = new Settlement(this);
+        replay = new Replay(backend);
     }
 
     void begin(Session client, Intent intent) {
@@ -72,6 +74,7 @@ final class Lease implements Holder {
         state = State.RESTING;
         restoration.require();
         flow.begin();
+        replay.begin(client);
         requests.begin(intent);
         backend.hold(this);
     }
@@ -82,7 +85,13 @@ final class Lease implements Holder {
 
     /** Returns false if the message has to wait. */
     boolean relay(Message message) {
-        return state != State.SETTLING && backend.link.isWritable() && flow.relay(message);
+        ByteBuf in = session().link.input();
+        int from = in.readerIndex();
+        boolean taken = state != State.SETTLING && backend.link.isWritable() && flow.relay(message);
+        if (taken) {
+            replay.relayed(in, from, message);
+        }
+        return taken;
     }
 
     /** A request is about to go out. */
@@ -109,6 +118,7 @@ final class Lease implements Holder {
     @Override
     public void forward(ByteBuf in, int index, int length) {
         if (!session().isClosed()) {
+            replay.forwarding(session(), in, index, length);
             session().link.forward(in, index, length);
         }
     }
@@ -297,11 +307,21 @@ final class Lease implements Holder {
     @Override
     public void lost(ErrorResponse fatal) {
         Session client = session();
-        if (!isUntouched()) {
+        if (!isUntouched()
+                && !leavesNothingBehind()
+                && !(state == State.ACTIVE && replay.rewind(client, fatal, restoration.isUnconfirmed()))) {
             state = State.SETTLING;
             client.close(fatal);
         }
         endLost(fatal);
+    }
+
+    /** Whether the client is between transactions, with nothing on the backend that it would miss unawares. */
+    private boolean leavesNothingBehind() {
+        return state != State.ACTIVE
+                && session().mode != PoolMode.SESSION
+                && session().subscriptions == null
+                && settlement.hasNothingToLose();
     }
 
     /** Whether the client could still go to another backend and never know. */
@@ -342,6 +362,7 @@ final class Lease implements Holder {
     }
 
     void cancel(Runnable done) {
+        replay.ruleOut();
         backend.canceller.cancel(() -> {
             done.run();
             backend.writable();

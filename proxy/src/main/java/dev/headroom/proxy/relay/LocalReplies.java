@@ -89,6 +89,13 @@ final class LocalReplies {
         endTransaction();
     }
 
+    /** The backend died before it had answered anything, so the BEGIN that it took over, if any, is deferred again. */
+    void resume(@Nullable Analysis deferred, String sql) {
+        status = deferred == null ? IDLE : IN_TRANSACTION;
+        begin = deferred;
+        beginSql = sql;
+    }
+
     /** Answers the waiting request with an error. It never runs. */
     void refuse(ErrorResponse error) {
         error.write(session.link.out());

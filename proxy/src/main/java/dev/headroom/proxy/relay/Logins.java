@@ -105,7 +105,7 @@ final class Logins implements Acceptor {
 
     void refreshNames() {
         resolver.refresh(() ->
-                tenants().flatMap(tenant -> tenant.dialer.hosts().stream()).collect(Collectors.toSet()));
+                tenants().flatMap(tenant -> tenant.dialer.hostNames().stream()).collect(Collectors.toSet()));
     }
 
     private Stream<Tenant> tenants() {
@@ -114,7 +114,7 @@ final class Logins implements Acceptor {
 
     private void moved(String host) {
         LOG.info("The host {} has other addresses now, so its backends are replaced", host);
-        tenants().filter(tenant -> tenant.dialer.hosts().contains(host)).forEach(Tenant::recycle);
+        tenants().filter(tenant -> tenant.dialer.hostNames().contains(host)).forEach(Tenant::followName);
     }
 
     /** Runs a step on a worker if there is one, and otherwise at once. The outcome comes on the loop. */

@@ -1,5 +1,6 @@
 package dev.headroom.proxy.relay;
 
+import dev.headroom.core.failover.Host;
 import dev.headroom.proxy.config.Peering;
 import dev.headroom.proxy.config.Peering.Peer;
 import java.time.Duration;
@@ -77,7 +78,8 @@ final class Peers {
                 done.run();
                 return;
             }
-            Approach approach = new Approach(relay, relay.loops.get(0), List.of(peer.host()), peer.port(), null);
+            Approach approach =
+                    new Approach(relay, relay.loops.get(0), List.of(new Host(peer.host(), peer.port())), null);
             waiting.add(new CancelCall(approach, key, timeout, call -> {
                 if (!waiting.remove(call)) {
                     forwarding--;

@@ -9,9 +9,8 @@ import dev.headroom.proxy.relay.BackendStatements.Prepared;
 import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.proxy.state.Shape;
 import dev.headroom.proxy.state.TrackRecord;
-import dev.headroom.sql.Access;
 import dev.headroom.sql.Analysis;
-import dev.headroom.sql.Hint;
+import dev.headroom.sql.catalog.Assessment;
 import io.netty.buffer.ByteBuf;
 import org.jspecify.annotations.Nullable;
 
@@ -59,11 +58,8 @@ final class PureRead implements Observer {
             return false;
         }
         Analysis analysis = statement == null ? session.analysis(first) : statement.analysis();
-        if (!analysis.query() || analysis.access() != Access.READ || analysis.hint() == Hint.WRITE) {
-            return false;
-        }
-        Shape shape = session.shape(analysis);
-        if (!shape.isCovered() || !shape.effects().isEmpty()) {
+        Shape shape = shapeIfPure(session, analysis);
+        if (shape == null) {
             return false;
         }
         if (firstType == PARSE && statement == null) {
@@ -72,6 +68,15 @@ final class PureRead implements Observer {
         record = shape.record();
         parsed = false;
         return true;
+    }
+
+    /** Null unless the statement provably has no effect. */
+    static @Nullable Shape shapeIfPure(Session session, Analysis analysis) {
+        if (!Assessment.mayBePureRead(analysis)) {
+            return null;
+        }
+        Shape shape = session.shape(analysis);
+        return shape.isPureRead() ? shape : null;
     }
 
     /** A Bind's statement if it is fit to batch, or the unnamed one if a Parse only repeats it. */

@@ -5,6 +5,7 @@ import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.core.fleet.Standing;
 import dev.headroom.fleet.Fleet;
+import dev.headroom.fleet.locator.Locators;
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
@@ -55,6 +56,7 @@ public final class Relay {
     final Loops loops;
     final Sessions sessions = new Sessions(() -> config().peering().id());
     final Logins logins;
+    final Locators locators;
     final Seats seats = new Seats(this);
     final Accounts accounts;
     final Admission<TenantId, Backend> admission;
@@ -87,6 +89,7 @@ public final class Relay {
         this.console = console;
         loops.memory().setLimit(config.clients().maxMemoryBytes());
         logins = new Logins(this, config);
+        locators = new Locators(logins.resolver::addressesOf);
         reloader = new Reloader(this, lifecycle);
         exit = new Exit(this, lifecycle);
         accounts = new Accounts(loops.size());
@@ -106,6 +109,7 @@ public final class Relay {
                 .map(Batches::new)
                 .toList();
         keepHouse(Admission.TICK, this::tick);
+        keepHouse(Locators.TICK, now -> locators.tick());
         keepHouse(Sweep.INTERVAL, new Sweep(this)::run);
         keepHouse(Duration.ofSeconds(1), now -> loops.trim());
         keepHouse(Duration.ofSeconds(1), now -> logins.refreshNames());
@@ -173,6 +177,7 @@ public final class Relay {
         seats.forEach(seat -> seat.occupant().close(SHUTTING_DOWN));
         admission.close(System.nanoTime());
         clock.shutdown();
+        locators.close();
         try {
             // A tick that is under way looks at the loops, which are stopped next.
             clock.awaitTermination(1, TimeUnit.SECONDS);

@@ -54,7 +54,7 @@ final class Restoration {
 
     /** The parameters that the client is to be told of. */
     ReportedParameters reported() {
-        return discardedAll ? lease.session().startupReported : backend.reported();
+        return discardedAll ? lease.session().startupReported.onServerOf(backend.reported()) : backend.reported();
     }
 
     /** Returns false if what was sent has to be seen to succeed first. */

@@ -67,6 +67,15 @@ final class Settlement {
         return pins;
     }
 
+    /** A sequence's value does not count: asking for one that is gone is an error, and tells the client so. */
+    boolean hasNothingToLose() {
+        return !footprint.outrunsCatalog()
+                && !footprint.effects().hasAny(LEAVES_STATE)
+                && !footprint.effects().has(Effect.DYNAMIC)
+                && !footprint.changesSettings()
+                && pins.stream().allMatch(Pin.SEQUENCE_VALUE::equals);
+    }
+
     void start() {
         CatalogCache cache = backend.tenant.catalog();
         if (lease.pipeline.settle()) {

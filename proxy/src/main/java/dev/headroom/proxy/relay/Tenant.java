@@ -6,6 +6,7 @@ import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolLimits;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.fleet.locator.Booking.Eviction;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.TenantId;
 import dev.headroom.proxy.io.Loop;
@@ -55,6 +56,9 @@ final class Tenant implements Connector<Backend> {
     /** How often a backend has been kept in case a client did. */
     final AtomicInteger sequenceTrials = new AtomicInteger();
 
+    /** When a backend was last lost. The idle ones may have gone with it. */
+    volatile long lostAt = System.nanoTime() - LONGEST_ROUND_TRIP;
+
     private final long salt = ThreadLocalRandom.current().nextLong();
     private final Map<Slot<Backend>, Dial> dials = new ConcurrentHashMap<>();
     private final Map<Slot<Backend>, Badge> badges = new ConcurrentHashMap<>();
@@ -68,7 +72,7 @@ final class Tenant implements Connector<Backend> {
     Tenant(Relay relay, Route route, Placement placement) {
         this.relay = relay;
         id = route.tenant();
-        dialer = new Dialer(relay);
+        dialer = new Dialer(this);
         routing = new Routing(this, route);
         this.placement = placement;
     }
@@ -110,6 +114,16 @@ final class Tenant implements Connector<Backend> {
         catalog = new CatalogCache();
         roundTrip = LONGEST_ROUND_TRIP;
         recycle();
+    }
+
+    /** Its host's name has lost an address. */
+    void followName() {
+        retarget();
+        badges.keySet().stream()
+                .filter(Slot::isRetired)
+                .map(Slot::connectionIfOpen)
+                .filter(Objects::nonNull)
+                .forEach(backend -> backend.leaveServer(Eviction.AFTER_USE));
     }
 
     CatalogCache catalog() {
@@ -172,6 +186,7 @@ final class Tenant implements Connector<Backend> {
                 + cause.getMessage());
         badges.remove(slot);
         dials.remove(slot);
+        dialer.gone(slot);
         slot.failed(failure, cause, System.nanoTime());
     }
 
@@ -212,6 +227,7 @@ final class Tenant implements Connector<Backend> {
     /** The server has hung up. */
     void gone(Slot<Backend> slot) {
         badges.remove(slot);
+        dialer.gone(slot);
         slot.gone(System.nanoTime());
     }
 

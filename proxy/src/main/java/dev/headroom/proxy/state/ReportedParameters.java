@@ -3,6 +3,7 @@ package dev.headroom.proxy.state;
 import dev.headroom.sql.Dialect;
 import dev.headroom.wire.BackendMessages;
 import io.netty.buffer.ByteBuf;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -31,6 +32,15 @@ public final class ReportedParameters {
         Map<String, String> changed = new TreeMap<>(values);
         changed.put(name, value);
         return of(changed);
+    }
+
+    /** These settings, on the server that reported the others. */
+    public ReportedParameters onServerOf(ReportedParameters other) {
+        ReportedParameters moved = this;
+        for (String fact : List.of("server_version", "server_encoding", "in_hot_standby")) {
+            moved = other.values.containsKey(fact) ? moved.with(fact, other.get(fact)) : moved;
+        }
+        return moved;
     }
 
     /** Returns "" for what was not reported. */

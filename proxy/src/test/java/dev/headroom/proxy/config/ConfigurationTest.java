@@ -117,8 +117,8 @@ class ConfigurationTest {
                 .extracting("defaultTenant", "target.host", "target.port", "limits.size", "limits.minimum")
                 .containsExactly(true, "db", 5433, 7, 2);
         assertThat(route(config, "logs", "app"))
-                .extracting("target.hosts", "target.port", "serverUser.secret", "forcedUser")
-                .containsExactly(List.of("a", "/run/pg"), 5432, "s", true);
+                .extracting("target.host", "target.port", "serverUser.secret", "forcedUser")
+                .containsExactly("a,/run/pg", 5432, "s", true);
         assertThat(config.peering().peers().values()).containsExactly(new Peering.Peer(2, "other", 6432, 4));
     }
 

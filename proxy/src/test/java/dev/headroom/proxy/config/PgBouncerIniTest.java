@@ -230,7 +230,7 @@ class PgBouncerIniTest {
                         load("unix_socket_dir = /run/pg\n[databases]\nshop =").proxy(), "shop", "ann")
                 .target();
 
-        assertThat(target.hosts()).containsExactly("/run/pg");
+        assertThat(target.host()).isEqualTo("/run/pg");
     }
 
     @Test

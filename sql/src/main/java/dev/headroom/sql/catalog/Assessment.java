@@ -1,8 +1,10 @@
 package dev.headroom.sql.catalog;
 
+import dev.headroom.sql.Access;
 import dev.headroom.sql.Analysis;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
+import dev.headroom.sql.Hint;
 
 /** What a kind of statement may do in one database, kept so that the catalog is searched once. Not thread-safe. */
 public class Assessment {
@@ -37,6 +39,16 @@ public class Assessment {
      */
     public final boolean mayReadSequence(boolean inTransaction) {
         return effects.hasAny(MAY_READ_SEQUENCE) || (!covered && (analysis.query() || !inTransaction));
+    }
+
+    /** Whether it provably has no effect, so that running it twice, or for nobody, does no harm. */
+    public final boolean isPureRead() {
+        return mayBePureRead(analysis) && covered && effects.isEmpty();
+    }
+
+    /** As far as the text alone tells. */
+    public static boolean mayBePureRead(Analysis analysis) {
+        return analysis.query() && analysis.access() == Access.READ && analysis.hint() != Hint.WRITE;
     }
 
     public final void update(CatalogCache cache) {

@@ -75,7 +75,7 @@ public class Ledger {
     }
 
     /** Whether the catalog has to be checked before the effects can be trusted. */
-    private boolean outrunsCatalog() {
+    public final boolean outrunsCatalog() {
         return !covered || effects.has(Effect.DEFINES);
     }
 

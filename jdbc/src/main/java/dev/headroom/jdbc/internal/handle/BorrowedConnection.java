@@ -138,6 +138,11 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
         }
     }
 
+    /** Whether it provably has no effect. */
+    public boolean isPureRead(String sql) {
+        return backend.trail().isPureRead(sql);
+    }
+
     /** A statement failed. */
     void erred() {
         if (!isOver()) {

@@ -21,13 +21,14 @@ import dev.headroom.core.tenancy.SecretReference;
 import dev.headroom.core.tenancy.TenantEntry;
 import dev.headroom.fleet.ControlConnection;
 import dev.headroom.fleet.Fleet;
+import dev.headroom.fleet.locator.Locators;
 import dev.headroom.jdbc.Credentials;
 import dev.headroom.jdbc.TenantDatabase;
 import dev.headroom.jdbc.TenantResolver;
 import dev.headroom.jdbc.UnknownTenantException;
 import dev.headroom.jdbc.internal.pool.PoolName.Kind;
 import dev.headroom.jdbc.internal.session.Address;
-import dev.headroom.jdbc.internal.session.DriverControl;
+import dev.headroom.jdbc.internal.session.DriverPass;
 import dev.headroom.jdbc.registry.TenantRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -140,13 +141,16 @@ public final class Directory {
     }
 
     /** Logs in as the platform pool does, unless {@code fleet.url} says otherwise. */
-    ControlConnection openControl(String applicationName) throws IOException {
+    ControlConnection openControl(Locators locators, String applicationName) throws IOException {
         try {
             Optional<Address> own = settings.find(FleetSettings.URL).map(url -> Address.of(url, driverProperties));
             Address login = own.isPresent()
                     ? own.get()
                     : plan(new PoolName(Kind.PLATFORM, "platform")).login();
-            return new DriverControl(login.withSettings(Fleet.KEEPALIVES), applicationName);
+            DriverPass pass = new DriverPass(login.withSettings(Fleet.KEEPALIVES));
+            return login.needsLocator()
+                    ? locators.openControl(login.servers(), pass, applicationName)
+                    : pass.open(applicationName);
         } catch (SQLException e) {
             throw new IOException(e.getMessage(), e);
         }

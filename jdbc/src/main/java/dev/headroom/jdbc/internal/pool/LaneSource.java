@@ -6,8 +6,10 @@ import dev.headroom.core.admission.Slot;
 import dev.headroom.jdbc.DatabaseUnavailableException;
 import dev.headroom.jdbc.LaneDataSource;
 import dev.headroom.jdbc.Row;
+import dev.headroom.jdbc.internal.handle.BorrowedConnection;
 import dev.headroom.jdbc.internal.handle.DetachedRow;
 import dev.headroom.jdbc.internal.session.Backend;
+import dev.headroom.jdbc.internal.session.Failures;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -98,22 +100,34 @@ final class LaneSource implements LaneDataSource {
     @Override
     public <T extends @Nullable Object> List<T> query(String sql, Row.Mapper<T> mapper, @Nullable Object... parameters)
             throws SQLException {
-        List<Row> rows;
-        try (Connection connection = getConnection();
-                PreparedStatement statement = connection.prepareStatement(sql)) {
-            for (int i = 0; i < parameters.length; i++) {
-                statement.setObject(i + 1, parameters[i]);
-            }
-            rows = DetachedRow.copyOf(statement.executeQuery());
-            if (!connection.getAutoCommit()) {
-                connection.commit();
-            }
-        }
+        List<Row> rows = fetch(sql, parameters, true);
         List<T> mapped = new ArrayList<>(rows.size());
         for (Row row : rows) {
             mapped.add(mapper.map(row));
         }
         return mapped;
+    }
+
+    /** A read with no effect that meets a dead connection gets one more. */
+    private List<Row> fetch(String sql, @Nullable Object[] parameters, boolean firstTry) throws SQLException {
+        try (BorrowedConnection connection = (BorrowedConnection) getConnection()) {
+            long start = System.nanoTime();
+            try (PreparedStatement statement = connection.prepareStatement(sql)) {
+                for (int i = 0; i < parameters.length; i++) {
+                    statement.setObject(i + 1, parameters[i]);
+                }
+                List<Row> rows = DetachedRow.copyOf(statement.executeQuery());
+                if (!connection.getAutoCommit()) {
+                    connection.commit();
+                }
+                return rows;
+            } catch (SQLException e) {
+                if (!firstTry || !Failures.isAccident(e, System.nanoTime() - start) || !connection.isPureRead(sql)) {
+                    throw e;
+                }
+            }
+        }
+        return fetch(sql, parameters, false);
     }
 
     @Override

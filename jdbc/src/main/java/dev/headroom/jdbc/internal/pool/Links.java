@@ -4,11 +4,12 @@ import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Slot;
 import dev.headroom.fleet.Fleet;
+import dev.headroom.fleet.locator.Locators;
+import dev.headroom.fleet.locator.NoServerException;
 import dev.headroom.jdbc.internal.session.Address;
 import dev.headroom.jdbc.internal.session.Backend;
 import dev.headroom.jdbc.internal.session.Failures;
 import dev.headroom.jdbc.internal.session.Knowledge;
-import dev.headroom.jdbc.internal.session.Line;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -26,31 +27,14 @@ final class Links {
 
     private final Workers dials = new Workers("connect", 64);
     private final Workers chores = new Workers("upkeep", 16);
+    private final Peers peers = new Peers();
+    final Locators locators = new Locators((host, afresh) -> peers.lookUp(host.name()));
     private final Map<Slot<Backend>, Link> links = new ConcurrentHashMap<>();
     private final Semaphore emptied = new Semaphore(0);
-
-    /** One slot's connection, from before it is dialled until it is gone. */
-    private static final class Link {
-        final Line line = new Line();
-        volatile boolean inUse;
-        private @Nullable Backend backend;
-        private boolean closing;
-
-        /** Returns false if it has been closed meanwhile, which leaves the closing to the caller. */
-        synchronized boolean opened(Backend opened) {
-            backend = opened;
-            return !closing;
-        }
-
-        /** Null if it is still being dialled. */
-        synchronized @Nullable Backend startClosing() {
-            closing = true;
-            return backend;
-        }
-    }
+    private long tickedAt = System.nanoTime();
 
     void open(Slot<Backend> slot, Plan plan, Knowledge knowledge, @Nullable Fleet fleet) {
-        Link link = new Link();
+        Link link = new Link(slot, plan.address());
         links.put(slot, link);
         dials.run(() -> dial(slot, link, plan, knowledge, fleet));
     }
@@ -65,21 +49,35 @@ final class Links {
             return;
         }
         try {
+            Address chosen = login.needsLocator() ? link.locate(locators, login) : login;
             Backend backend = Backend.open(
-                    fleet == null ? login : login.withSettings(Fleet.KEEPALIVES),
+                    fleet == null ? chosen : chosen.withSettings(Fleet.KEEPALIVES),
                     link.line,
                     plan.defaults(),
                     knowledge);
             if (fleet != null) {
                 fleet.uses(backend.driver().getQueryExecutor().getUser());
             }
+            if (!link.suits(backend)) {
+                backend.close(false, dials::run);
+                throw new SQLException(chosen + " is no longer the server that is wanted", "08001");
+            }
             if (link.opened(backend)) {
                 slot.opened(backend, System.nanoTime());
             } else {
                 hangUp(slot, link, backend);
             }
+        } catch (NoServerException e) {
+            fail(
+                    slot,
+                    e.kind(),
+                    e.getCause() instanceof SQLException refusal ? refusal : new SQLException(e.getMessage(), "08001"));
         } catch (SQLException e) {
-            fail(slot, Failures.kindOf(e), e);
+            OpenFailure kind = Failures.kindOf(e);
+            if (kind == OpenFailure.UNREACHABLE) {
+                link.doubt();
+            }
+            fail(slot, kind, e);
         } catch (RuntimeException | Error e) {
             fail(slot, OpenFailure.REJECTED, new SQLException("the driver failed: " + e, "08001", e));
         }
@@ -97,9 +95,12 @@ final class Links {
             return;
         }
         LOG.debug("Tenant \"{}\": closing a connection: {}", slot.pool().name(), reason);
+        if (reason == CloseReason.BROKEN) {
+            peers.doubtNames();
+        }
         Backend backend = link.startClosing();
         if (backend == null) {
-            link.line.cut();
+            link.giveUp();
         } else {
             chores.run(() -> hangUp(slot, link, backend));
         }
@@ -107,7 +108,7 @@ final class Links {
 
     private void hangUp(Slot<Backend> slot, Link link, Backend backend) {
         try {
-            backend.close(link.inUse, dials::run);
+            link.close(backend, dials::run);
         } finally {
             slot.gone(System.nanoTime());
             forget(slot);
@@ -115,7 +116,10 @@ final class Links {
     }
 
     private void forget(Slot<Backend> slot) {
-        links.remove(slot);
+        Link link = links.remove(slot);
+        if (link != null) {
+            link.release();
+        }
         if (links.isEmpty() && emptied.availablePermits() == 0) {
             emptied.release();
         }
@@ -128,6 +132,28 @@ final class Links {
             link.inUse = true;
         }
         slot.discard(reason, System.nanoTime());
+    }
+
+    void tick(long now) {
+        if (now - tickedAt >= Locators.TICK.toNanos()) {
+            tickedAt = now;
+            locators.tick();
+        }
+    }
+
+    /** Looks after the connections whose server may have moved or vanished. */
+    void review(long now) {
+        links.values().forEach(link -> link.doubtIfSlow(now));
+        peers.review(links.values(), now);
+    }
+
+    /** Drops an idle connection whose server would not answer a goodbye. */
+    void cut(Slot<Backend> slot) {
+        Link link = links.get(slot);
+        if (link != null) {
+            link.cut();
+        }
+        slot.discard(CloseReason.BROKEN, System.nanoTime());
     }
 
     void runInBackground(Runnable chore) {
@@ -143,6 +169,8 @@ final class Links {
                 links.values().forEach(link -> link.line.cut());
             }
         }
+        locators.close();
+        peers.close();
         dials.close();
         chores.close();
     }

@@ -63,7 +63,7 @@ public final class Pools {
         this.settings = settings;
         platform = new TenantLanes(this, new PoolName(Kind.PLATFORM, "platform"));
         directory = directoryOver.apply(platform.writes());
-        fleet = Fleet.of(settings, directory::openControl);
+        fleet = Fleet.of(settings, name -> directory.openControl(links.locators, name));
         admission = new Admission<>(
                 PoolSettings.admissionLimits(settings),
                 fleet == null ? null : fleet.budget(),
@@ -88,9 +88,11 @@ public final class Pools {
 
     private void tick(long now) {
         admission.tick(now);
+        links.tick(now);
         if (now - lastUpkeep >= UPKEEP_NANOS) {
             lastUpkeep = now;
             leaks.review(now);
+            links.review(now);
             if (refresh != null && !closed.get()) {
                 refresh.startIfDue(admission.pools(), now);
             }

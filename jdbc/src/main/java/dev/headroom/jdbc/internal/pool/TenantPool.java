@@ -12,6 +12,7 @@ import dev.headroom.jdbc.internal.handle.Lender;
 import dev.headroom.jdbc.internal.session.Backend;
 import dev.headroom.jdbc.internal.session.Knowledge;
 import dev.headroom.jdbc.internal.session.SequenceHabit;
+import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.TimeUnit;
@@ -78,8 +79,7 @@ final class TenantPool implements Connector<Backend>, Lender {
         plan = newPlan;
         removed = false;
         if (moved) {
-            knowledge = new Knowledge(sequences, retireAll);
-            retireAll.run();
+            followServer();
         }
         if (newPlan.limits().minimum() > 0) {
             pool.keepOpenAs(KEY, 0, System.nanoTime());
@@ -90,6 +90,12 @@ final class TenantPool implements Connector<Backend>, Lender {
     /** The registry no longer has the tenant. Borrowers finish, and later ones are refused. */
     void remove() {
         removed = true;
+        retireAll.run();
+    }
+
+    /** New connections go to another server. */
+    void followServer() {
+        knowledge = new Knowledge(sequences, retireAll);
         retireAll.run();
     }
 
@@ -139,6 +145,12 @@ final class TenantPool implements Connector<Backend>, Lender {
             slot.connection().ping((int) millis, System.nanoTime());
             return true;
         } catch (SQLException | RuntimeException e) {
+            if (e.getCause() instanceof SocketTimeoutException && millis == plan.validationMillis()) {
+                // Checking in turn the others that were idle meanwhile would outlast any deadline.
+                slot.pool()
+                        .takeForCheck(TimeUnit.MILLISECONDS.toNanos(millis), Integer.MAX_VALUE, System.nanoTime())
+                        .forEach(links::cut);
+            }
             discardBroken(slot, e);
             return false;
         } finally {

@@ -1,23 +1,30 @@
 package dev.headroom.jdbc.internal.session;
 
+import static org.postgresql.PGProperty.LOAD_BALANCE_HOSTS;
 import static org.postgresql.PGProperty.OPTIONS;
 import static org.postgresql.PGProperty.PASSWORD;
 import static org.postgresql.PGProperty.PG_DBNAME;
 import static org.postgresql.PGProperty.PG_HOST;
 import static org.postgresql.PGProperty.PG_PORT;
+import static org.postgresql.PGProperty.TARGET_SERVER_TYPE;
 import static org.postgresql.PGProperty.USER;
 
+import dev.headroom.core.failover.Host;
+import dev.headroom.core.failover.HostList;
+import dev.headroom.core.failover.Server;
+import dev.headroom.core.failover.Wanted;
 import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.core.settings.SettingsException;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
-import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
@@ -67,15 +74,63 @@ public record Address(Map<String, String> properties) {
                 .forEach(given ->
                         given.forEach((name, value) -> properties.put(RENAMED.getOrDefault(name, name), value)));
 
-        List<String> hosts = Stream.of(url.host().split(",", -1))
-                .map(host -> host.contains(":") ? "[" + host + "]" : host)
-                .toList();
+        HostList servers = url.servers();
+        if (servers.wanted() != Wanted.ANY || servers.hosts().size() > 1) {
+            properties.put(Wanted.LIBPQ_PARAMETER, servers.wanted().toString());
+        }
+        if (servers.spread()) {
+            properties.put(LOAD_BALANCE_HOSTS.getName(), "true");
+        }
         return trusting(properties)
-                .with(PG_HOST, String.join(",", hosts))
-                .with(PG_PORT, String.join(",", Collections.nCopies(hosts.size(), String.valueOf(url.port()))))
+                .at(servers.hosts())
                 .with(PG_DBNAME, url.database())
                 .with(USER, url.user())
                 .with(PASSWORD, url.password());
+    }
+
+    private Address at(List<Host> hosts) {
+        return with(PG_HOST, hosts.stream().map(Address::bracketed).collect(Collectors.joining(",")))
+                .with(
+                        PG_PORT,
+                        hosts.stream().map(host -> String.valueOf(host.port())).collect(Collectors.joining(",")));
+    }
+
+    private static String bracketed(Host host) {
+        return host.name().contains(":") ? "[" + host.name() + "]" : host.name();
+    }
+
+    /** The same login at a server that has been chosen, which leaves the driver no choice. */
+    public Address at(Server server) {
+        return at(List.of(server.host())).with(TARGET_SERVER_TYPE, Wanted.ANY.forDriver());
+    }
+
+    /** The hosts, and the kind of server that is wanted in either libpq's words or the driver's. */
+    public HostList servers() {
+        String[] names = String.valueOf(get(PG_HOST)).split(",", -1);
+        String[] ports = String.valueOf(get(PG_PORT)).split(",", -1);
+        List<Host> hosts = IntStream.range(0, names.length)
+                .mapToObj(i -> new Host(names[i].replaceAll("[\\[\\]]", ""), Integer.parseInt(ports[i % ports.length])))
+                .toList();
+        Wanted stated = wanted(Wanted.LIBPQ_PARAMETER, Wanted::ofLibpq)
+                .or(() -> wanted(TARGET_SERVER_TYPE.getName(), Wanted::ofDriver))
+                .orElse(null);
+        return HostList.ofUrl(
+                hosts,
+                stated,
+                Boolean.parseBoolean(get(LOAD_BALANCE_HOSTS)) || "random".equals(properties.get("load_balance_hosts")));
+    }
+
+    private Optional<Wanted> wanted(String property, Function<String, Optional<Wanted>> reader) {
+        return Optional.ofNullable(properties.get(property))
+                .map(value -> reader.apply(value)
+                        .orElseThrow(
+                                () -> new SettingsException("the value of " + property + " is no kind of server.")));
+    }
+
+    /** Whether the server has to be found. With one host, and no wish as to its kind, the driver is left to it. */
+    public boolean needsLocator() {
+        HostList servers = servers();
+        return servers.hosts().size() > 1 || servers.wanted() != Wanted.ANY;
     }
 
     /** A null value changes nothing. */
@@ -117,13 +172,7 @@ public record Address(Map<String, String> properties) {
     }
 
     public String serverUrl() {
-        String[] hosts = String.valueOf(get(PG_HOST)).split(",", -1);
-        String[] ports = String.valueOf(get(PG_PORT)).split(",", -1);
-        StringJoiner url = new StringJoiner(",", "jdbc:postgresql://", "/");
-        for (int i = 0; i < hosts.length; i++) {
-            url.add(hosts[i] + ":" + ports[i]);
-        }
-        return url.toString();
+        return "jdbc:postgresql://" + servers() + "/";
     }
 
     /** Leaves out the secrets. */

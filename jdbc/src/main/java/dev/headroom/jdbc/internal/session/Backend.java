@@ -10,12 +10,10 @@ import java.util.HashMap;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import org.postgresql.core.BaseConnection;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One connection to PostgreSQL. It belongs to whoever holds its slot; only {@link #close} may come from elsewhere. */
 public final class Backend {
-    private static final Logger LOG = LoggerFactory.getLogger(Backend.class);
+    
 
     private final BaseConnection driver;
     private final Line line;
@@ -104,6 +102,13 @@ public final class Backend {
             throw e;
         }
         aliveAt = now;
+    }
+
+    /** Ends it without a word, also under the user's own socket factory. Any thread may call it. */
+    public void cut() {
+
+        line.cut();
+        driver.getQueryExecutor().abort();
     }
 
     /** The borrower is about to make a call that may change a property of the driver's connection. */

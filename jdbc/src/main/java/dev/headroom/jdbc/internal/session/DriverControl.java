@@ -14,17 +14,19 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 
-/** The fleet's control connection, through the driver. */
-public final class DriverControl implements ControlConnection {
+/** A connection for the fleet or a lookout, through the driver. */
+final class DriverControl implements ControlConnection {
     private static final int PARTING_MILLIS = 500;
 
-    private final Line line = new Line();
+    private final Line line;
     private final BaseConnection driver;
 
     /** Blocks until it has logged in. */
-    public DriverControl(Address address, String applicationName) throws SQLException {
+    DriverControl(Line line, Address address, String applicationName) throws SQLException {
+        this.line = line;
         String seconds = String.valueOf(PATIENCE.toSeconds());
         driver = line.dial(address.with(APPLICATION_NAME, applicationName)
                 .with(ASSUME_MIN_SERVER_VERSION, "9.4")
@@ -60,6 +62,17 @@ public final class DriverControl implements ControlConnection {
         } catch (SQLException e) {
             throw new IOException(e.getMessage(), e);
         }
+    }
+
+    @Override
+    public @Nullable String parameter(String name) {
+        return driver.getParameterStatus(name);
+    }
+
+    @Override
+    public void cut() {
+        line.cut();
+        driver.getQueryExecutor().abort();
     }
 
     @Override

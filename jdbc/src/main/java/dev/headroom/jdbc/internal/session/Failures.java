@@ -1,11 +1,13 @@
 package dev.headroom.jdbc.internal.session;
 
 import dev.headroom.core.admission.OpenFailure;
+import dev.headroom.core.failover.Silence;
+import java.net.SocketTimeoutException;
 import java.sql.SQLException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What a failed connect means. PgBouncer gives all of its own errors one SQLState, so only their text tells. */
+/** What a failure means. PgBouncer gives all of its own errors one SQLState, so only their text tells. */
 public final class Failures {
     private static final String POOLER = "08P01";
 
@@ -13,7 +15,7 @@ public final class Failures {
 
     public static OpenFailure kindOf(SQLException failure) {
         String state = Objects.requireNonNullElse(failure.getSQLState(), "");
-        if (state.equals("53300") || poolerSays(failure, "no more connections allowed")) {
+        if (poolerSays(failure, "no more connections allowed")) {
             return OpenFailure.SERVER_FULL;
         }
         if (state.equals("08004")
@@ -22,8 +24,14 @@ public final class Failures {
                 || poolerSays(failure, "unsupported startup parameter")) {
             return OpenFailure.REJECTED;
         }
-        boolean passing = state.startsWith("08") || state.startsWith("53") || state.startsWith("57");
-        return passing ? OpenFailure.UNREACHABLE : OpenFailure.REJECTED;
+        return OpenFailure.of(state);
+    }
+
+    /** Whether a statement failed because its connection was dead, and not by a timeout or by anybody's decision. */
+    public static boolean isAccident(SQLException failure, long afterNanos) {
+        return "57P01".equals(failure.getSQLState())
+                ? afterNanos < Silence.CROSSING.toNanos()
+                : "08006".equals(failure.getSQLState()) && !(failure.getCause() instanceof SocketTimeoutException);
     }
 
     public static boolean isUnknownDatabase(@Nullable Exception cause) {

@@ -1,12 +1,16 @@
 package dev.headroom.jdbc.internal.session;
 
+import dev.headroom.core.failover.Server;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
@@ -16,8 +20,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The socket under one connection. Holding it allows what the driver has no call for: breaking off a connect, and
- * waiting until the server has let a closed connection go. Neither is possible under the user's own socket factory.
+ * The socket under one connection. Holding it allows what the driver has no call for: choosing the address, breaking
+ * off a connect, and waiting until the server has let a closed connection go. None of that is possible under the user's
+ * own socket factory.
  */
 public final class Line {
     private static final Logger LOG = LoggerFactory.getLogger(Line.class);
@@ -27,8 +32,28 @@ public final class Line {
     /** The driver builds its socket factory from a class name, on the thread that connects. */
     private static final ThreadLocal<Line> DIALLING = new ThreadLocal<>();
 
+    private final AtomicReference<@Nullable InetSocketAddress> peer = new AtomicReference<>();
     private @Nullable LingeringSocket socket;
     private boolean cut;
+
+    /** Returns the login to dial, so that the line leads to this server and no other. */
+    public Address aimAt(Server server, Address login) {
+        if (server.address() != null) {
+            peer.set(new InetSocketAddress(server.address(), server.host().port()));
+        }
+        return login.at(server);
+    }
+
+    /** Null unless it is known. */
+    public @Nullable InetSocketAddress peer() {
+        return peer.get();
+    }
+
+    /** Whether the driver has been waiting this long for the server to send something. */
+    public boolean hasWaited(Duration time) {
+        LingeringSocket last = socket();
+        return last != null && last.waitedMillis() >= time.toMillis();
+    }
 
     /** What this returns has to be ended with {@link #hangUp}. */
     BaseConnection dial(Address address) throws SQLException {
@@ -37,6 +62,7 @@ public final class Line {
         if (Driver.class.getClassLoader() == Line.class.getClassLoader()) {
             properties.putIfAbsent(PGProperty.SOCKET_FACTORY.getName(), Sockets.class.getName());
         }
+        properties.putIfAbsent(PGProperty.TCP_KEEP_ALIVE.getName(), "true");
         DIALLING.set(this);
         try {
             BaseConnection driver = (BaseConnection) DRIVER.connect(address.serverUrl(), properties);
@@ -102,16 +128,20 @@ public final class Line {
         if (cut) {
             throw new SocketException("the connect was given up");
         }
-        socket = new LingeringSocket();
+        socket = new LingeringSocket(peer);
         return socket;
     }
 
-    /** Public for the driver. Sockets for cancel requests, which are made later, are plain ones. */
+    /** Public for the driver, which makes one for each connection, and later takes sockets for cancel requests from it. */
     public static final class Sockets extends SocketFactory {
+        private final @Nullable Line line = DIALLING.get();
+
         @Override
         public Socket createSocket() throws IOException {
-            Line line = DIALLING.get();
-            return line == null ? new Socket() : line.newSocket();
+            if (line == null) {
+                return new Socket();
+            }
+            return DIALLING.get() == line ? line.newSocket() : new AimedSocket(line.peer);
         }
 
         @Override

@@ -2,23 +2,36 @@ package dev.headroom.jdbc.internal.session;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.Socket;
+import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A socket that outlives the driver's use of it. The server closes its end as its process exits, so only an open socket
  * can tell when a connection has stopped counting there. The driver, though, closes its socket whenever it gives up, as
  * at a timeout. Once this one is {@linkplain #hold held}, that ends only the output and the driver's reading.
  */
-final class LingeringSocket extends Socket {
+final class LingeringSocket extends AimedSocket {
     /** Closing is what would wake a reader, so here it looks up this often to see whether it should stop. */
     private static final int GLANCE_MILLIS = 250;
 
     private volatile boolean held;
     private volatile boolean hungUp;
     private volatile int timeoutMillis;
+
+    private volatile long waitedMillis;
+
+    LingeringSocket(AtomicReference<@Nullable InetSocketAddress> peer) {
+        super(peer);
+    }
+
+    /** How long the read that is under way has had nothing, roughly. */
+    long waitedMillis() {
+        return waitedMillis;
+    }
 
     /** From now on only {@link #cut} closes it. */
     void hold() {
@@ -108,13 +121,18 @@ final class LingeringSocket extends Socket {
             for (long waited = 0; !hungUp; ) {
                 try {
                     int count = socket.read(bytes, offset, length);
+                    if (waited > 0) {
+                        waitedMillis = 0;
+                    }
                     // After a hang-up, awaitEnd may have taken the bytes before these.
                     if (!hungUp) {
                         return count;
                     }
                 } catch (SocketTimeoutException e) {
                     waited += glance(timeoutMillis);
-                    if (timeoutMillis != 0 && waited >= timeoutMillis) {
+                    boolean over = timeoutMillis != 0 && waited >= timeoutMillis;
+                    waitedMillis = over ? 0 : waited;
+                    if (over) {
                         throw e;
                     }
                 }

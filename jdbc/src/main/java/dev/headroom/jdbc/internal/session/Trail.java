@@ -72,6 +72,15 @@ public final class Trail {
         }
     }
 
+    public boolean isPureRead(String sql) {
+        lock.lock();
+        try {
+            return assess(sql).isPureRead();
+        } finally {
+            lock.unlock();
+        }
+    }
+
     private Assessment assess(String sql) {
         Assessment statement = texts.assess(sql, driver.getStandardConformingStrings());
         statement.update(knowledge.catalog);

@@ -9,12 +9,13 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 
 class LingeringSocketTest {
     @Test
     void theServersEndIsSeenAfterTheSocketWasClosedAsTlsClosesIt() throws IOException {
-        LingeringSocket socket = new LingeringSocket();
+        LingeringSocket socket = new LingeringSocket(new AtomicReference<>());
         try (var listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             socket.connect(listener.getLocalSocketAddress());
             socket.hold();

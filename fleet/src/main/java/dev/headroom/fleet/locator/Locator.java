@@ -1,0 +1,242 @@
+package dev.headroom.fleet.locator;
+
+import dev.headroom.core.admission.OpenFailure;
+import dev.headroom.core.failover.Condition;
+import dev.headroom.core.failover.Election;
+import dev.headroom.core.failover.HostList;
+import dev.headroom.core.failover.Server;
+import dev.headroom.fleet.locator.Booking.Eviction;
+import dev.headroom.fleet.locator.Lookout.Report;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Holds the {@link Election} of one host list while anybody has a {@link Booking} there. Thread-safe: its monitor guards
+ * all state, and callbacks are collected under it and run outside it.
+ *
+ * <p>It has no login of its own. Looks use that of the latest connection to succeed, or, once that has been refused,
+ * that of the latest one to ask.
+ */
+final class Locator {
+    private static final Logger LOG = LoggerFactory.getLogger(Locator.class);
+
+    /** The looks go on for this long after the last booking, so that they outlast the pauses between failing connects. */
+    private static final long LINGER = TimeUnit.SECONDS.toNanos(10);
+
+    private final HostList list;
+    private final Locators.Names names;
+    private final Executor threads;
+    private final Election election;
+    private final Map<Server, Lookout> lookouts = new LinkedHashMap<>();
+    private final Set<Booking> waiting = new LinkedHashSet<>();
+    private final Set<Booking> placed = new HashSet<>();
+    private List<Roll> rolls = List.of();
+    private List<Server> chosen = List.of();
+    private @Nullable Pass pass;
+    private boolean passRefused;
+    private boolean news;
+    private boolean saidNone;
+    private long neededAt;
+    private int turn;
+
+    Locator(HostList list, Locators.Names names, Executor threads) {
+        this.list = list;
+        this.names = names;
+        this.threads = threads;
+        election = new Election(list);
+    }
+
+    Booking book(Pass own, Consumer<Eviction> holder) {
+        Booking booking = new Booking(this, own, holder);
+        synchronized (this) {
+            pass = pass == null || passRefused ? own : pass;
+            waiting.add(booking);
+        }
+        advance();
+        return booking;
+    }
+
+    /** @param standby null if the server is too old to report it */
+    synchronized boolean arrived(Booking booking, @Nullable String standby, boolean readOnly) {
+        pass = booking.pass;
+        passRefused = false;
+        Server server = Objects.requireNonNull(booking.server);
+        return booking.eviction == null && (standby == null || election.admits(server, standby.equals("on"), readOnly));
+    }
+
+    synchronized void doubt(Booking booking) {
+        if (booking.server != null) {
+            election.doubt(booking.server);
+        }
+    }
+
+    synchronized void release(Booking booking) {
+        waiting.remove(booking);
+        placed.remove(booking);
+    }
+
+    void advance() {
+        List<Runnable> callbacks = new ArrayList<>();
+        synchronized (this) {
+            long now = System.nanoTime();
+            if (!waiting.isEmpty() || !placed.isEmpty()) {
+                neededAt = now;
+            }
+            if (pass != null && now - neededAt < LINGER) {
+                startLooks(pass, now);
+                decide(callbacks, now);
+            } else if (!rolls.isEmpty()) {
+                rest();
+            }
+        }
+        callbacks.forEach(Runnable::run);
+    }
+
+    /** Only the election's memory of timelines stays. */
+    synchronized void rest() {
+        rolls = List.of();
+        pass = null;
+        nominate(List.of());
+        chosen = election.choose(System.nanoTime());
+    }
+
+    private void startLooks(Pass with, long now) {
+        if (rolls.isEmpty()) {
+            rolls = list.hosts().stream()
+                    .map(host -> new Roll(host, names, now))
+                    .toList();
+        }
+        List<List<Server>> found = rolls.stream()
+                .map(roll -> roll.servers(chosen.isEmpty() || election.hasDoubts(), now))
+                .toList();
+        if (!found.contains(List.<Server>of())) {
+            nominate(found.stream().flatMap(List::stream).toList());
+        }
+        for (Server server : election.startLooks(now)) {
+            Lookout lookout = Objects.requireNonNull(lookouts.get(server));
+            threads.execute(() -> reported(lookout, lookout.look(with)));
+        }
+    }
+
+    private void nominate(List<Server> servers) {
+        election.nominate(servers);
+        for (Lookout lookout : List.copyOf(lookouts.values())) {
+            if (!servers.contains(lookout.server)) {
+                lookouts.remove(lookout.server);
+                threads.execute(lookout::close);
+            }
+        }
+        servers.forEach(server -> lookouts.computeIfAbsent(server, Lookout::new));
+    }
+
+    private void reported(Lookout lookout, Report report) {
+        synchronized (this) {
+            if (lookouts.get(lookout.server) != lookout) {
+                return;
+            }
+            news |= !Objects.equals(report.condition(), election.conditionOf(lookout.server));
+            lookout.latest = report;
+            if (report.isRefusal()) {
+                passRefused |= report.pass().equals(pass);
+                election.sawNothing(lookout.server, System.nanoTime());
+            } else {
+                election.saw(lookout.server, report.condition(), System.nanoTime());
+            }
+        }
+        advance();
+    }
+
+    private void decide(List<Runnable> callbacks, long now) {
+        List<Server> before = chosen;
+        chosen = election.choose(now);
+        if (!chosen.isEmpty() && !chosen.equals(before)) {
+            saidNone = false;
+            LOG.info("New connections go to {}: {}", chosen, describe());
+        }
+        if (news || !chosen.equals(before)) {
+            news = false;
+            placed.forEach(booking -> evictIfDue(booking, callbacks));
+        }
+        if (!chosen.isEmpty()) {
+            waiting.forEach(booking -> place(booking, callbacks));
+            waiting.clear();
+        } else if (election.hasFailed(now)) {
+            if (!saidNone) {
+                saidNone = true;
+                LOG.warn("Requests wait, as {}", noneSuits());
+            }
+            waiting.forEach(booking -> turnAway(booking, callbacks));
+            waiting.clear();
+        }
+    }
+
+    private void place(Booking booking, List<Runnable> callbacks) {
+        Server server = chosen.get(Math.floorMod(turn++, chosen.size()));
+        booking.server = server;
+        booking.condition = election.conditionOf(server);
+        placed.add(booking);
+        callbacks.add(() -> booking.outcome.complete(server));
+    }
+
+    private void evictIfDue(Booking booking, List<Runnable> callbacks) {
+        if (election.isAbandoned(Objects.requireNonNull(booking.server))) {
+            Condition found = booking.condition;
+            Eviction eviction = found != null && election.isSuperseded(found) ? Eviction.AT_ONCE : Eviction.AFTER_USE;
+            if (eviction != booking.eviction) {
+                booking.eviction = eviction;
+                callbacks.add(() -> booking.holder.accept(eviction));
+            }
+        }
+    }
+
+    /** A refusal is final unless a server that is out of reach may be the one that is wanted. */
+    private void turnAway(Booking booking, List<Runnable> callbacks) {
+        boolean allAnswer = lookouts.values().stream()
+                .allMatch(lookout -> lookout.latest != null && lookout.latest.kind() != OpenFailure.UNREACHABLE);
+        NoServerException failure = new NoServerException(OpenFailure.UNREACHABLE, noneSuits(), null);
+        for (Lookout lookout : lookouts.values()) {
+            Report report = lookout.latest;
+            IOException refusal = report == null || !report.isRefusal() ? null : report.failure();
+            if (report != null && refusal != null && report.pass().equals(booking.pass)) {
+                boolean isFinal = election.wasLastChosen(lookout.server) || (allAnswer && !election.hasEverChosen());
+                failure = new NoServerException(
+                        isFinal ? booking.pass.kindOf(refusal) : OpenFailure.UNREACHABLE,
+                        lookout.server + ": " + refusal.getMessage(),
+                        refusal.getCause());
+                if (isFinal) {
+                    break;
+                }
+            }
+        }
+        NoServerException outcome = failure;
+        callbacks.add(() -> booking.outcome.completeExceptionally(outcome));
+    }
+
+    private String noneSuits() {
+        return "no server suits target_session_attrs=" + list.wanted() + ": " + describe();
+    }
+
+    private String describe() {
+        return lookouts.values().stream().map(this::describe).collect(Collectors.joining("; "));
+    }
+
+    private String describe(Lookout lookout) {
+        Condition condition = election.conditionOf(lookout.server);
+        return lookout.server + " " + Objects.toString(lookout.latest, "does not answer")
+                + (condition != null && election.isSuperseded(condition) ? ", which a promotion has superseded" : "");
+    }
+}

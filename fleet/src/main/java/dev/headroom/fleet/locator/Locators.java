@@ -1,0 +1,96 @@
+package dev.headroom.fleet.locator;
+
+import dev.headroom.core.failover.Host;
+import dev.headroom.core.failover.HostList;
+import dev.headroom.core.failover.Server;
+import dev.headroom.fleet.ControlConnection;
+import dev.headroom.fleet.locator.Booking.Eviction;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Finds the server for each connection of a front end. All tenants with the same hosts share one search. Thread-safe. */
+public final class Locators implements AutoCloseable {
+    /** How often to {@link #tick}. */
+    public static final Duration TICK = Duration.ofMillis(50);
+
+    /** Looks names up without blocking. */
+    @FunctionalInterface
+    public interface Names {
+        /**
+         * Completes with no address if there is none to be had.
+         *
+         * @param afresh whether connects are failing, so that a remembered answer will not do
+         */
+        CompletableFuture<List<String>> addressesOf(Host host, boolean afresh);
+    }
+
+    private final Names names;
+    private final Map<HostList, Locator> locators = new ConcurrentHashMap<>();
+
+    /** There is one for each look under way, and so at most one for each server. */
+    private final ExecutorService threads = new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            2,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            Locators::newThread,
+            new ThreadPoolExecutor.DiscardPolicy());
+
+    public Locators(Names names) {
+        this.names = names;
+    }
+
+    private static Thread newThread(Runnable work) {
+        Thread thread = new Thread(work, "headroom-lookout");
+        thread.setDaemon(true);
+        return thread;
+    }
+
+    /** The holder is called on any thread, and must not block. */
+    public Booking book(HostList hosts, Pass pass, Consumer<Eviction> holder) {
+        return locators.computeIfAbsent(hosts, list -> new Locator(list, names, threads))
+                .book(pass, holder);
+    }
+
+    /** Blocks. The connection fails as soon as its server is no longer the choice. */
+    public ControlConnection openControl(HostList hosts, Pass pass, String applicationName) throws IOException {
+        CompletableFuture<ControlConnection> opened = new CompletableFuture<>();
+        Booking booking = book(hosts, pass, eviction -> {
+            var unused = opened.thenAcceptAsync(ControlConnection::cut, threads);
+        });
+        try {
+            Server server = booking.awaitServer();
+            ControlConnection connection = pass.open(server, applicationName);
+            if (!booking.arrived(connection::parameter)) {
+                connection.close();
+                throw new IOException(server + " is no longer the server that is wanted");
+            }
+            opened.complete(connection);
+            return new BookedControl(connection, booking);
+        } catch (IOException | RuntimeException e) {
+            booking.doubt();
+            booking.release();
+            throw e;
+        }
+    }
+
+    public void tick() {
+        locators.values().forEach(Locator::advance);
+    }
+
+    @Override
+    public void close() {
+        locators.values().forEach(Locator::rest);
+        threads.shutdown();
+    }
+}

@@ -1,0 +1,122 @@
+package dev.headroom.fleet.locator;
+
+import dev.headroom.core.admission.OpenFailure;
+import dev.headroom.core.failover.Condition;
+import dev.headroom.core.failover.Condition.Timeline;
+import dev.headroom.core.failover.Server;
+import dev.headroom.fleet.ControlConnection;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Looks at one server. It stays connected to a standby, but leaves a primary's connections to the pools. */
+final class Lookout {
+    /** Either the condition or the failure is null. */
+    record Report(
+            Pass pass,
+            @Nullable Condition condition,
+            @Nullable IOException failure) {
+        /** Null if the look succeeded. */
+        @Nullable
+        OpenFailure kind() {
+            return failure == null ? null : pass.kindOf(failure);
+        }
+
+        /** Whether the server is up, and would not let the pass in. */
+        boolean isRefusal() {
+            return failure != null && kind() != OpenFailure.UNREACHABLE;
+        }
+
+        /** A refusal's text is for its own user only. */
+        @Override
+        public String toString() {
+            return failure == null
+                    ? "is " + condition
+                    : isRefusal() ? "refuses the login" : "is out of reach (" + failure.getMessage() + ")";
+        }
+    }
+
+    private static final String APPLICATION_NAME = "headroom lookout";
+
+    /** The looks serve all roles and databases, so what is set for one of those does not count. */
+    private static final String ROLE = "SELECT pg_catalog.pg_is_in_recovery(), pg_catalog.pg_is_in_recovery() OR EXISTS"
+            + " (SELECT FROM pg_catalog.pg_settings WHERE name = 'default_transaction_read_only' AND setting = 'on'"
+            + " AND source IN ('configuration file', 'command line'))";
+
+    /** The control file has a new timeline only after the next checkpoint. The name of the WAL file has it at once. */
+    private static final String TIMELINE = "SELECT system_identifier,"
+            + " pg_catalog.left(pg_catalog.pg_walfile_name(pg_catalog.pg_current_wal_lsn()), 8)"
+            + " FROM pg_catalog.pg_control_system()";
+
+    final Server server;
+
+    /** Guarded by the locator. */
+    @Nullable
+    Report latest;
+
+    private @Nullable ControlConnection connection;
+    private boolean closed;
+
+    Lookout(Server server) {
+        this.server = server;
+    }
+
+    /** Blocks. */
+    synchronized Report look(Pass pass) {
+        try {
+            return new Report(pass, examine(pass), null);
+        } catch (IOException | RuntimeException e) {
+            hangUp();
+            return new Report(pass, null, e instanceof IOException known ? known : new IOException(e.toString(), e));
+        }
+    }
+
+    private Condition examine(Pass pass) throws IOException {
+        if (connection != null) {
+            try {
+                return ask(connection, pass);
+            } catch (IOException e) {
+                // A connection can end while its server goes on.
+                hangUp();
+            }
+        }
+        connection = pass.open(server, APPLICATION_NAME);
+        return ask(connection, pass);
+    }
+
+    private Condition ask(ControlConnection session, Pass pass) throws IOException {
+        List<String> role = session.query(ROLE).get(0);
+        boolean standby = role.get(0).equals("t");
+        Condition condition = new Condition(standby, role.get(1).equals("t"), standby ? null : timeline(session, pass));
+        if (!standby || closed) {
+            hangUp();
+        }
+        return condition;
+    }
+
+    /** Null where the functions are withheld, as some hosted services do. */
+    private static @Nullable Timeline timeline(ControlConnection session, Pass pass) throws IOException {
+        try {
+            List<String> row = session.query(TIMELINE).get(0);
+            return new Timeline(row.get(0), Long.parseLong(row.get(1), 16));
+        } catch (IOException e) {
+            if (pass.kindOf(e) != OpenFailure.REJECTED) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
+    /** Blocks. */
+    synchronized void close() {
+        closed = true;
+        hangUp();
+    }
+
+    private void hangUp() {
+        if (connection != null) {
+            connection.close();
+            connection = null;
+        }
+    }
+}

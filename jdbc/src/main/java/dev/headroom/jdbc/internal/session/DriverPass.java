@@ -1,0 +1,35 @@
+package dev.headroom.jdbc.internal.session;
+
+import dev.headroom.core.admission.OpenFailure;
+import dev.headroom.core.failover.Server;
+import dev.headroom.fleet.ControlConnection;
+import dev.headroom.fleet.locator.Pass;
+import java.io.IOException;
+import java.sql.SQLException;
+
+/** A login for one of the pool's own connections. */
+public record DriverPass(Address login) implements Pass {
+    @Override
+    public ControlConnection open(Server server, String applicationName) throws IOException {
+        Line line = new Line();
+        return open(line, line.aimAt(server, login), applicationName);
+    }
+
+    /** Leaves the choice of a server to the driver. */
+    public ControlConnection open(String applicationName) throws IOException {
+        return open(new Line(), login, applicationName);
+    }
+
+    private static ControlConnection open(Line line, Address address, String applicationName) throws IOException {
+        try {
+            return new DriverControl(line, address, applicationName);
+        } catch (SQLException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public OpenFailure kindOf(IOException failure) {
+        return failure.getCause() instanceof SQLException cause ? Failures.kindOf(cause) : OpenFailure.UNREACHABLE;
+    }
+}
