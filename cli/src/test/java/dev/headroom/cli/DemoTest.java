@@ -1,7 +1,9 @@
 package dev.headroom.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.net.URI;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -19,6 +21,8 @@ class DemoTest {
     void servesItsUrlReportsEachSceneAndCleansUp(@TempDir Path directory) throws Exception {
         try (var demo = new HeadroomProcess(directory, Map.of(), "demo", "--seconds", "2")) {
             Matcher url = demo.awaitOutput("psql postgresql://(\\w+):(\\w+)@(\\S+)\\n");
+            URI dashboard = URI.create(demo.awaitOutput("(http://\\S+)\\n").group(1));
+            assertThat(dashboard.toURL().openStream()).asString(UTF_8).contains("<title>Headroom</title>");
             Path data;
             ProcessHandle postmaster;
             try (Connection client = DriverManager.getConnection(

@@ -2,6 +2,7 @@ package dev.headroom.cli.demo;
 
 import static dev.headroom.embedded.EmbeddedServer.HOST;
 import static dev.headroom.embedded.EmbeddedServer.SUPERUSER;
+import static java.util.Objects.requireNonNull;
 
 import dev.headroom.embedded.EmbeddedServer;
 import dev.headroom.proxy.Proxy;
@@ -9,21 +10,32 @@ import dev.headroom.proxy.config.Configuration;
 import dev.headroom.proxy.config.ProxyConfig;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Starts PostgreSQL, the proxy and the load, and plays the scenes round and round. */
 public final class Show {
     private static final int POOL_SIZE = 32;
-    private static final String DATABASE = "postgres";
+    private static final int BUDGET = 72;
+    private static final String DATABASE = "shop";
     private static final Duration WARM_UP = Duration.ofSeconds(3);
     private static final Duration LONGEST_SCENE = Duration.ofSeconds(3);
+
+    /** Once the table is full, a show with no end slows down to what the dashboard's charts and findings can follow. */
+    private static final Duration LEISURELY_SCENE = Duration.ofSeconds(20);
+
     private static final Duration FRAME = Duration.ofMillis(250);
 
     /** Lets the requests of the scene before drain. */
@@ -46,29 +58,16 @@ public final class Show {
     /** Runs for {@code length} after the warm-up, or until it is stopped if that is null. */
     public void run(@Nullable Duration length) throws IOException, SQLException, InterruptedException {
         out.println("Starting PostgreSQL and Headroom...");
-        try (EmbeddedServer server = EmbeddedServer.startWithPassword(password, Map.of("max_wal_size", "128MB"));
-                Proxy proxy = Proxy.start(config(server, Scene.RESERVE_ON));
-                Load load = new Load()) {
-            String address = HOST + ":" + proxy.addresses().get(0).getPort() + "/" + DATABASE;
-            load.start("jdbc:postgresql://" + address, SUPERUSER, password);
-            introduce(address);
-            Table table = new Table(out, redraw);
-            if (!warmUp(load)) {
-                return;
-            }
-            // Whole rounds, so that the table is complete when the time is up.
-            Scene[] scenes = Scene.values();
-            long rounds = length == null
-                    ? Long.MAX_VALUE
-                    : length.minusNanos(1).dividedBy(LONGEST_SCENE.multipliedBy(scenes.length)) + 1;
-            Duration each = length == null ? LONGEST_SCENE : length.dividedBy(rounds * scenes.length);
-            for (long round = 0; round < rounds; round++) {
-                for (Scene scene : scenes) {
-                    proxy.reload(config(server, scene));
-                    if (!play(scene, each, load, table)) {
-                        return;
-                    }
-                }
+        try (EmbeddedServer server = EmbeddedServer.startWithPassword(password, Map.of("max_wal_size", "128MB"))) {
+            createDatabases(server);
+            try (Proxy proxy = Proxy.start(config(server, Scene.RESERVE_ON));
+                    Proxy second = Proxy.start(config(server));
+                    Neighbours neighbours = new Neighbours(login());
+                    Load load = new Load(login())) {
+                neighbours.start(address(proxy), address(second));
+                load.start(address(proxy) + DATABASE);
+                introduce(proxy);
+                perform(length, load, scene -> proxy.reload(config(server, scene)));
             }
         } finally {
             if (redraw) {
@@ -78,28 +77,85 @@ public final class Show {
         }
     }
 
+    private void perform(@Nullable Duration length, Load load, Consumer<Scene> setStage)
+            throws SQLException, InterruptedException {
+        Table table = new Table(out, redraw);
+        if (!warmUp(load)) {
+            return;
+        }
+        // Whole rounds, so that the table is complete when the time is up.
+        Scene[] scenes = Scene.values();
+        long rounds = length == null
+                ? Long.MAX_VALUE
+                : length.minusNanos(1).dividedBy(LONGEST_SCENE.multipliedBy(scenes.length)) + 1;
+        for (long round = 0; round < rounds; round++) {
+            Duration each = length != null
+                    ? length.dividedBy(rounds * scenes.length)
+                    : round == 0 ? LONGEST_SCENE : LEISURELY_SCENE;
+            for (Scene scene : scenes) {
+                setStage.accept(scene);
+                if (!play(scene, each, load, table)) {
+                    return;
+                }
+            }
+        }
+    }
+
+    private void createDatabases(EmbeddedServer server) throws SQLException {
+        String url = "jdbc:postgresql://" + HOST + ":" + server.port() + "/postgres";
+        try (Connection connection = DriverManager.getConnection(url, login());
+                Statement statement = connection.createStatement()) {
+            statement.execute("create database " + DATABASE);
+            for (String tenant : Neighbours.TENANTS) {
+                statement.execute("create database " + tenant);
+            }
+        }
+    }
+
+    /** For the instance that is measured and watched. */
     private ProxyConfig config(EmbeddedServer server, Scene scene) {
-        return Configuration.load(
-                        null,
-                        Map.of(),
-                        List.of(
-                                "database.url=" + url(HOST + ":" + server.port() + "/" + DATABASE),
-                                "database.write_reserve_percent=" + scene.reservePercent,
-                                "tenancy.default_tenant.max_connections=" + POOL_SIZE,
-                                "proxy.listen=" + HOST + ":0"))
-                .proxy();
+        return config(server, "database.write_reserve_percent=" + scene.reservePercent, "http.listen=" + HOST + ":0");
+    }
+
+    private ProxyConfig config(EmbeddedServer server, String... more) {
+        List<String> settings = new ArrayList<>(List.of(
+                "database.url=" + url(HOST + ":" + server.port() + "/" + DATABASE),
+                "tenancy.default_tenant.max_connections=" + POOL_SIZE,
+                "fleet.budget=" + BUDGET,
+                "proxy.listen=" + HOST + ":0"));
+        settings.addAll(List.of(more));
+        return Configuration.load(null, Map.of(), settings).proxy();
+    }
+
+    private Properties login() {
+        Properties login = new Properties();
+        login.putAll(Map.of("user", SUPERUSER, "password", password));
+        return login;
+    }
+
+    /** A database's name goes after it. */
+    private static String address(Proxy proxy) {
+        return HOST + ":" + proxy.addresses().get(0).getPort() + "/";
     }
 
     private String url(String address) {
         return "postgresql://" + SUPERUSER + ":" + password + "@" + address;
     }
 
-    private void introduce(String address) {
+    private void introduce(Proxy proxy) {
         out.printf(
                 "%n%d writers share a pool of %d with %d readers whose queries take %d ms each.%n"
-                        + "The write reserve keeps %d%% of the pool from the readers. Join in with:%n%n"
-                        + "  psql %s%n%nCtrl-C stops the demo and removes its database.%n%n",
-                Load.WRITERS, POOL_SIZE, Load.READERS, Load.READ_MILLIS, Scene.RESERVE_ON.reservePercent, url(address));
+                        + "The write reserve keeps %d%% of the pool from the readers. A few quiet tenants%n"
+                        + "and a second instance share the server. Watch the dashboard, or join in:%n%n"
+                        + "  http://%s:%d/%n  psql %s%n%nCtrl-C stops the demo and removes its databases.%n%n",
+                Load.WRITERS,
+                POOL_SIZE,
+                Load.READERS,
+                Load.READ_MILLIS,
+                Scene.RESERVE_ON.reservePercent,
+                HOST,
+                requireNonNull(proxy.httpAddress()).getPort(),
+                url(address(proxy) + DATABASE));
     }
 
     /** Opens the pool and gets both paths compiled, so that the first scene is not the slowest. */
