@@ -72,6 +72,6 @@ final class Sampler {
                 shortlist.update(at, pools),
                 survey.process(),
                 queriesPerSecond,
-                watched ? Holders.longestOf(survey.holders()) : null);
+                watched ? Holders.of(survey.holders()) : null);
     }
 }

@@ -1,13 +1,17 @@
 // A chart over time: its axes, its legend and its cursor. What is drawn on it is a plot's business (see lanes.js).
 
 import {html, show, svg} from './dom.js';
-import {ago} from './format.js';
+import {ago, clock} from './format.js';
 import {key} from './parts.js';
 
 const MARGIN = {top: 10, right: 6, bottom: 22, left: 48};
 
-/** The time axis is the first of these that holds the history: [its length, the distance between its labels]. */
-const SPANS = [[60, 15], [120, 30], [180, 60], [300, 60]].map(span => span.map(seconds => 1000 * seconds));
+/** The time axis grows with the history, from this length. */
+const SHORTEST_SPAN = 60000;
+
+/** The distances between its labels to choose from, and the pixels that each label needs. */
+const TIME_STEPS = [15000, 30000, 60000, 120000];
+const LABEL_WIDTH = 70;
 
 const KEYS = {ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10, Home: -Infinity, End: Infinity};
 
@@ -85,7 +89,8 @@ export class Chart {
     const right = this.#frame.clientWidth - MARGIN.right;
     const bottom = this.#frame.clientHeight - MARGIN.bottom;
     const now = points.at(-1).at;
-    const [span, step] = SPANS.find(([length]) => now - points[0].at <= length) ?? SPANS.at(-1);
+    const span = Math.max(SHORTEST_SPAN, now - points[0].at);
+    const step = TIME_STEPS.find(millis => (right - left) * millis / span >= LABEL_WIDTH) ?? TIME_STEPS.at(-1);
     const scale = this.#plot.scale(points);
     const x = this.#x = at => round(right - (right - left) * (now - at) / span);
     const y = value => round(bottom - (bottom - top) * Math.min(1, scale.fraction(value)));
@@ -99,7 +104,7 @@ export class Chart {
         svg('line', {x1: left, x2: right, y1: y(tick), y2: y(tick)}),
         svg('text', {x: left - 8, y: y(tick) + 4, 'text-anchor': 'end'}, scale.label(tick)),
       ])),
-      svg('g', {class: 'axis'}, !isPointing && ages.map(age => timeLabel(now - age, ago(age).replace(' ago', '')))),
+      svg('g', {class: 'axis'}, !isPointing && ages.map(age => timeLabel(now - age, clock(age)))),
       svg('g', {}, this.#plot.draw(points, x, y)),
       isPointing && svg('g', {class: 'cursor'},
         svg('line', {x1: x(pointed.at), x2: x(pointed.at), y1: top, y2: bottom}),

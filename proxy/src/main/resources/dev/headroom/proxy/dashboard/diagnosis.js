@@ -1,6 +1,8 @@
-import {html, show} from './dom.js';
+import {html, show, steady} from './dom.js';
 import {count, number} from './format.js';
 import {tag} from './parts.js';
+
+const card = document.getElementById('diagnosis');
 
 const VERDICTS = {
   HEALTHY: ['good', 'There is headroom'],
@@ -11,10 +13,11 @@ const VERDICTS = {
 
 export function showDiagnosis({diagnosis}) {
   const [tone, verdict] = VERDICTS[diagnosis?.verdict ?? 'CANNOT_TELL'];
-  document.getElementById('diagnosis').dataset.tone = tone;
+  card.dataset.tone = tone;
   document.title = diagnosis?.findingCount ? `${count(diagnosis.findingCount, 'finding')} · Headroom` : 'Headroom';
   show(document.getElementById('verdict'), verdict);
   show(document.getElementById('findings'), diagnosis ? explain(diagnosis) : html('p', {}, 'The doctor is taking its first sample.'));
+  steady(card);
 }
 
 function explain({verdict, findings, findingCount, gaps, serverUnseen}) {

@@ -15,7 +15,7 @@ export function showFigures({now, clients, connections, queriesPerSecond, refuse
   show(document.getElementById('figures'),
     figure('In use', read.held + write.held, `of ${number(now.limit)}`, byLane(lane => lane.held)),
     figure('Waiting', waiting, null, byLane(lane => lane.waiting), waiting > 0 && 'warning'),
-    figure('Queries', queriesPerSecond, 'a second', now.waitMillis === null ? 'none asked for a connection' : `after a mean wait of ${duration(now.waitMillis)}`),
+    figure('Queries', queriesPerSecond, 'a second', now.waitMillis === null ? 'no waits to time' : `mean wait ${duration(now.waitMillis)}`),
     figure('Refused', refused, null, `in the last ${duration(Math.min(now.at, historyMillis))}`, refused > 0 && 'critical'),
     figure('Clients', clients, null, `on ${count(connections, 'server connection')}`));
 }

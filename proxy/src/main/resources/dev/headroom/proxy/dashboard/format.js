@@ -25,6 +25,11 @@ export function ago(millis) {
   return millis < 500 ? 'now' : `${duration(Math.round(millis / 1000) * 1000)} ago`;
 }
 
+/** For the time axis. */
+export function clock(ageMillis) {
+  return ageMillis ? `−${Math.floor(ageMillis / 60000)}:${String(ageMillis / 1000 % 60).padStart(2, '0')}` : 'now';
+}
+
 export function sum(items, value) {
   return items.reduce((total, item) => total + value(item), 0);
 }

@@ -1,5 +1,5 @@
-import {html, show} from './dom.js';
-import {NOTHING, duration, number} from './format.js';
+import {html, show, steady} from './dom.js';
+import {NOTHING, count, duration, number, sum} from './format.js';
 import {empty, name, table, tag} from './parts.js';
 
 const card = document.getElementById('holders');
@@ -8,30 +8,32 @@ const card = document.getElementById('holders');
 const NOTABLE_MILLIS = 1000;
 
 const words = constant => constant.toLowerCase().replaceAll('_', ' ');
+const faint = text => html('span', {class: 'faint'}, text);
 
 const COLUMNS = [
-  {title: 'Application', cell: holder => holder.application ? name(holder.application) : html('span', {class: 'faint'}, 'unnamed')},
-  {title: 'Held for', class: 'figure', cell: holder => duration(holder.heldMillis)},
-  {title: 'State', cell: state},
-  {title: 'Pinned by', cell: holder => holder.pins.map(words).join(', ') || html('span', {class: 'faint'}, NOTHING)},
-  {title: 'Tenant', cell: holder => name(holder.tenant)},
-  {title: 'Role', cell: holder => name(holder.role)},
-  {title: 'Address', class: 'code', cell: holder => holder.address},
-  {title: 'Server PID', class: 'figure code', cell: holder => String(holder.pid)},
+  {title: 'Application', cell: ({who}) => who.application ? name(who.application) : faint('unnamed')},
+  {title: 'Holds', class: 'figure few', cell: row => number(row.connections)},
+  {title: 'For up to', class: 'figure', cell: row => duration(row.heldMillis)},
+  {title: 'State', class: 'state', cell: state},
+  {title: 'Pinned by', class: 'pins', cell: ({who}) => who.pins.map(words).join(', ') || faint(NOTHING)},
+  {title: 'Tenant', cell: ({who}) => name(who.tenant)},
+  {title: 'Role', cell: ({who}) => name(who.role)},
+  {title: 'Address', class: 'code', cell: ({who}) => name(who.address)},
+  {title: 'Server PID', class: 'figure code', cell: row => String(row.pid)},
 ];
 
-function state({state, stateMillis}) {
-  return state === 'IDLE_IN_TRANSACTION'
-    ? tag(words(state), stateMillis >= NOTABLE_MILLIS ? 'warning' : 'plain')
-    : tag(state === 'PINNED' ? 'idle, pinned' : words(state), 'plain');
+function state({who, stateMillis}) {
+  const notable = who.state === 'IDLE_IN_TRANSACTION' && stateMillis >= NOTABLE_MILLIS;
+  return tag(who.state === 'PINNED' ? 'idle, pinned' : words(who.state), notable ? 'warning' : 'plain');
 }
 
 export function showHolders({holders}) {
-  const {longest, count} = holders ?? {longest: [], count: 0};
-  show(card.querySelector('header p'), longest.length < count
-    ? `The ${longest.length} longest of ${number(count)}`
-    : count > 1 && 'Longest first');
-  show(card.querySelector('.body'), count ? table(COLUMNS, longest)
+  const {longest, connections} = holders ?? {longest: [], connections: 0};
+  const shown = sum(longest, row => row.connections);
+  show(card.querySelector('header p'),
+    connections > 0 && `${shown < connections ? `${number(shown)} of ` : ''}${count(connections, 'connection')}, longest first`);
+  show(card.querySelector('.body'), connections ? table(COLUMNS, longest)
     : holders ? empty('No client holds a connection', 'A client is listed while it is in a statement or a transaction, or is pinned.')
     : empty('Looking…', 'Holders are looked for only while this page is open.'));
+  steady(card);
 }
