@@ -5,6 +5,7 @@ import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.User;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
+import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import dev.headroom.wire.StartupPacket;
 import dev.headroom.wire.auth.Secret;
@@ -81,6 +82,10 @@ final class Referral implements ClientReader, Occupant {
         configured.replaceAll((name, value) -> Frames.toRaw(value));
         Map<String, String> settings = StartupPacket.settings(configured);
         settings.putAll(packet.settings());
+        if (settings.containsKey("seed")) {
+            // The backend that checked it would be left with a sequence of random numbers that this client knows.
+            throw new ProtocolException(SqlState.INVALID_PARAMETER_VALUE, "seed cannot be a startup parameter; use SET");
+        }
         settings.compute(Greeting.APPLICATION_NAME, (name, asked) -> seat.applicationName(asked));
         return settings;
     }

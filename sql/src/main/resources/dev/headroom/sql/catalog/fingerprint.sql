@@ -2,7 +2,7 @@
 SELECT count(*) || ':' || coalesce(sum(hashint8(xmin::text::int8)), 0)
 FROM (
     SELECT xmin FROM pg_proc WHERE oid >= 16384
-    UNION ALL SELECT xmin FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't' AND relkind IN ('r', 'p', 'v', 'f')
+    UNION ALL SELECT xmin FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't' AND relkind IN ('r', 'p', 'v', 'f', 'c')
     UNION ALL SELECT xmin FROM pg_rewrite WHERE oid >= 16384
     UNION ALL SELECT xmin FROM pg_trigger
     UNION ALL SELECT xmin FROM pg_policy

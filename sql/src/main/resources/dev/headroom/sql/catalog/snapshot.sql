@@ -26,8 +26,8 @@ WITH routine AS (
     UNION ALL SELECT 'read', typname, conbin::text, '', NULL FROM pg_constraint k JOIN pg_type t ON t.oid = contypid
     WHERE k.oid >= 16384
     UNION ALL SELECT 'write', '*', typdefaultbin::text, '', NULL FROM pg_type WHERE typdefaultbin IS NOT NULL
-    UNION ALL SELECT 'read', proname, concat(':funcid ', aggtransfn::oid, ' :funcid ', aggfinalfn::oid), '', NULL
-    FROM pg_aggregate JOIN routine ON oid = aggfnoid
+    UNION ALL SELECT 'read', proname, ':funcid ' || step::oid, '', NULL FROM pg_aggregate JOIN routine ON oid = aggfnoid,
+        unnest(ARRAY[aggtransfn, aggfinalfn, aggmtransfn, aggminvtransfn, aggmfinalfn]) AS step
     UNION ALL SELECT 'read', '*', ':funcid ' || p.oid, '', NULL FROM pg_proc p JOIN pg_language l ON l.oid = prolang
     WHERE (lanname NOT IN ('c', 'internal') AND p.oid >= 16384 OR lanname = 'internal' AND provolatile = 'v') AND p.oid IN (
         SELECT oprcode FROM pg_operator WHERE oid >= 16384 UNION SELECT castfunc FROM pg_cast WHERE oid >= 16384)
@@ -63,6 +63,13 @@ WITH routine AS (
     UNION SELECT 'write', parent.relname, 'UPDATE ' || quote_ident(child.relname)
     FROM pg_constraint JOIN pg_class parent ON parent.oid = confrelid JOIN pg_class child ON child.oid = conrelid
     WHERE confupdtype IN ('c', 'n', 'd') OR confdeltype IN ('c', 'n', 'd')
+    -- A domain's checks also run for the routines and types that are built on it.
+    UNION SELECT 'read', coalesce(proname, relname, built.typname), 'SELECT ' || quote_ident(t.typname)
+    FROM pg_type t JOIN pg_depend ON refclassid = 'pg_type'::regclass AND refobjid = t.oid
+    LEFT JOIN pg_proc p ON classid = 'pg_proc'::regclass AND p.oid = objid
+    LEFT JOIN pg_class c ON classid = 'pg_class'::regclass AND c.oid = objid AND relkind IN ('c', 'v')
+    LEFT JOIN pg_type built ON classid = 'pg_type'::regclass AND built.oid = objid
+    WHERE t.oid >= 16384 AND t.typtype = 'd' AND coalesce(p.oid, c.oid, built.oid) IS NOT NULL
     UNION SELECT 'cached sequence', '', '' FROM pg_sequence WHERE seqcache > 1
 )
 SELECT kind, encode(convert_to(name, getdatabaseencoding()), 'hex'), encode(convert_to(text, getdatabaseencoding()), 'hex')
