@@ -80,7 +80,7 @@ class HttpTest {
             try (ServerSocket following = new ServerSocket(port + 1, 1, InetAddress.getLoopbackAddress())) {
                 return port;
             } catch (BindException taken) {
-                continue;
+                // Another pair will do.
             }
         }
     }

@@ -3,6 +3,7 @@ package dev.headroom.core.admission;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** How many durations fell into each of some fixed buckets, and their sum. Immutable. */
 public final class Durations {
@@ -29,6 +30,10 @@ public final class Durations {
             .mapToObj(micros -> Duration.ofNanos(micros * 1000))
             .toList();
 
+    private static final List<String> LABELS = IntStream.rangeClosed(0, BOUND_MICROS.length)
+            .mapToObj(bucket -> bucket < BOUND_MICROS.length ? Double.toString(boundSeconds(bucket)) : "+Inf")
+            .toList();
+
     /** The cell after the buckets. */
     static final int SUM = BOUND_MICROS.length + 1;
 
@@ -49,7 +54,7 @@ public final class Durations {
 
     /** The bound as the Prometheus client for Java spells it, so that both front ends' buckets can be added up. */
     public static String label(int bucket) {
-        return bucket < BOUND_MICROS.length ? Double.toString(boundSeconds(bucket)) : "+Inf";
+        return LABELS.get(bucket);
     }
 
     static int bucketOf(long micros) {
@@ -78,7 +83,11 @@ public final class Durations {
 
     /** How many fell into this bucket or an earlier one. */
     public long upTo(int bucket) {
-        return Arrays.stream(cells, 0, bucket + 1).sum();
+        long count = 0;
+        for (int i = 0; i <= bucket; i++) {
+            count += cells[i];
+        }
+        return count;
     }
 
     public long count() {

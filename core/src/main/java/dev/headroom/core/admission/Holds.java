@@ -40,7 +40,9 @@ final class Holds {
             cells.setPlain(LANE, 0);
             long micros = Durations.micros(now - since());
             add(start + Durations.bucketOf(micros), 1);
-            add(start + Durations.SUM, micros);
+            if (micros > 0) {
+                add(start + Durations.SUM, micros);
+            }
         }
     }
 

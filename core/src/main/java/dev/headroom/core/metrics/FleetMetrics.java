@@ -33,18 +33,14 @@ public final class FleetMetrics {
 
     private FleetMetrics() {}
 
-    /** @param standing null while the server cannot be reached */
-    public static void add(Readings readings, @Nullable Standing standing) {
+    /** The standing is null while the server cannot be reached */
+    public static void read(@Nullable Standing standing, Sink sink) {
         for (Standing.State state : Standing.State.values()) {
-            readings.add(STATE, standing != null && standing.state() == state ? 1 : 0, state);
+            sink.count(STATE, standing != null && standing.state() == state ? 1 : 0, state);
         }
-        readings.add(STATE, standing == null ? 1 : 0, "unreachable");
+        sink.count(STATE, standing == null ? 1 : 0, "unreachable");
         for (Figure figure : FIGURES) {
-            if (standing == null) {
-                readings.addUnknown(figure.metric);
-            } else {
-                readings.add(figure.metric, figure.value.applyAsInt(standing));
-            }
+            sink.number(figure.metric, standing == null ? Double.NaN : figure.value.applyAsInt(standing));
         }
     }
 }

@@ -38,7 +38,7 @@ public final class Ledger<C> implements PoolWatcher<C> {
         static final Name OTHER = new Name("other", Kind.OTHER);
     }
 
-    /** @param pools those that it has now: none for a tenant that is away, and several for the shared account */
+    /** An account. It has no pools while its tenant is away, and the shared one can have several. */
     public record Entry(Name name, List<Pool<?>> pools, LaneTotals reads, LaneTotals writes) {
         public LaneTotals totals(Lane lane) {
             return lane == Lane.READ ? reads : writes;
@@ -72,7 +72,7 @@ public final class Ledger<C> implements PoolWatcher<C> {
     private int names;
     private volatile long edition;
 
-    /** @param mostNames of named tenants */
+    /** Only named tenants count against the limit. */
     public Ledger(int mostNames, Function<Pool<C>, Kind> kindOf) {
         this.mostNames = mostNames;
         this.kindOf = kindOf;

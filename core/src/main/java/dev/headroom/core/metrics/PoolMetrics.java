@@ -6,12 +6,12 @@ import static dev.headroom.core.metrics.Metric.histogram;
 
 import dev.headroom.core.admission.Admission;
 import dev.headroom.core.admission.Lane;
-import dev.headroom.core.admission.LaneTotals;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.core.admission.Refusal.Limit;
 import dev.headroom.core.admission.Turnover;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.ToIntFunction;
 
 /** The metrics of the pools and of residency. */
@@ -55,49 +55,97 @@ public final class PoolMetrics {
     /** They have the labels of {@link #WAITING}. */
     public static final List<Metric> HISTOGRAMS = List.of(WAIT, HOLD);
 
+    private enum State {
+        OPENING,
+        IDLE,
+        READING,
+        WRITING,
+        CLOSING;
+
+        int countIn(PoolStats pool) {
+            return switch (this) {
+                case OPENING -> pool.opening();
+                case IDLE -> pool.idle() + pool.checking();
+                case READING -> pool.leasedReads();
+                case WRITING -> pool.leasedWrites();
+                case CLOSING -> pool.closing();
+            };
+        }
+    }
+
+    /** An account, and its pools as they are now. */
+    private record Row(String tenant, Ledger.Kind kind, Ledger.Entry entry, List<PoolStats> stats) {
+        Row(Ledger.Entry entry) {
+            this(
+                    entry.name().tenant(),
+                    entry.name().kind(),
+                    entry,
+                    entry.pools().stream().map(Pool::stats).toList());
+        }
+
+        long sum(ToIntFunction<PoolStats> figure) {
+            return stats.stream().mapToLong(figure::applyAsInt).sum();
+        }
+
+        long waiting(Lane lane) {
+            return sum(lane == Lane.READ ? PoolStats::waitingReads : PoolStats::waitingWrites);
+        }
+
+        long limit(Lane lane) {
+            return sum(lane == Lane.READ ? PoolStats::readShare : PoolStats::allowance);
+        }
+
+        long size() {
+            return entry.pools().stream()
+                    .filter(Pool::isLoaded)
+                    .mapToLong(pool -> pool.limits().size())
+                    .sum();
+        }
+    }
+
     private PoolMetrics() {}
 
-    public static Readings read(Admission<?, ?> admission, Ledger<?> ledger) {
-        Readings readings = new Readings();
-        ledger.read().forEach(entry -> add(readings, entry));
-        readings.addLimit(CAP, admission.limits().maxConnections());
-        readings.add(RESIDENTS, admission.residents());
-        readings.addLimit(MAX_RESIDENT, admission.limits().maxResident());
+    public static void read(Admission<?, ?> admission, Ledger<?> ledger, Sink sink) {
+        readPools(ledger.read().stream().map(Row::new).toList(), sink);
+        sink.limit(CAP, admission.limits().maxConnections());
+        sink.count(RESIDENTS, admission.residents());
+        sink.limit(MAX_RESIDENT, admission.limits().maxResident());
         Turnover turnover = admission.turnover();
-        readings.add(LOADS, turnover.loads());
-        readings.add(UNLOADS, turnover.evictions(), "evicted");
-        readings.add(UNLOADS, turnover.unused(), "unused");
-        readings.add(OVERDUE_WAKES, admission.overdueWakes());
-        return readings;
+        sink.count(LOADS, turnover.loads());
+        sink.count(UNLOADS, turnover.evictions(), "evicted");
+        sink.count(UNLOADS, turnover.unused(), "unused");
+        sink.count(OVERDUE_WAKES, admission.overdueWakes());
     }
 
     /** Every series is there from the start, since a counter that first appears at one shows no increase. */
-    private static void add(Readings readings, Ledger.Entry entry) {
-        String tenant = entry.name().tenant();
-        Ledger.Kind kind = entry.name().kind();
-        List<PoolStats> stats = entry.pools().stream().map(Pool::stats).toList();
-        for (Lane lane : Lane.values()) {
-            LaneTotals totals = entry.totals(lane);
-            readings.add(WAIT, totals.waits(), tenant, kind, lane);
-            readings.add(HOLD, totals.holds(), tenant, kind, lane);
+    private static void readPools(List<Row> rows, Sink sink) {
+        each(
+                rows,
+                Lane.values(),
+                (row, lane) -> sink.durations(WAIT, row.entry.totals(lane).waits(), row.tenant, row.kind, lane));
+        each(
+                rows,
+                Lane.values(),
+                (row, lane) -> sink.durations(HOLD, row.entry.totals(lane).holds(), row.tenant, row.kind, lane));
+        each(rows, Lane.values(), (row, lane) -> {
             for (Limit limit : Limit.values()) {
-                readings.add(REFUSALS, totals.refused(limit), tenant, kind, lane, limit);
+                sink.count(REFUSALS, row.entry.totals(lane).refused(limit), row.tenant, row.kind, lane, limit);
             }
-            boolean read = lane == Lane.READ;
-            readings.add(
-                    WAITING, sum(stats, read ? PoolStats::waitingReads : PoolStats::waitingWrites), tenant, kind, lane);
-            readings.add(LIMIT, sum(stats, read ? PoolStats::readShare : PoolStats::allowance), tenant, kind, lane);
-        }
-        readings.add(CONNECTIONS, sum(stats, PoolStats::opening), tenant, kind, "opening");
-        readings.add(CONNECTIONS, sum(stats, pool -> pool.idle() + pool.checking()), tenant, kind, "idle");
-        readings.add(CONNECTIONS, sum(stats, PoolStats::leasedReads), tenant, kind, "reading");
-        readings.add(CONNECTIONS, sum(stats, PoolStats::leasedWrites), tenant, kind, "writing");
-        readings.add(CONNECTIONS, sum(stats, PoolStats::closing), tenant, kind, "closing");
-        readings.add(
-                SIZE, sum(entry.pools(), pool -> pool.isLoaded() ? pool.limits().size() : 0), tenant, kind);
+        });
+        each(rows, Lane.values(), (row, lane) -> sink.count(WAITING, row.waiting(lane), row.tenant, row.kind, lane));
+        each(rows, Lane.values(), (row, lane) -> sink.count(LIMIT, row.limit(lane), row.tenant, row.kind, lane));
+        each(
+                rows,
+                State.values(),
+                (row, state) -> sink.count(CONNECTIONS, row.sum(state::countIn), row.tenant, row.kind, state));
+        rows.forEach(row -> sink.count(SIZE, row.size(), row.tenant, row.kind));
     }
 
-    private static <T> long sum(List<T> items, ToIntFunction<T> figure) {
-        return items.stream().mapToLong(figure::applyAsInt).sum();
+    private static <T> void each(List<Row> rows, T[] values, BiConsumer<Row, T> action) {
+        for (Row row : rows) {
+            for (T value : values) {
+                action.accept(row, value);
+            }
+        }
     }
 }

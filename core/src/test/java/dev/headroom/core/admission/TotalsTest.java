@@ -86,12 +86,12 @@ class TotalsTest extends Contract {
     void tenThousandTenantsComeAndGoUnderAFewNamesAndNoCounterFalls() {
         limit(UNLIMITED, 4);
         Ledger<String> ledger = watch(10);
-        Readings before = PoolMetrics.read(admission, ledger);
+        Readings before = read(ledger);
 
         for (int request = 1; request <= 20_000; request++) {
             use("tenant " + request % 10_000);
             if (request % 997 == 0) {
-                Readings after = PoolMetrics.read(admission, ledger);
+                Readings after = read(ledger);
                 before.histograms().forEach((series, earlier) -> {
                     Durations gained = after.histograms().get(series).minus(earlier);
                     assertThat(Math.min(gained.count(), gained.micros())).isNotNegative();
@@ -143,6 +143,12 @@ class TotalsTest extends Contract {
         Ledger<String> ledger = new Ledger<>(names, pool -> Kind.NAMED);
         admission.watch(ledger, now);
         return ledger;
+    }
+
+    private Readings read(Ledger<String> ledger) {
+        Readings readings = new Readings();
+        PoolMetrics.read(admission, ledger, readings);
+        return readings;
     }
 
     private void use(String tenant) {

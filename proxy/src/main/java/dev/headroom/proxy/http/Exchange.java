@@ -1,6 +1,5 @@
 package dev.headroom.proxy.http;
 
-import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.DuplexChannel;
@@ -65,10 +64,12 @@ final class Exchange extends SimpleChannelInboundHandler<Object> {
 
     private void send(Reply reply) {
         FullHttpResponse response = new DefaultFullHttpResponse(
-                HttpVersion.HTTP_1_1, HttpResponseStatus.valueOf(reply.status()), Unpooled.wrappedBuffer(reply.body()));
+                HttpVersion.HTTP_1_1,
+                HttpResponseStatus.valueOf(reply.status()),
+                reply.body().duplicate());
         response.headers()
                 .set("Content-Type", reply.contentType())
-                .setInt("Content-Length", reply.body().length)
+                .setInt("Content-Length", reply.body().readableBytes())
                 .set("Connection", "close")
                 .set("Cache-Control", "no-store")
                 .set("X-Content-Type-Options", "nosniff")

@@ -1,77 +1,77 @@
 package dev.headroom.proxy.metrics;
 
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toList;
-
 import dev.headroom.core.admission.Durations;
 import dev.headroom.core.metrics.Metric;
-import dev.headroom.core.metrics.Readings;
-import dev.headroom.core.metrics.Readings.Series;
-import java.util.LinkedHashMap;
-import java.util.Locale;
-import java.util.Map;
-import java.util.StringJoiner;
-import java.util.function.BiConsumer;
+import dev.headroom.core.metrics.Sink;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import org.jspecify.annotations.Nullable;
 
-/** Prometheus' text format. */
-final class Exposition {
+/** Writes Prometheus' text format, and keeps nothing on the heap but the current line. */
+final class Exposition implements Sink {
     static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 
-    private final StringBuilder text = new StringBuilder();
+    private final ByteBuf page;
+    private final StringBuilder labels = new StringBuilder();
+    private final StringBuilder line = new StringBuilder();
+    private @Nullable Metric current;
+    private String name = "";
 
-    private Exposition() {}
-
-    static String of(Readings readings) {
-        Exposition page = new Exposition();
-        page.families(readings.histograms(), page::histogram);
-        page.families(readings.numbers(), (series, value) -> page.line(series, "", "", value));
-        return page.text.toString();
+    Exposition(ByteBuf page) {
+        this.page = page;
     }
 
-    private <V> void families(Map<Series, V> values, BiConsumer<Series, V> writer) {
-        values.entrySet().stream()
-                .collect(groupingBy(entry -> entry.getKey().metric(), LinkedHashMap::new, toList()))
-                .forEach((metric, entries) -> {
-                    heading(metric);
-                    entries.forEach(entry -> writer.accept(entry.getKey(), entry.getValue()));
-                });
+    @Override
+    public void number(Metric metric, double value, Object... values) {
+        begin(metric, values);
+        write("", value);
     }
 
-    private void heading(Metric metric) {
-        String name = metric.prometheusName();
-        text.append("# HELP " + name + " " + metric.help() + "\n");
-        text.append("# TYPE " + name + " " + metric.type().name().toLowerCase(Locale.ROOT) + "\n");
-    }
-
-    private void histogram(Series series, Durations durations) {
+    @Override
+    public void durations(Metric metric, Durations durations, Object... values) {
+        begin(metric, values);
+        int own = labels.length();
         for (int bucket = 0; bucket <= Durations.BOUNDS.size(); bucket++) {
-            line(series, "_bucket", Durations.label(bucket), (double) durations.upTo(bucket));
+            label("le", Durations.label(bucket));
+            write("_bucket", (double) durations.upTo(bucket));
+            labels.setLength(own);
         }
-        line(series, "_sum", "", durations.seconds());
-        line(series, "_count", "", (double) durations.count());
+        write("_sum", durations.seconds());
+        write("_count", (double) durations.count());
     }
 
-    private void line(Series series, String suffix, String bound, double value) {
-        StringJoiner labels = new StringJoiner(",", "{", "}").setEmptyValue("");
-        for (int i = 0; i < series.labels().size(); i++) {
-            labels.add(series.metric().labels().get(i) + "="
-                    + quote(series.labels().get(i)));
+    private void begin(Metric metric, Object... values) {
+        if (!metric.equals(current)) {
+            current = metric;
+            name = metric.prometheusName();
+            ByteBufUtil.writeUtf8(page, "# HELP " + name + " " + metric.help() + "\n");
+            ByteBufUtil.writeUtf8(page, "# TYPE " + name + " " + Sink.label(metric.type()) + "\n");
         }
-        if (!bound.isEmpty()) {
-            labels.add("le=" + quote(bound));
+        labels.setLength(0);
+        for (int i = 0; i < values.length; i++) {
+            label(metric.labels().get(i), Sink.label(values[i]));
         }
-        text.append(series.metric().prometheusName()).append(suffix).append(labels);
-        text.append(' ').append(number(value)).append('\n');
     }
 
-    private static String quote(String value) {
-        return '"' + value.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + '"';
+    private void label(String key, String value) {
+        String escaped = value.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n");
+        labels.append(labels.isEmpty() ? '{' : ',')
+                .append(key)
+                .append("=\"")
+                .append(escaped)
+                .append('"');
     }
 
-    private static String number(double value) {
+    private void write(String suffix, double value) {
+        line.setLength(0);
+        line.append(name).append(suffix).append(labels).append(labels.isEmpty() ? " " : "} ");
         if (value == Double.POSITIVE_INFINITY) {
-            return "+Inf";
+            line.append("+Inf");
+        } else if (value == Math.rint(value)) {
+            line.append((long) value);
+        } else {
+            line.append(value);
         }
-        return value == Math.rint(value) ? Long.toString((long) value) : Double.toString(value);
+        ByteBufUtil.writeUtf8(page, line.append('\n'));
     }
 }

@@ -2,10 +2,9 @@ package dev.headroom.proxy.metrics;
 
 import static dev.headroom.core.metrics.Metric.counter;
 import static dev.headroom.core.metrics.Metric.gauge;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.headroom.core.metrics.Metric;
-import dev.headroom.core.metrics.Readings;
+import dev.headroom.core.metrics.Sink;
 import dev.headroom.proxy.http.Page;
 import dev.headroom.proxy.http.Reply;
 import dev.headroom.proxy.relay.Books;
@@ -14,6 +13,8 @@ import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.state.Pin;
 import dev.headroom.proxy.stats.Counter;
 import dev.headroom.proxy.stats.Totals;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.util.List;
 import java.util.Map;
 
@@ -45,25 +46,34 @@ public final class ProxyMetrics implements Page {
 
     @Override
     public Reply get(Map<String, List<String>> query) {
-        Readings readings = books.readings();
-        readings.add(CLIENTS, books.clients());
-        readings.addLimit(MAX_CLIENTS, relay.config().maxClients());
-        for (ClientLimit limit : ClientLimit.values()) {
-            readings.add(CLIENT_REFUSALS, books.turnedAway(limit), limit);
+        ByteBuf page = Unpooled.directBuffer();
+        try {
+            read(new Exposition(page));
+            return Reply.once(Exposition.CONTENT_TYPE, page.retain());
+        } finally {
+            page.release();
         }
-        readings.add(MEMORY, books.clientBytes());
-        readings.add(MAX_MEMORY, relay.config().clients().maxMemoryBytes());
+    }
+
+    private void read(Sink sink) {
+        books.read(sink);
+        sink.count(CLIENTS, books.clients());
+        sink.limit(MAX_CLIENTS, relay.config().maxClients());
+        for (ClientLimit limit : ClientLimit.values()) {
+            sink.count(CLIENT_REFUSALS, books.turnedAway(limit), limit);
+        }
+        sink.count(MEMORY, books.clientBytes());
+        sink.count(MAX_MEMORY, relay.config().clients().maxMemoryBytes());
         Map<Pin, Integer> pins = relay.pins();
         for (Pin pin : Pin.values()) {
-            readings.add(PINS, pins.getOrDefault(pin, 0), pin);
+            sink.count(PINS, pins.getOrDefault(pin, 0), pin);
         }
         Totals traffic = books.traffic();
-        readings.add(TRANSACTIONS, traffic.get(Counter.TRANSACTIONS));
-        readings.add(QUERIES, traffic.get(Counter.QUERIES));
-        readings.add(BYTES, traffic.get(Counter.BYTES_RECEIVED), "received");
-        readings.add(BYTES, traffic.get(Counter.BYTES_SENT), "sent");
-        readings.add(BATCHED_READS, traffic.get(Counter.BATCHED_READS));
-        readings.add(SHARED_READS, traffic.get(Counter.SHARED_READS));
-        return Reply.ok(Exposition.CONTENT_TYPE, Exposition.of(readings).getBytes(UTF_8));
+        sink.count(TRANSACTIONS, traffic.get(Counter.TRANSACTIONS));
+        sink.count(QUERIES, traffic.get(Counter.QUERIES));
+        sink.count(BYTES, traffic.get(Counter.BYTES_RECEIVED), "received");
+        sink.count(BYTES, traffic.get(Counter.BYTES_SENT), "sent");
+        sink.count(BATCHED_READS, traffic.get(Counter.BATCHED_READS));
+        sink.count(SHARED_READS, traffic.get(Counter.SHARED_READS));
     }
 }

@@ -4,7 +4,7 @@ import dev.headroom.core.admission.Pool;
 import dev.headroom.core.metrics.FleetMetrics;
 import dev.headroom.core.metrics.Ledger;
 import dev.headroom.core.metrics.PoolMetrics;
-import dev.headroom.core.metrics.Readings;
+import dev.headroom.core.metrics.Sink;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.proxy.stats.Totals;
 import java.util.Collection;
@@ -39,12 +39,11 @@ public final class Books {
     }
 
     /** The metrics that the JDBC pool has too. */
-    public Readings readings() {
-        Readings readings = PoolMetrics.read(relay.admission, ledger);
+    public void read(Sink sink) {
+        PoolMetrics.read(relay.admission, ledger, sink);
         if (relay.fleet != null) {
-            FleetMetrics.add(readings, relay.fleet.standing());
+            FleetMetrics.read(relay.fleet.standing(), sink);
         }
-        return readings;
     }
 
     public int clients() {

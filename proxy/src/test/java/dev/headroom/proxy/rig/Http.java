@@ -30,7 +30,7 @@ public record Http(int status, String head, String body) {
     }
 
     public static Socket connect(Proxy proxy) throws IOException {
-        Socket socket = new Socket("127.0.0.1", proxy.httpAddress().getPort());
+        Socket socket = new Socket(proxy.httpAddress().getAddress(), proxy.httpAddress().getPort());
         socket.setSoTimeout(30_000);
         return socket;
     }

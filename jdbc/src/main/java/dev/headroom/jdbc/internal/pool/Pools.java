@@ -216,9 +216,10 @@ public final class Pools {
     }
 
     public Readings readings() {
-        Readings readings = PoolMetrics.read(admission, ledger);
+        Readings readings = new Readings();
+        PoolMetrics.read(admission, ledger, readings);
         if (fleet != null) {
-            FleetMetrics.add(readings, fleet.standing());
+            FleetMetrics.read(fleet.standing(), readings);
         }
         return readings;
     }

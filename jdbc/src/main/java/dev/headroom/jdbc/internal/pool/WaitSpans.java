@@ -3,7 +3,7 @@ package dev.headroom.jdbc.internal.pool;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.Refusal;
 import dev.headroom.core.admission.Slot;
-import dev.headroom.core.metrics.Readings;
+import dev.headroom.core.metrics.Sink;
 import dev.headroom.jdbc.internal.session.Backend;
 import io.opentelemetry.api.OpenTelemetry;
 import io.opentelemetry.api.trace.Span;
@@ -34,7 +34,7 @@ public final class WaitSpans implements Waiting {
                 .spanBuilder("headroom.checkout")
                 .setAttribute("db.system.name", "postgresql")
                 .setAttribute("db.client.connection.pool.name", name.name())
-                .setAttribute("headroom.lane", Readings.label(waiter.lane()))
+                .setAttribute("headroom.lane", Sink.label(waiter.lane()))
                 .startSpan();
         try {
             return waiter.await(pool, name);
@@ -43,7 +43,7 @@ public final class WaitSpans implements Waiting {
                     .setAttribute("error.type", e.getClass().getName());
             Refusal refusal = waiter.refusal();
             if (refusal != null) {
-                span.setAttribute("headroom.limit", Readings.label(refusal.limit()));
+                span.setAttribute("headroom.limit", Sink.label(refusal.limit()));
             }
             throw e;
         } finally {
