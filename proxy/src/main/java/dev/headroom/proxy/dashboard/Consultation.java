@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 final class Consultation {
     static final int MOST_FINDINGS = 8;
 
+    private static final String NOT_ASKED = "it is asked only while the page is open, starting now";
+
     /** A query that fails will go on failing, and each time the server logs it or loses a connection. */
     private static final Duration REST_AFTER_FAILURE = Duration.ofSeconds(30);
 
@@ -39,7 +41,7 @@ final class Consultation {
     private final History history = new History();
 
     private @Nullable ServerSample server;
-    private String obstacle = "it has yet to be asked";
+    private String obstacle = NOT_ASKED;
     private long seenAt = System.nanoTime() - History.WINDOW.toNanos();
     private long askAgainAt = System.nanoTime();
 
@@ -47,9 +49,17 @@ final class Consultation {
         this.relay = relay;
     }
 
-    /** For the next {@link #consult}. It may wait for seconds. */
-    void lookAtServer() {
+    /**
+     * For the next {@link #consult}. It may wait for seconds.
+     *
+     * @param watched whoever set http.listen for the metrics alone has no queries run for them
+     */
+    void lookAtServer(boolean watched) {
         if (System.nanoTime() - askAgainAt < 0) {
+            return;
+        }
+        obstacle = NOT_ASKED;
+        if (!watched) {
             return;
         }
         try (Borrowing backend = Borrowing.begin(relay)) {

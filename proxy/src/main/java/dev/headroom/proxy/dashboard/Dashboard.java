@@ -52,11 +52,8 @@ public final class Dashboard {
         look = sampler.look(attention.isPaid());
     }
 
-    /** Whoever set http.listen for the metrics alone has no queries run for them. */
     private void lookAtServer() {
-        if (attention.isPaid()) {
-            consultation.lookAtServer();
-        }
+        consultation.lookAtServer(attention.isPaid());
     }
 
     private void consult() throws IOException {

@@ -1,20 +1,14 @@
 package dev.headroom.proxy.dashboard;
 
 import java.io.IOException;
-import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Repeats some work on a thread of its own: once a second, or less often if it would take over a twentieth of the time. */
+/** Repeats some work on a thread of its own, at a {@link Pace}. */
 final class Routine {
     private static final Logger LOG = LoggerFactory.getLogger(Routine.class);
-    private static final long INTERVAL = Duration.ofSeconds(1).toNanos();
-    private static final int PERIOD_TO_WORK = 20;
-
-    /** A process that was suspended in the middle of its work has not been working all that time. */
-    private static final long LONGEST_PERIOD = Duration.ofSeconds(10).toNanos();
 
     interface Work {
         void run() throws IOException;
@@ -23,6 +17,7 @@ final class Routine {
     private final Runnable preparation;
     private final Work work;
     private final BooleanSupplier stopping;
+    private final Pace pace = new Pace();
     private final Thread thread;
 
     /**
@@ -37,11 +32,6 @@ final class Routine {
         thread.setDaemon(true);
     }
 
-    /** From one start to the next. */
-    static long period(long workNanos) {
-        return Math.max(INTERVAL, Math.min(LONGEST_PERIOD, PERIOD_TO_WORK * workNanos));
-    }
-
     void start() {
         thread.start();
     }
@@ -52,28 +42,27 @@ final class Routine {
 
     private void repeat() {
         try {
-            long next = System.nanoTime() + INTERVAL;
+            TimeUnit.NANOSECONDS.sleep(Pace.SHORTEST_REST);
             while (!Thread.interrupted()) {
-                TimeUnit.NANOSECONDS.sleep(next - System.nanoTime());
-                next = System.nanoTime() + period(runOnce());
+                TimeUnit.NANOSECONDS.sleep(runOnce());
             }
         } catch (InterruptedException stopped) {
             // That is how it ends.
         }
     }
 
-    /** Returns how long the work took. */
+    /** Returns how long to rest. */
     private long runOnce() {
         try {
             preparation.run();
             long start = System.nanoTime();
             work.run();
-            return System.nanoTime() - start;
+            return pace.restAfter(System.nanoTime() - start);
         } catch (IOException | RuntimeException e) {
             if (!stopping.getAsBoolean()) {
                 LOG.error("The dashboard could not take a sample", e);
             }
-            return LONGEST_PERIOD;
+            return Pace.LONGEST_REST;
         }
     }
 }

@@ -96,7 +96,7 @@ export class Chart {
     const y = value => round(bottom - (bottom - top) * Math.min(1, scale.fraction(value)));
     const ages = Array.from({length: span / step + 1}, (_, index) => index * step);
     const timeLabel = (at, text) => svg('text', {
-      x: x(at), y: bottom + 16, 'text-anchor': x(at) > right - 24 ? 'end' : 'middle',
+      x: x(at), y: bottom + 16, 'text-anchor': x(at) > right - 24 ? 'end' : x(at) < left + 12 ? 'start' : 'middle',
     }, text);
     const isPointing = pointed.at === this.#cursor;
     show(this.#canvas,

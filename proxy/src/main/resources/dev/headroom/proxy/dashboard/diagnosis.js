@@ -17,13 +17,15 @@ export function showDiagnosis({diagnosis}) {
   document.title = diagnosis?.findingCount ? `${count(diagnosis.findingCount, 'finding')} · Headroom` : 'Headroom';
   show(document.getElementById('verdict'), verdict);
   show(document.getElementById('findings'), diagnosis ? explain(diagnosis) : html('p', {}, 'The doctor is taking its first sample.'));
-  steady(card);
+  steady(card, 45);
 }
 
 function explain({verdict, findings, findingCount, gaps, serverUnseen}) {
   return [
     findings.map(finding),
-    verdict === 'HEALTHY' && html('p', {}, 'The doctor finds nothing short of connections, and no limit near.'),
+    verdict === 'HEALTHY' && html('p', {}, gaps.length
+      ? 'The doctor finds nothing wrong in what it can see.'
+      : 'No pool is short of connections, and no limit is near.'),
     findings.length < findingCount && html('p', {}, `And ${number(findingCount - findings.length)} more, which headroom doctor lists.`),
     gaps.map(gap => html('p', {}, html('b', {}, 'Not known.'), ` ${gap.what} ${gap.settle}`)),
     serverUnseen && html('p', {}, `This page has not seen the server: ${serverUnseen}.`),

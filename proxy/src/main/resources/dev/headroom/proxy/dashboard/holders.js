@@ -35,5 +35,5 @@ export function showHolders({holders}) {
   show(card.querySelector('.body'), connections ? table(COLUMNS, longest)
     : holders ? empty('No client holds a connection', 'A client is listed while it is in a statement or a transaction, or is pinned.')
     : empty('Looking…', 'Holders are looked for only while this page is open.'));
-  steady(card);
+  steady(card, 250);
 }

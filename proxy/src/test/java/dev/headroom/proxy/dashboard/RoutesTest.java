@@ -40,11 +40,4 @@ class RoutesTest {
         assertThat(Http.get(proxy, "/dashboard/state?after=soon", login).status())
                 .isEqualTo(400);
     }
-
-    @Test
-    void samplesLessOftenWhenASampleIsCostly() {
-        assertThat(Routine.period(1_000_000)).isEqualTo(1_000_000_000L);
-        assertThat(Routine.period(200_000_000)).isEqualTo(4_000_000_000L);
-        assertThat(Routine.period(60_000_000_000L)).isEqualTo(10_000_000_000L);
-    }
 }

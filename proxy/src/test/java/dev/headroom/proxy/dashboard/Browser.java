@@ -1,0 +1,107 @@
+package dev.headroom.proxy.dashboard;
+
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import dev.headroom.proxy.Proxy;
+import java.io.File;
+import java.util.List;
+import java.util.Map;
+import org.openqa.selenium.By;
+import org.openqa.selenium.WebElement;
+import org.openqa.selenium.chrome.ChromeDriver;
+import org.openqa.selenium.chrome.ChromeDriverService;
+import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.logging.LogEntry;
+
+/** Debian's Chromium, headless, and able to reach nothing but this machine. */
+final class Browser implements AutoCloseable {
+    private final ChromeDriver driver;
+
+    Browser() {
+        // With both programs named, Selenium looks for neither.
+        ChromeOptions options = new ChromeOptions()
+                .setBinary("/usr/bin/chromium")
+                .addArguments(
+                        "--headless",
+                        "--no-sandbox", // which root cannot have, and most containers forbid
+                        "--disable-gpu",
+                        "--disable-background-networking",
+                        "--disable-component-update",
+                        "--disable-domain-reliability",
+                        "--disable-extensions",
+                        "--disable-sync",
+                        "--no-proxy-server",
+                        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
+        options.setCapability("goog:loggingPrefs", Map.of("browser", "ALL", "performance", "ALL"));
+        driver = new ChromeDriver(
+                new ChromeDriverService.Builder()
+                        .usingDriverExecutable(new File("/usr/bin/chromedriver"))
+                        .build(),
+                options);
+    }
+
+    static String origin(Proxy proxy) {
+        return "http://127.0.0.1:" + proxy.httpAddress().getPort() + "/";
+    }
+
+    /** Forgets what earlier pages did. */
+    void open(String url, int width) {
+        driver.get("about:blank");
+        console();
+        requests();
+        driver.executeCdpCommand(
+                "Emulation.setDeviceMetricsOverride",
+                Map.of("width", width, "height", 900, "deviceScaleFactor", 1, "mobile", false));
+        driver.get(url);
+    }
+
+    WebElement find(String selector) {
+        return driver.findElement(By.cssSelector(selector));
+    }
+
+    /** Of each match, all read at one moment. */
+    List<String> texts(String selector) {
+        return run("return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)", selector);
+    }
+
+    String text(String selector) {
+        return String.join("\n", texts(selector));
+    }
+
+    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+    <T> T run(String script, Object... arguments) {
+        return (T) driver.executeScript(script, arguments);
+    }
+
+    /** What has been logged since the last call: errors, warnings and breaches of the content policy too. */
+    List<String> console() {
+        return log("browser");
+    }
+
+    /** The URLs that have been asked for since the last call. */
+    List<String> requests() {
+        return log("performance").stream()
+                .map(line -> JsonParser.parseString(line).getAsJsonObject().getAsJsonObject("message"))
+                .filter(event -> event.get("method").getAsString().equals("Network.requestWillBeSent"))
+                .map(Browser::url)
+                .toList();
+    }
+
+    private static String url(JsonObject event) {
+        return event.getAsJsonObject("params")
+                .getAsJsonObject("request")
+                .get("url")
+                .getAsString();
+    }
+
+    private List<String> log(String name) {
+        return driver.manage().logs().get(name).getAll().stream()
+                .map(LogEntry::getMessage)
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        driver.quit();
+    }
+}
