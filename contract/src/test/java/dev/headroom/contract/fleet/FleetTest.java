@@ -4,66 +4,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.headroom.contract.fleet.Node.Kind;
-import dev.headroom.embedded.EmbeddedServer;
 import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.config.Configuration;
 import java.sql.Connection;
 import java.sql.DriverManager;
-import java.sql.SQLException;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
-import org.awaitility.Awaitility;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Proxies and JDBC pools with ordinary roles, in two databases of one real server. */
-class FleetTest {
-    private static EmbeddedServer server;
-
-    private final List<Node> nodes = new ArrayList<>();
-    private final Sampler sampler = new Sampler(server);
-
-    @BeforeAll
-    static void startServer() throws Exception {
-        server = EmbeddedServer.start(Map.of("max_connections", "60"));
-        server.hba("host all postgres 127.0.0.1/32 trust", "host all all 127.0.0.1/32 scram-sha-256");
-        execute("set scram_iterations = 16; create role app login password 'secret';"
-                + " create role app_reports login password 'secret';"
-                + " create role app_small login password 'secret' connection limit 12");
-        execute("create database other");
-    }
-
-    @AfterAll
-    static void stopServer() {
-        server.close();
-    }
-
-    @AfterEach
-    void nothingIsLeft() throws Exception {
-        for (Node node : nodes) {
-            node.close();
-        }
-        sampler.close();
-        await(() -> count("usename ~ '^app'") == 0);
-    }
-
+class FleetTest extends FleetRig {
     @Test
     void aMixedFleetDoublesAndHalvesWithinTheBudgetAndNoClientNotices() throws Exception {
         List<Node> old = startFour("fleet.budget=40");
         await(() -> sampler.working >= 29);
         List<Node> fresh = startFour("fleet.budget=40");
         await(() -> fresh.stream().allMatch(node -> node.served.get() > 0) && sampler.working <= 22);
-        for (Node node : old) {
-            node.close();
-        }
+        stop(old);
         await(() -> sampler.working >= 29);
         assertThat(sampler.peak).hasValueLessThanOrEqualTo(40);
         assertThat(nodes).allSatisfy(node -> assertThat(node.errors).isEmpty());
@@ -125,10 +85,10 @@ class FleetTest {
         Node first = start(Kind.JDBC, "app", "postgres", "fleet.budget=3");
         first.value("select 1");
         Node late = start(kind, "app", "postgres", "fleet.budget=3", "database.acquire_timeout=200ms");
-        await(() -> refusal(late).contains("there is no room for this instance in the fleet's budget of 3"));
+        await(() -> late.refusal().contains("there is no room for this instance in the fleet's budget of 3"));
         await(() -> count("usename = 'app'") == 2);
         first.close();
-        await(() -> refusal(late).isEmpty());
+        await(() -> late.refusal().isEmpty());
         assertThat(sampler.peak).hasValueLessThanOrEqualTo(3);
     }
 
@@ -155,56 +115,8 @@ class FleetTest {
             }
             try (Node through =
                     new Node(Kind.JDBC, port, "app", "postgres", "fleet.budget=9", "database.acquire_timeout=200ms")) {
-                await(() -> refusal(through).contains("must go straight to PostgreSQL"));
+                await(() -> through.refusal().contains("must go straight to PostgreSQL"));
             }
-        }
-    }
-
-    private static String refusal(Node node) {
-        try {
-            node.value("select 1");
-            return "";
-        } catch (Exception e) {
-            return e + " " + e.getCause();
-        }
-    }
-
-    private List<Node> startFour(String budget) throws Exception {
-        List<Node> four = List.of(
-                start(Kind.PROXY, "app", "postgres", budget),
-                start(Kind.JDBC, "app", "other", budget),
-                start(Kind.PROXY, "app_reports", "other", budget),
-                start(Kind.JDBC, "app_reports", "postgres", budget));
-        four.forEach(node -> node.load(10));
-        return four;
-    }
-
-    private Node start(Kind kind, String role, String database, String... settings) throws Exception {
-        Node node = new Node(kind, server.port(), role, database, settings);
-        nodes.add(node);
-        return node;
-    }
-
-    private static void await(Callable<Boolean> condition) {
-        Awaitility.await()
-                .pollInterval(Duration.ofMillis(20))
-                .atMost(Duration.ofSeconds(40))
-                .until(condition);
-    }
-
-    private static int count(String where) throws SQLException {
-        try (Connection connection = server.connect("postgres");
-                var row = connection
-                        .createStatement()
-                        .executeQuery("select count(*) from pg_stat_activity where " + where)) {
-            row.next();
-            return row.getInt(1);
-        }
-    }
-
-    private static void execute(String sql) throws SQLException {
-        try (Connection connection = server.connect("postgres")) {
-            connection.createStatement().execute(sql);
         }
     }
 }

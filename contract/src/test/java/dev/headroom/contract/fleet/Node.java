@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -29,6 +30,7 @@ final class Node implements AutoCloseable {
     private final Callable<Connection> connector;
     private final Kind kind;
     private final List<Thread> clients = new ArrayList<>();
+    private String statement = "select pg_sleep(0.1)";
     private volatile boolean busy;
 
     Node(Kind kind, int port, String role, String database, String... settings) throws IOException {
@@ -54,11 +56,35 @@ final class Node implements AutoCloseable {
         }
     }
 
+    /** As a process of its own, which ends with its input. The arguments are the constructor's, after the clients'. */
+    public static void main(String[] args) throws IOException {
+        Node node = new Node(
+                Kind.valueOf(args[1]),
+                Integer.parseInt(args[2]),
+                args[3],
+                args[4],
+                Arrays.copyOfRange(args, 5, args.length));
+        node.statement = "select pg_sleep(2)";
+        node.load(Integer.parseInt(args[0]));
+        System.in.readAllBytes();
+        Runtime.getRuntime().halt(0);
+    }
+
     String value(String sql) throws Exception {
         try (Connection connection = connector.call();
                 var rows = connection.createStatement().executeQuery(sql)) {
             rows.next();
             return rows.getString(1);
+        }
+    }
+
+    /** Empty if it serves. */
+    String refusal() {
+        try {
+            value("select 1");
+            return "";
+        } catch (Exception e) {
+            return e + " " + e.getCause();
         }
     }
 
@@ -87,7 +113,7 @@ final class Node implements AutoCloseable {
 
     private void transact(Connection connection) throws SQLException {
         connection.setAutoCommit(false);
-        connection.createStatement().execute("select pg_sleep(0.1)");
+        connection.createStatement().execute(statement);
         connection.commit();
         served.incrementAndGet();
     }

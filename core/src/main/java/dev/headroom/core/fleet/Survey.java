@@ -42,7 +42,14 @@ record Survey(
         int uncounted = setting.isAuto() && !disputed ? 0 : Math.min(others, roles.uncounted());
         int pending = pending(sighting.members());
         int unseen = uncounted + pending(peers.recent()) - pending;
-        return new Survey(own, lowest, highest, disputed, connections, connections - reported, pending, unseen);
+        // One that froze just after it had used its permits will never say so, and they must not count twice for ever.
+        int landed = Math.min(
+                connections - reported,
+                pending(sighting.members().stream()
+                        .filter(member -> peers.isSilent(member, now))
+                        .toList()));
+        return new Survey(
+                own, lowest, highest, disputed, connections, connections - reported - landed, pending - landed, unseen);
     }
 
     private static int pending(List<Member> members) {

@@ -216,7 +216,12 @@ final class Instance {
         }
         while (open.size() + dialling < allowed && budget.tryDial(world.now)) {
             dialling++;
-            world.after(world.latency() + connectTime, this::land);
+            // A freeze may come before its last word to the server, or after.
+            if (world.random.nextBoolean()) {
+                later(world.latency() + connectTime, this::land);
+            } else {
+                world.after(world.latency() + connectTime, this::land);
+            }
         }
         later(20 * MS, this::tick);
     }

@@ -127,7 +127,8 @@ class MembershipTest {
         newcomers.forEach(instance -> instance.longestTransaction = 5000 * MS);
         world.instances.subList(8, 10).forEach(instance -> instance.freeze(4000 * MS));
         world.run(15_000);
-        assertThat(world.instances).allMatch(instance -> instance.working() >= 3);
+        assertThat(world.instances).allMatch(instance -> instance.working() >= Division.FLOOR);
+        assertThat(world.working()).isBetween(64, 67);
     }
 
     @Test
@@ -145,6 +146,15 @@ class MembershipTest {
         assertThat(frozen.working()).isGreaterThanOrEqualTo(59);
         assertThat(first.working()).isBetween(18, 21);
         assertThat(second.working()).isBetween(18, 21);
+    }
+
+    @Test
+    void whatItOpenedJustBeforeItFrozeCountsOnce() {
+        Instance frozen = settled(1, 0).get(0);
+        frozen.demand = 60;
+        world.runUntil(() -> frozen.working() == 60);
+        frozen.freeze(60_000 * MS);
+        assertThat(settled(1, 100).get(0).working()).isEqualTo(112 - 62 - 2 * 2 - 5);
     }
 
     @Test
