@@ -1,0 +1,73 @@
+package dev.headroom.contract.faults;
+
+import static dev.headroom.contract.faults.Fault.Harm.ANYBODY;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.FutureTask;
+
+/** What goes wrong behind either front end. */
+record ServerFaults(Bank bank, Census census, Random random) {
+    List<Fault> all() {
+        return List.of(
+                new Fault("backends terminated", ANYBODY, length -> Fault.repeat(length, 50, this::terminateSome)),
+                new Fault("a backend killed with SIGKILL", ANYBODY, length -> killOne()),
+                new Fault("server crashed", ANYBODY, this::crash),
+                new Fault("network black-holed", ANYBODY, length -> blackHole(length, () -> {})),
+                new Fault("network black-holed, then reset", ANYBODY, length -> blackHole(length, bank.network::reset)),
+                new Fault(
+                        "network reset",
+                        ANYBODY,
+                        length -> Fault.repeat(length, 300, () -> census.severing(bank.network::reset))));
+    }
+
+    void terminateSome() throws SQLException {
+        try (Connection admin = bank.admin()) {
+            admin.createStatement()
+                    .execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                            + " WHERE usename <> 'postgres' AND pid % 3 = " + random.nextInt(3));
+        }
+    }
+
+    /** The server then ends all of its other processes, and recovers. */
+    private void killOne() throws SQLException {
+        try (Connection victim = bank.admin();
+                Connection witness = bank.admin()) {
+            long pid = Bank.column(victim, "SELECT pg_backend_pid()").get(0);
+            ProcessHandle.of(pid).orElseThrow().destroyForcibly();
+            Patience.until("the server notices", () -> !witness.isValid(0));
+        }
+        awaitServer();
+    }
+
+    private void crash(Duration length) throws Exception {
+        bank.server.crash();
+        Thread.sleep(length.toMillis());
+        // pg_ctl looks only every 100 ms, which would flatter the recovery.
+        var started = new FutureTask<>(() -> {
+            bank.server.startAgain();
+            return true;
+        });
+        new Thread(started).start();
+        awaitServer();
+    }
+
+    private void awaitServer() {
+        Patience.until("the server is back", () -> {
+            bank.admin().close();
+            return true;
+        });
+    }
+
+    private void blackHole(Duration length, Runnable beforeHealing) throws Exception {
+        bank.network.blackHole();
+        Thread.sleep(length.toMillis());
+        census.severing(() -> {
+            beforeHealing.run();
+            bank.network.heal();
+        });
+    }
+}

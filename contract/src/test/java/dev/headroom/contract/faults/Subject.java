@@ -1,0 +1,39 @@
+package dev.headroom.contract.faults;
+
+import dev.headroom.contract.faults.Load.Order;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+
+/** A front end in a process of its own, with the load on it. */
+interface Subject extends AutoCloseable {
+    record Setting(Plan plan, long seed, Random random, Bank bank, Census census, Journal journal, Path directory) {
+        ServerFaults serverFaults() {
+            return new ServerFaults(bank, census, random);
+        }
+    }
+
+    /** @param busy connections that are not idle, and requests that wait */
+    record Pool(long idle, long busy) {}
+
+    Child child();
+
+    void order(Order order, Duration duration) throws Exception;
+
+    /** By the front end's own count, for each loaded tenant. */
+    Map<String, Pool> pools() throws Exception;
+
+    /** Those that only this front end can have. */
+    List<Fault> faults();
+
+    /** Returns once another process has taken over. */
+    void killAndRestart() throws Exception;
+
+    /** What is held that should not be, now that no client is connected. */
+    List<String> leaks() throws Exception;
+
+    /** Last checks that the run was what it claims to be, and lines for the report. */
+    List<String> conclude() throws Exception;
+}
