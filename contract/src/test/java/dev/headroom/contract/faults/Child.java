@@ -14,7 +14,10 @@ import java.util.stream.Stream;
 /** A front end's JVM, with few descriptors to spend, and what Linux and {@code jcmd} can tell about it. */
 final class Child implements AutoCloseable {
     static final int DESCRIPTORS = 300;
-    static final String TRACK_MEMORY = "-XX:NativeMemoryTracking=summary";
+
+    /** Without the second, most full collections leave some dead space, which would count as live. */
+    static final List<String> TRACK_MEMORY =
+            List.of("-XX:NativeMemoryTracking=summary", "-XX:MarkSweepAlwaysCompactCount=1");
 
     private static final Path JDK = Path.of(System.getProperty("java.home"));
     private static final Pattern BUG =

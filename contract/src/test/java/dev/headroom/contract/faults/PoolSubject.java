@@ -51,19 +51,16 @@ final class PoolSubject implements Subject {
     }
 
     private void start() throws IOException {
-        List<String> command = List.of(
-                Child.tool("java"),
-                "-XX:+UseSerialGC",
-                "-Xms32m",
-                "-Xmx128m",
-                Child.TRACK_MEMORY,
+        List<String> command = new ArrayList<>(List.of(Child.tool("java"), "-XX:+UseSerialGC", "-Xms32m", "-Xmx128m"));
+        command.addAll(Child.TRACK_MEMORY);
+        command.addAll(List.of(
                 "-cp",
                 classPath,
                 Application.class.getName(),
                 setting.plan().name(),
                 Integer.toString(setting.bank().network.port()),
                 Long.toString(setting.seed()),
-                Integer.toString(incarnation++));
+                Integer.toString(incarnation++)));
         child = new Child(command, "", setting.directory().resolve("log"));
         Process process = child.process;
         listener = new Thread(() -> process.inputReader(UTF_8).lines().forEach(this::hear));

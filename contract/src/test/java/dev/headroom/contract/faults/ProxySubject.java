@@ -89,7 +89,7 @@ final class ProxySubject implements Subject {
     private void start() throws IOException {
         List<String> command = new ArrayList<>(List.of(LAUNCHER, "serve", file.toString()));
         setting.plan().settings().forEach(pair -> command.addAll(List.of("--set", pair)));
-        String options = setting.plan() == Plan.SOAK ? Child.TRACK_MEMORY : BufferLeaks.PARANOID;
+        String options = setting.plan() == Plan.SOAK ? String.join(" ", Child.TRACK_MEMORY) : BufferLeaks.PARANOID;
         child = new Child(command, options, file.resolveSibling("log"));
         Patience.until("the proxy listens", () -> {
             console().close();
