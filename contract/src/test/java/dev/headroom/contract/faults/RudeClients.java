@@ -21,10 +21,8 @@ final class RudeClients {
     private static final String SSL_REQUEST = int32(8) + int32(80877103);
     private static final String STARTUP = sized(int32(3 << 16) + "user\0alice\0database\0north\0\0");
 
-    /** Of the same shape as the readers' statement, so that it travels in their batches. */
-    private static final String LOOK_UP = query(
-            "SELECT count(*), concat_ws('/', ('0'::int8)::int8, 99, current_user,"
-                    + " current_database(), coalesce(current_setting('bank.teller', true), '')) FROM ledger WHERE id = ('0'::int8)");
+    /** Short and pure, so it travels in other clients' batches. */
+    private static final String LOOK_UP = query("SELECT count(*), repeat('rude', 50) FROM ledger WHERE id = 0");
 
     /** What is sent whole, and what is then cut short. The last byte of that would commit a forgery. */
     private record Script(String whole, String cut) {}
