@@ -54,7 +54,7 @@ public final class Proxy implements AutoCloseable {
     }
 
     public static Proxy start(ProxyConfig config, Lifecycle lifecycle, Routes routes) throws IOException {
-        return start(config, Tuning.ADAPTIVE, lifecycle, routes);
+        return start(config, Tuning.ofProcess(), lifecycle, routes);
     }
 
     private static Proxy start(ProxyConfig config, Tuning tuning, Lifecycle lifecycle, Routes routes)

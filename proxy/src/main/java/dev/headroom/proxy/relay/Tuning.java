@@ -12,4 +12,10 @@ public record Tuning(boolean spreadAlways, boolean batchAlways) {
     public Tuning(boolean spreadAlways) {
         this(spreadAlways, false);
     }
+
+    /** A test of a whole process forces both with {@code -Dheadroom.forcePaths=true}. */
+    public static Tuning ofProcess() {
+        boolean forced = Boolean.getBoolean("headroom.forcePaths");
+        return new Tuning(forced, forced);
+    }
 }
