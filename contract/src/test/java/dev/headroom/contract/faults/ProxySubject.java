@@ -51,6 +51,7 @@ final class ProxySubject implements Subject {
     private final Setting setting;
     private final Load load;
     private Child child;
+    private int incarnation;
     private long batchedReads;
     private long sharedReads;
 
@@ -89,12 +90,18 @@ final class ProxySubject implements Subject {
     private void start() throws IOException {
         List<String> command = new ArrayList<>(List.of(LAUNCHER, "serve", file.toString()));
         setting.plan().settings().forEach(pair -> command.addAll(List.of("--set", pair)));
-        String options = setting.plan() == Plan.SOAK ? String.join(" ", Child.TRACK_MEMORY) : BufferLeaks.PARANOID;
-        child = new Child(command, options, file.resolveSibling("log"));
+        child = new Child(command, javaOptions(), file.resolveSibling("log"));
         Patience.until("the proxy listens", () -> {
             console().close();
             return true;
         });
+    }
+
+    /** On a busy machine no read is quick enough to batch, so every other process is made to batch and to use both loops. */
+    private String javaOptions() {
+        return setting.plan() == Plan.SOAK
+                ? String.join(" ", Child.TRACK_MEMORY)
+                : BufferLeaks.PARANOID + " -Dheadroom.forcePaths=" + (incarnation++ % 2 == 0);
     }
 
     Connection console() throws SQLException {
