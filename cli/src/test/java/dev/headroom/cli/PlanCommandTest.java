@@ -1,5 +1,6 @@
 package dev.headroom.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
@@ -11,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -55,10 +57,10 @@ class PlanCommandTest {
         assertThat(plan("--limit 200 --extra 24")).isEqualTo(1);
         assertThat(output)
                 .contains("fit one process (152 of 197) and not two (304)", "96 of them for tenants", "fleet.budget");
-        assertThat(output).contains("fleet.budget = 85");
-        assertThat(plan("--limit 200 --extra 24 --env HEADROOM_FLEET_BUDGET=85"))
+        assertThat(output).contains("fleet.budget = 149");
+        assertThat(plan("--limit 200 --extra 24 --env HEADROOM_FLEET_BUDGET=149"))
                 .isZero();
-        assertThat(plan("--limit 200 --extra 24 --env HEADROOM_FLEET_BUDGET=86"))
+        assertThat(plan("--limit 200 --extra 24 --env HEADROOM_FLEET_BUDGET=150"))
                 .isEqualTo(1);
         assertThat(plan("--limit 200 --deploy recreate --json")).isZero();
         assertThat(connections(3)).isEqualTo(128);
@@ -151,6 +153,31 @@ class PlanCommandTest {
     }
 
     @Test
+    @Tag("external")
+    void manifestsComeThroughAPipe() throws IOException, InterruptedException {
+        Process plan = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Main.class.getName(),
+                        "plan",
+                        "-",
+                        "--limit=50",
+                        "--pool=10")
+                .redirectErrorStream(true)
+                .start();
+        try (var in = plan.outputWriter(UTF_8)) {
+            in.write(
+                    "\uFEFFkind: Service\r\n---\r\nkind: Deployment\r\nmetadata: {name: api}\r\nspec:\r\n  replicas: 4\r\n"
+                            + "  template: {spec: {containers: [{image: shop}]}}\r\n");
+        }
+
+        assertThat(new String(plan.getInputStream().readAllBytes(), UTF_8))
+                .contains("needs 50 connections, and 47 are usable", "stdin:6");
+        assertThat(plan.waitFor()).isOne();
+    }
+
+    @Test
     void aLiveServerGivesItsLimitsToAnOrdinaryRole() throws IOException, SQLException {
         Postgres.execute("create role planned login connection limit 7 password '" + Postgres.PASSWORD + "'");
         write("Procfile", "web: node server.js\n");
@@ -159,6 +186,8 @@ class PlanCommandTest {
                 .isEqualTo(1);
         assertThat(output).contains("and 7 are usable", "CONNECTION LIMIT at least 8");
         assertThat(plan("--scale web=1 --pool web=8 --url " + Postgres.url())).isZero();
+        assertThat(plan("--url " + Postgres.url("nobody", "postgres"))).isEqualTo(1);
+        assertThat(output).contains("nobody");
         assertThat(plan("--url mysql://app:hunter2@127.0.0.1/shop")).isEqualTo(2);
     }
 }

@@ -50,6 +50,7 @@ final class Mistakes {
             }
             if (workload.own() != null) {
                 mistakes.pooler(workload, workload.own());
+                Optional.ofNullable(workload.budget()).ifPresent(mistakes::budget);
             }
             mistakes.timeouts(workload, request);
         }
@@ -60,6 +61,21 @@ final class Mistakes {
 
     private void add(String id, boolean certain, String what, String fix) {
         found.add(new Mistake(id, certain, what, fix));
+    }
+
+    private void budget(Pooler.Budget budget) {
+        Figure size = budget.size();
+        long instances = fleet.mostInstances(
+                        other -> other.budget() != null && other.budget().name().equals(budget.name()))
+                .value();
+        if (size != null && size.isKnown() && size.value() <= 2 * instances) {
+            add(
+                    "budget-too-small",
+                    true,
+                    "A fleet.budget of " + size + " (" + budget.source() + ") has no room for " + instances
+                            + " instances.",
+                    "Each needs two connections, and some will get none. Raise it to " + 3 * instances + " or more.");
+        }
     }
 
     private void overlap() {

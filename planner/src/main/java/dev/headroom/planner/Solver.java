@@ -201,25 +201,9 @@ final class Solver {
         if (!usable.isKnown() || fleet.firstToBreak().isEmpty() || !apart.isKnown()) {
             return;
         }
-        // A platform pool only reads the registry and the schedule, so it is the first thing to shrink.
-        Predicate<Workload> jdbc =
-                workload -> workload.own() != null && workload.own().isJdbc();
-        Figure processes =
-                fleet.most(scenario -> fleet.sum(scenario, workload -> jdbc.test(workload) ? Figure.ONE : Figure.ZERO));
-        long platforms = fleet.most(scenario -> fleet.sum(
-                        scenario,
-                        workload -> workload.own() == null
-                                ? Figure.ZERO
-                                : workload.own().platform()))
-                .value();
+        Figure processes = fleet.mostInstances(
+                workload -> workload.own() != null && workload.own().isJdbc());
         long room = usable.value() - apart.value();
-        if (processes.value() > 0 && room < platforms) {
-            long each = Math.max(1, (room + platforms) / 4 / processes.value());
-            if (each * processes.value() < platforms) {
-                add("headroom", "database.platform_max_connections", each, "platform pools are outside the budget");
-                room += platforms - each * processes.value();
-            }
-        }
         // Each instance needs a control connection and one to work with, and a newcomer needs a place.
         long least = 2 * Math.max(2, processes.value()) + 1;
         if (room < least) {

@@ -217,6 +217,17 @@ class RailsTest extends Project {
 
         assertThat(rows(plan)).isEqualTo("110 110 110 115");
         assertThat(mistakes(plan)).isEmpty();
+        assertThat(mistakes(plan(HEROKU + "--preboot --scale web=10 --env HEADROOM_FLEET_BUDGET=40")))
+                .containsExactly("budget-too-small!");
+    }
+
+    @Test
+    void pumaHadSixteenThreadsBeforeVersionFive() {
+        write("Procfile", "web: puma\n");
+        write("config/database.yml", "production:\n  pool: 50\n");
+        assertThat(demand("web", "")).isEqualTo("5");
+        write("Gemfile.lock", "    puma (4.3.12)\n");
+        assertThat(demand("web", "")).isEqualTo("16");
     }
 
     @Test

@@ -3,16 +3,14 @@ package dev.headroom.cli.plan;
 import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.core.settings.InvalidValue;
 import dev.headroom.core.settings.SettingsException;
-import dev.headroom.jdbc.internal.session.Address;
+import dev.headroom.jdbc.Headroom;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Server;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Map;
-import java.util.Properties;
 
 /** Asks a server for its limits, as the role and in the database that the URL names. Any role may. */
 final class LiveLimits {
@@ -28,10 +26,8 @@ final class LiveLimits {
     private LiveLimits() {}
 
     static Server of(String url) throws SQLException {
-        Address address = address(url);
-        Properties properties = new Properties();
-        properties.putAll(address.properties());
-        try (Connection connection = DriverManager.getConnection(address.serverUrl(), properties);
+        try (Headroom pools = pools(url);
+                Connection connection = pools.defaultTenant().reads().getConnection();
                 Statement statement = connection.createStatement();
                 ResultSet row = statement.executeQuery(QUERY)) {
             row.next();
@@ -46,16 +42,17 @@ final class LiveLimits {
         return connections < 0 ? Figure.UNBOUNDED : Figure.of(connections, "--url, the " + owner + "'s");
     }
 
-    private static Address address(String url) {
-        SettingsException refusal =
-                new SettingsException("--url is not valid. Allowed: " + DriverUrl.TYPE.allowed() + ".");
+    private static Headroom pools(String url) {
         try {
-            return Address.of(
-                            DriverUrl.of(url),
-                            Map.of("ApplicationName", "headroom plan", "loginTimeout", "10", "socketTimeout", "10"))
-                    .orElseThrow(() -> refusal);
+            DriverUrl.SERVER_TYPE.parse(url);
         } catch (InvalidValue e) {
-            throw refusal;
+            throw new SettingsException("--url is not valid. Allowed: " + DriverUrl.TYPE.allowed() + ".");
         }
+        return Headroom.builder()
+                .environment(Map.of())
+                .url(url)
+                .driverProperty("ApplicationName", "headroom plan")
+                .driverProperty("socketTimeout", "10")
+                .build();
     }
 }

@@ -33,7 +33,7 @@ record Puma(Figure processes, Figure threads, Value solidQueue) {
                 .or(declared.get("threads"))
                 .or(files.variable("PUMA_MAX_THREADS"))
                 .or(files.variable("MAX_THREADS"))
-                .or(5, "Puma's default");
+                .or(files.majorVersion("puma").orElse(5) < 5 ? 16 : 5, "Puma's default");
         threads = files.configurationMatching(EMBEDDED)
                 .map(place -> Value.unknown(place + " runs jobs on threads of their own inside Puma"))
                 .orElse(threads);

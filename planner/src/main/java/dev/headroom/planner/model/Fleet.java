@@ -42,15 +42,14 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
         return most(this::demand);
     }
 
-    /** The most that no pooler could take over: platform pools, and connections that were only named. */
+    /** The most that no pooler could take over: connections that were only named. */
     public Figure unpoolable() {
-        return others.plus(most(scenario -> sum(
-                scenario,
-                workload -> workload.extra()
-                        .plus(
-                                workload.own() == null
-                                        ? Figure.ZERO
-                                        : workload.own().platform()))));
+        return others.plus(most(scenario -> sum(scenario, Workload::extra)));
+    }
+
+    /** The most instances of these workloads that run at once. */
+    public Figure mostInstances(Predicate<Workload> which) {
+        return most(scenario -> instances(scenario, which));
     }
 
     public Figure most(Function<Scenario, Figure> measure) {
@@ -108,15 +107,16 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
     }
 
     private Figure total(Scenario scenario, Function<Pool, Figure> measure) {
-        List<Figure> parts = new ArrayList<>(List.of(others, sum(scenario, workload -> workload.direct(measure))));
+        List<Figure> parts = new ArrayList<>(List.of(others, sum(scenario, workload -> workload.outside(measure))));
         Map<String, Figure> wanted = new LinkedHashMap<>();
         Map<String, Figure> budgets = new HashMap<>();
         Figure automatic = Figure.ZERO;
         for (Workload workload : workloads) {
-            Figure pooled = workload.instances().in(scenario).times(workload.pooled(measure));
-            Pooler.Budget budget =
-                    workload.own() == null ? null : workload.own().budget();
-            if (budget == null || workload.through() != null) {
+            Figure pooled = workload.instances()
+                    .in(scenario)
+                    .times(workload.pooled(measure).plus(workload.platform()));
+            Pooler.Budget budget = workload.budget();
+            if (budget == null) {
                 parts.add(pooled);
                 continue;
             }
@@ -138,12 +138,15 @@ public record Fleet(Server server, List<Workload> workloads, Figure others) {
         return total.plus(automatic.min(left.max(instancesUnderAutomaticBudget(scenario))));
     }
 
+    private Figure instances(Scenario scenario, Predicate<Workload> which) {
+        return sum(scenario, workload -> which.test(workload) ? Figure.ONE : Figure.ZERO);
+    }
+
     /** A budget can shrink no further than a control connection and one to work with for each instance. */
     private Figure instancesUnderAutomaticBudget(Scenario scenario) {
-        return sum(scenario, workload -> {
-            Pooler.Budget budget =
-                    workload.own() == null ? null : workload.own().budget();
-            return Figure.of(budget != null && budget.size() == null ? 2 : 0, "");
-        });
+        Figure instances = instances(
+                scenario,
+                workload -> workload.budget() != null && workload.budget().size() == null);
+        return instances.plus(instances);
     }
 }

@@ -85,11 +85,20 @@ public record Workload(
         return usage == null ? own.pooled() : own.pooled().min(usage.total(measure, index -> index < databases));
     }
 
-    Figure direct(Function<Pool, Figure> measure) {
-        return outside(measure).plus(own == null ? Figure.ZERO : own.platform());
+    /** The budget that its own pooler keeps to, platform pool included. */
+    public Pooler.@Nullable Budget budget() {
+        return own == null ? null : own.budget();
     }
 
-    private Figure outside(Function<Pool, Figure> measure) {
+    Figure platform() {
+        return own == null ? Figure.ZERO : own.platform();
+    }
+
+    private Figure direct(Function<Pool, Figure> measure) {
+        return outside(measure).plus(platform());
+    }
+
+    Figure outside(Function<Pool, Figure> measure) {
         Pooler pooler = pooler();
         int pooled = pooler == null ? 0 : pooler.databases();
         Figure direct = usage == null ? Figure.ZERO : usage.total(measure, index -> index >= pooled);
