@@ -3,6 +3,7 @@ package dev.headroom.contract.fleet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.headroom.contract.fleet.Node.Kind;
+import dev.headroom.embedded.EmbeddedServer;
 import dev.headroom.embedded.TcpRelay;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -10,6 +11,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -106,6 +108,32 @@ class FleetFaultTest extends FleetRig {
         server.startAgain();
         await(() -> victims() >= 5 && sampler.working == CAP - 2 * 4 - 1);
         await(() -> fresh.stream().allMatch(node -> node.served.get() > 0));
+    }
+
+    @Test
+    void theFleetMovesToAPromotedStandbyAndDoublesThere() throws Exception {
+        try (EmbeddedServer standby = server.startReplica(Map.of());
+                Sampler promoted = new Sampler(standby)) {
+            String url = "database.url=postgres://app:secret@127.0.0.1:%d,127.0.0.1:%d/postgres"
+                    .formatted(standby.port(), server.port());
+            for (Kind kind : Kind.values()) {
+                start(kind, "app", "postgres", BUDGET, url).load(CAP);
+            }
+            await(() -> sampler.working == CAP - 2 * 2 - 1);
+            server.crash();
+            try {
+                standby.promote();
+                for (Kind kind : Kind.values()) {
+                    start(kind, "app", "postgres", BUDGET, url).load(CAP);
+                }
+                await(() ->
+                        promoted.working == CAP - 2 * 4 - 1 && nodes.stream().allMatch(n -> n.served.get() > 0));
+                stop(nodes);
+            } finally {
+                server.startAgain();
+            }
+            assertThat(promoted.peak).hasValueLessThanOrEqualTo(CAP);
+        }
     }
 
     private Node busy(Kind kind) throws Exception {
