@@ -5,9 +5,11 @@ import static dev.headroom.contract.Replicas.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.headroom.core.admission.Lane;
 import dev.headroom.embedded.TcpRelay;
 import dev.headroom.jdbc.Headroom;
 import dev.headroom.jdbc.LaneDataSource;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -26,6 +28,19 @@ class JdbcFailoverTest extends FailoverContract {
 
         assertThat(pools.defaultTenant().writes().query("SHOW cluster_name", row -> row.getString("cluster_name")))
                 .containsExactly("first");
+    }
+
+    @Test
+    void aConnectionThatTheServerHasEndedIsNotLent() throws Exception {
+        start(Replicas.at(first), "jdbc.validate_after=1h");
+        front.connect(HOME, Lane.WRITE).close();
+
+        first.restart();
+
+        try (Connection connection = front.connect(HOME, Lane.WRITE)) {
+            assertThat(Postgres.value(connection, "INSERT INTO entries VALUES (1) RETURNING id"))
+                    .isEqualTo("1");
+        }
     }
 
     @Test

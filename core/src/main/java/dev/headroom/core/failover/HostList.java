@@ -15,6 +15,11 @@ public record HostList(List<Host> hosts, Wanted wanted, boolean spread) {
         return new HostList(hosts, stated != null ? stated : hosts.size() > 1 ? Wanted.PRIMARY : Wanted.ANY, spread);
     }
 
+    /** Whether a URL would have to say what is wanted. */
+    public boolean hasOwnWish() {
+        return wanted != ofUrl(hosts, null, spread).wanted;
+    }
+
     /** With commas between them. */
     public String names() {
         return hosts.stream().map(Host::name).collect(Collectors.joining(","));

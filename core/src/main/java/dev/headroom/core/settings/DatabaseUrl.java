@@ -64,7 +64,7 @@ public record DatabaseUrl(
         String secret = password == null ? "" : ":" + ValueTypes.HIDDEN;
         Map<String, String> all = new TreeMap<>(parameters);
         all.putAll(tls);
-        if (servers.wanted() != HostList.ofUrl(servers.hosts(), null, false).wanted()) {
+        if (servers.hasOwnWish()) {
             all.put(Wanted.LIBPQ_PARAMETER, servers.wanted().toString());
         }
         if (servers.spread()) {

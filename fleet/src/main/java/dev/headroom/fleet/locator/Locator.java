@@ -50,6 +50,7 @@ final class Locator {
     private boolean passRefused;
     private boolean news;
     private boolean saidNone;
+    private boolean closed;
     private long neededAt;
     private int turn;
 
@@ -96,7 +97,9 @@ final class Locator {
             if (!waiting.isEmpty() || !placed.isEmpty()) {
                 neededAt = now;
             }
-            if (pass != null && now - neededAt < LINGER) {
+            if (closed) {
+                waiting.forEach(booking -> callbacks.add(booking::release));
+            } else if (pass != null && now - neededAt < LINGER) {
                 startLooks(pass, now);
                 decide(callbacks, now);
             } else if (!rolls.isEmpty()) {
@@ -106,8 +109,17 @@ final class Locator {
         callbacks.forEach(Runnable::run);
     }
 
+    /** Those who wait are turned away, now and later. */
+    void close() {
+        synchronized (this) {
+            closed = true;
+            rest();
+        }
+        advance();
+    }
+
     /** Only the election's memory of timelines stays. */
-    synchronized void rest() {
+    private void rest() {
         rolls = List.of();
         pass = null;
         nominate(List.of());

@@ -90,7 +90,7 @@ public final class Locators implements AutoCloseable {
 
     @Override
     public void close() {
-        locators.values().forEach(Locator::rest);
+        locators.values().forEach(Locator::close);
         threads.shutdown();
     }
 }

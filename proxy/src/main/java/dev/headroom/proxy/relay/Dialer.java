@@ -64,11 +64,6 @@ final class Dialer {
         }
     }
 
-    /** Those of the latest dial that would take any server. */
-    synchronized List<String> hostNames() {
-        return hosts.stream().map(Host::name).toList();
-    }
-
     /** In the order in which a new connection tries them. */
     synchronized List<Host> nextHosts(HostList servers) {
         if (!hosts.equals(servers.hosts())) {

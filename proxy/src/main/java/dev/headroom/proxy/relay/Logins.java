@@ -1,5 +1,8 @@
 package dev.headroom.proxy.relay;
 
+import dev.headroom.core.failover.Host;
+import dev.headroom.core.failover.HostList;
+import dev.headroom.core.failover.Wanted;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.io.Acceptor;
 import dev.headroom.proxy.io.Link;
@@ -104,17 +107,28 @@ final class Logins implements Acceptor {
     }
 
     void refreshNames() {
-        resolver.refresh(() ->
-                tenants().flatMap(tenant -> tenant.dialer.hostNames().stream()).collect(Collectors.toSet()));
+        resolver.refresh(() -> tenants().flatMap(Logins::hostNames).collect(Collectors.toSet()));
+    }
+
+    private static HostList servers(Tenant tenant) {
+        return tenant.routing.route().target().servers();
+    }
+
+    private static Stream<String> hostNames(Tenant tenant) {
+        return servers(tenant).hosts().stream().map(Host::name);
     }
 
     private Stream<Tenant> tenants() {
         return relay.admission.pools().stream().map(Tenant::of);
     }
 
+    /** Where a certain kind of server is wanted, a locator sees to this. */
     private void moved(String host) {
-        LOG.info("The host {} has other addresses now, so its backends are replaced", host);
-        tenants().filter(tenant -> tenant.dialer.hostNames().contains(host)).forEach(Tenant::followName);
+        LOG.info("The host {} has other addresses now", host);
+        tenants()
+                .filter(tenant -> servers(tenant).wanted() == Wanted.ANY
+                        && hostNames(tenant).anyMatch(host::equals))
+                .forEach(Tenant::followName);
     }
 
     /** Runs a step on a worker if there is one, and otherwise at once. The outcome comes on the loop. */

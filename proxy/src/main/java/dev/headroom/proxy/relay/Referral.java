@@ -84,7 +84,8 @@ final class Referral implements ClientReader, Occupant {
         settings.putAll(packet.settings());
         if (settings.containsKey("seed")) {
             // The backend that checked it would be left with a sequence of random numbers that this client knows.
-            throw new ProtocolException(SqlState.INVALID_PARAMETER_VALUE, "seed cannot be a startup parameter; use SET");
+            throw new ProtocolException(
+                    SqlState.INVALID_PARAMETER_VALUE, "seed cannot be a startup parameter; use SET");
         }
         settings.compute(Greeting.APPLICATION_NAME, (name, asked) -> seat.applicationName(asked));
         return settings;

@@ -30,7 +30,8 @@ public record Http(int status, String head, String body) {
     }
 
     public static Socket connect(Proxy proxy) throws IOException {
-        Socket socket = new Socket(proxy.httpAddress().getAddress(), proxy.httpAddress().getPort());
+        Socket socket =
+                new Socket(proxy.httpAddress().getAddress(), proxy.httpAddress().getPort());
         socket.setSoTimeout(30_000);
         return socket;
     }

@@ -92,7 +92,10 @@ final class Peers {
     private void followNames(Collection<Link> links) {
         Map<String, List<Link>> byName = new HashMap<>();
         for (Link link : links) {
-            if (link.hostName != null && link.line.peer() != null) {
+            InetSocketAddress peer = link.line.peer();
+            if (link.hostName != null
+                    && peer != null
+                    && !link.hostName.equals(peer.getAddress().getHostAddress())) {
                 byName.computeIfAbsent(link.hostName, unused -> new ArrayList<>())
                         .add(link);
             }

@@ -134,7 +134,7 @@ final class TenantPool implements Connector<Backend>, Lender {
     boolean isTrusted(Backend backend, long now) {
         long aliveAt = backend.aliveAt();
         long after = plan.validateAfterNanos();
-        return now - aliveAt < after && after > 0 && aliveAt - brokenAt > 0;
+        return now - aliveAt < after && after > 0 && aliveAt - brokenAt > 0 && !backend.mayHaveBeenEnded(now);
     }
 
     /** Asks the server, and discards the connection if there is no answer. */

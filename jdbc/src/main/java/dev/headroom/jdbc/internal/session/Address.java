@@ -75,7 +75,7 @@ public record Address(Map<String, String> properties) {
                         given.forEach((name, value) -> properties.put(RENAMED.getOrDefault(name, name), value)));
 
         HostList servers = url.servers();
-        if (servers.wanted() != Wanted.ANY || servers.hosts().size() > 1) {
+        if (servers.hasOwnWish()) {
             properties.put(Wanted.LIBPQ_PARAMETER, servers.wanted().toString());
         }
         if (servers.spread()) {

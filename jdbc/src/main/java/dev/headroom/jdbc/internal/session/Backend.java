@@ -9,11 +9,13 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Objects;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.postgresql.core.BaseConnection;
 
 /** One connection to PostgreSQL. It belongs to whoever holds its slot; only {@link #close} may come from elsewhere. */
 public final class Backend {
-    
+
+    private static final long GLANCE_INTERVAL = TimeUnit.MILLISECONDS.toNanos(20);
 
     private final BaseConnection driver;
     private final Line line;
@@ -26,6 +28,7 @@ public final class Backend {
     private boolean reconfigured;
     private boolean timeoutChanged;
     private long aliveAt;
+    private long glancedAt;
 
     private Backend(BaseConnection driver, Line line, Defaults defaults, Knowledge knowledge, int networkTimeout)
             throws SQLException {
@@ -44,6 +47,7 @@ public final class Backend {
         readOnly = defaults.readOnly() || driver.isReadOnly();
         holdability = driver.getHoldability();
         aliveAt = System.nanoTime();
+        glancedAt = aliveAt;
     }
 
     private void checkDefaults() throws SQLException {
@@ -88,6 +92,19 @@ public final class Backend {
     /** When the server was last heard from. */
     public long aliveAt() {
         return aliveAt;
+    }
+
+    /**
+     * Whether the server has spoken unasked, as it does when it shuts down or ends the session. Looking takes a system call,
+     * so a connection that is in constant demand is spared it.
+     */
+    public boolean mayHaveBeenEnded(long now) {
+        if (now - aliveAt < GLANCE_INTERVAL || now - glancedAt < GLANCE_INTERVAL) {
+            return false;
+        }
+        boolean spoke = line.hasInput();
+        glancedAt = spoke ? glancedAt : now;
+        return spoke;
     }
 
     /** Asks the server whether the connection still works. */

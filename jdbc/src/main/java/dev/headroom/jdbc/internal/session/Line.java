@@ -49,6 +49,16 @@ public final class Line {
         return peer.get();
     }
 
+    /** Whether the server has sent something that the driver has not read. */
+    boolean hasInput() {
+        LingeringSocket last = socket();
+        try {
+            return last != null && last.getInputStream().available() > 0;
+        } catch (IOException closed) {
+            return true;
+        }
+    }
+
     /** Whether the driver has been waiting this long for the server to send something. */
     public boolean hasWaited(Duration time) {
         LingeringSocket last = socket();
