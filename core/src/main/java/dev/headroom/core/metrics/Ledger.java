@@ -134,11 +134,15 @@ public final class Ledger<C> implements PoolWatcher<C> {
         return bringUpToDate(copy(false));
     }
 
-    /** Of all tenants together, those whose names have been taken back included. */
-    public LaneTotals total(Lane lane) {
-        return bringUpToDate(copy(true)).stream()
-                .map(entry -> entry.totals(lane))
-                .reduce(LaneTotals.NONE, LaneTotals::plus);
+    /** Of all tenants together, those whose names have been taken back included. It lists no pools. */
+    public Entry total() {
+        LaneTotals reads = LaneTotals.NONE;
+        LaneTotals writes = LaneTotals.NONE;
+        for (Entry entry : bringUpToDate(copy(true))) {
+            reads = reads.plus(entry.reads);
+            writes = writes.plus(entry.writes);
+        }
+        return new Entry(Name.OTHER, List.of(), reads, writes);
     }
 
     private synchronized List<Entry> copy(boolean withTakenBack) {

@@ -106,7 +106,7 @@ class TotalsTest extends Contract {
                         .mapToInt(entry -> entry.pools().size())
                         .sum())
                 .isEqualTo(4);
-        assertThat(ledger.total(WRITE).holds().micros()).isEqualTo(20_000 * 1_000);
+        assertThat(ledger.total().writes().holds().micros()).isEqualTo(20_000 * 1_000);
         assertThat(admission.turnover()).isEqualTo(new Turnover(20_000, 19_996, 0));
     }
 
@@ -128,7 +128,7 @@ class TotalsTest extends Contract {
         assertThat(ledger.read())
                 .extracting(Ledger.Entry::name)
                 .containsExactly(new Ledger.Name("other", Kind.OTHER), new Ledger.Name("other", Kind.NAMED));
-        assertThat(ledger.total(WRITE).waits().count()).isEqualTo(4);
+        assertThat(ledger.total().writes().waits().count()).isEqualTo(4);
     }
 
     @Test

@@ -11,7 +11,9 @@ import java.util.Arrays;
  */
 final class Pace {
     static final long SHORTEST_REST = Duration.ofSeconds(1).toNanos();
-    static final long LONGEST_REST = Duration.ofSeconds(10).toNanos();
+
+    /** The doctor needs a few samples in its window. */
+    static final long LONGEST_REST = Duration.ofSeconds(4).toNanos();
 
     private static final int REST_TO_WORK = 19;
 

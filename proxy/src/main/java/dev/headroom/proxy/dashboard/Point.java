@@ -29,12 +29,12 @@ record Point(
     record Side(
             long held, long waiting, long refused, @Nullable Float waitMillis) {}
 
-    /** The totals are those of the time since the point before. */
-    static Point of(long at, List<PoolStats> pools, LaneTotals reads, LaneTotals writes) {
+    /** The totals are of the time since the point before. The cap is on the pools together, whose allowances may add up to more. */
+    static Point of(long at, List<PoolStats> pools, int cap, LaneTotals reads, LaneTotals writes) {
         return new Point(
                 at,
-                sum(pools, PoolStats::allowance),
-                sum(pools, PoolStats::readShare),
+                Math.min(cap, sum(pools, PoolStats::allowance)),
+                Math.min(cap, sum(pools, PoolStats::readShare)),
                 side(sum(pools, PoolStats::leasedReads), sum(pools, PoolStats::waitingReads), reads),
                 side(sum(pools, PoolStats::leasedWrites), sum(pools, PoolStats::waitingWrites), writes),
                 meanMillis(reads.waits().plus(writes.waits())),

@@ -1,9 +1,9 @@
 package dev.headroom.proxy.dashboard;
 
-import dev.headroom.core.admission.Lane;
 import dev.headroom.core.admission.LaneTotals;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolStats;
+import dev.headroom.core.metrics.Ledger;
 import dev.headroom.proxy.relay.Books;
 import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.relay.Survey;
@@ -31,6 +31,7 @@ final class Sampler {
             double queriesPerSecond,
             @Nullable Holders holders) {}
 
+    private final Relay relay;
     private final Survey survey;
     private final Books books;
     private final long startedAt = System.nanoTime();
@@ -41,6 +42,7 @@ final class Sampler {
     private long lastAt = -1;
 
     Sampler(Relay relay, Books books) {
+        this.relay = relay;
         survey = new Survey(relay);
         this.books = books;
     }
@@ -55,11 +57,13 @@ final class Sampler {
         long at = Math.max(lastAt + 1, clock());
         Map<Pool<?>, PoolStats> pools = new HashMap<>();
         books.pools().forEach(pool -> pools.put(pool, pool.stats()));
+        Ledger.Entry all = books.ledger().total();
         total.add(
                 at,
                 List.copyOf(pools.values()),
-                books.ledger().total(Lane.READ),
-                books.ledger().total(Lane.WRITE));
+                relay.config().admission().maxConnections(),
+                all.reads(),
+                all.writes());
         // A pool's own counts miss the reads that joined a batch.
         long queries = books.traffic().get(Counter.QUERIES);
         double queriesPerSecond = 1000.0 * (double) (queries - lastQueries) / (double) (at - lastAt);

@@ -21,8 +21,8 @@ final class Series {
         this.writes = writes;
     }
 
-    synchronized void add(long at, List<PoolStats> pools, LaneTotals readsNow, LaneTotals writesNow) {
-        points.add(Point.of(at, pools, readsNow.minus(reads), writesNow.minus(writes)));
+    synchronized void add(long at, List<PoolStats> pools, int cap, LaneTotals readsNow, LaneTotals writesNow) {
+        points.add(Point.of(at, pools, cap, readsNow.minus(reads), writesNow.minus(writes)));
         reads = readsNow;
         writes = writesNow;
         while (at - points.element().at() > LENGTH.toMillis()) {

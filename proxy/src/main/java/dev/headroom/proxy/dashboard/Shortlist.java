@@ -68,7 +68,8 @@ final class Shortlist {
             Entry known = listed.get(pool);
             Entry entry = known != null ? known : new Entry(Long.toString(++lastId), pool, start(pool));
             entry.peak = candidate.peak;
-            entry.series.add(at, List.of(candidate.stats), pool.totals(Lane.READ), pool.totals(Lane.WRITE));
+            entry.series.add(
+                    at, List.of(candidate.stats), Integer.MAX_VALUE, pool.totals(Lane.READ), pool.totals(Lane.WRITE));
             next.put(pool, entry);
         }
         listed = next;

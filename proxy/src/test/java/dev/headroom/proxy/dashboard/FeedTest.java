@@ -152,7 +152,8 @@ class FeedTest {
     @Test
     void listsOnlyTheFirstOfManyTenantsAndHolders(@TempDir Path directory) throws IOException {
         String ini = "[databases]\n* = SERVER dbname=%s\n[pgbouncer]\nauth_type = trust";
-        proxy = stage.startIni(directory, ini.formatted(database), "\"postgres\" \"\"", HTTP);
+        proxy = stage.startIni(
+                directory, ini.formatted(database), "\"postgres\" \"\"", HTTP, "database.max_connections=50");
         for (int i = 0; i < 30; i++) {
             stage.client("tenant" + i).execute("SELECT 1");
         }
@@ -165,6 +166,7 @@ class FeedTest {
         State state = state("");
         assertThat(state.loadedTenants()).isEqualTo(30);
         assertThat(state.now().write().held()).isEqualTo(30);
+        assertThat(state.now().limit()).isEqualTo(50);
         assertThat(state.tenants()).hasSize(Shortlist.LENGTH);
         assertThat(state.holders().longest()).hasSize(Holders.MOST_ROWS);
         assertThat(state.holders().longest().get(0).who().tenant()).isEqualTo("tenant0");

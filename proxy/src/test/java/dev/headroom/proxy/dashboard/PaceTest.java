@@ -13,7 +13,7 @@ class PaceTest {
     void slowsDownOnlyWhileEverySampleIsCostly() {
         assertThat(rests(1, 900, 900, 1, 900, 900)).containsOnly(1000L);
         assertThat(rests(200, 200, 200, 200, 200, 60_000, 1)).endsWith(3800L, 3800L, 1000L);
-        assertThat(rests(900, 900, 900, 900, 900)).endsWith(10_000L);
+        assertThat(rests(900, 900, 900, 900, 900)).endsWith(4000L);
     }
 
     private static List<Long> rests(long... workMillis) {
