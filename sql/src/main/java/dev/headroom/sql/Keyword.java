@@ -18,7 +18,6 @@ enum Keyword {
     CONSTRAINTS,
     COPY,
     CREATE,
-    CURSOR,
     DATABASE,
     DEALLOCATE,
     DECLARE,

@@ -143,14 +143,6 @@ public final class Admission<K, C> {
                 .sum();
     }
 
-    /** Those of them that are {@linkplain Slot#isRetired retired} and not yet gone. */
-    public long retiring(Predicate<? super K> which, long now) {
-        return residency.pools(which).stream()
-                .flatMap(pool -> pool.census(now).connections().stream())
-                .filter(entry -> entry.slot().isRetired())
-                .count();
-    }
-
     /** Loaded tenants that are not exempt. */
     public int residents() {
         return residency.residents();

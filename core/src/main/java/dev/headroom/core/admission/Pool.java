@@ -130,8 +130,9 @@ public final class Pool<C> {
         return state.tenure.isPaused();
     }
 
-    public Census<C> census(long now) {
-        return state.census(now);
+    /** How long the oldest waiter has waited, or zero. */
+    public long longestWaitNanos(long now) {
+        return state.longestWaitNanos(now);
     }
 
     /** Why its connects are failing, or null if they are not. */

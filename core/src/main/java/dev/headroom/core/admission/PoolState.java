@@ -145,9 +145,13 @@ final class PoolState<C> {
         return slots.budget() != null;
     }
 
-    synchronized Census<C> census(long now) {
-        loans.recallAll();
-        return Census.of(slots, lanes, now);
+    synchronized long longestWaitNanos(long now) {
+        long longest = 0;
+        for (Lane lane : Lane.values()) {
+            Waiter<C> oldest = lanes.queue(lane).oldest();
+            longest = oldest == null ? longest : Math.max(longest, now - oldest.arrivedAt);
+        }
+        return longest;
     }
 
     synchronized @Nullable OpenFailure openFailure() {

@@ -11,8 +11,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class Slot<C> extends Chain.Link<Slot<C>> {
-    /** As a {@link Census} shows it. */
-    public enum State {
+    enum State {
         OPENING,
         IDLE,
         LEASED,

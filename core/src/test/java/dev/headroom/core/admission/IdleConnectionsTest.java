@@ -48,17 +48,12 @@ class IdleConnectionsTest extends Contract {
     }
 
     @Test
-    void aCensusShowsEachConnectionAndTheLongestWait() {
+    void theLongestWaitIsThatOfTheOldestWaiter() {
         Pool<String> pool = pool(Limits.size(2).reserve(50));
         ask(pool, WRITE, 2).forEach(this::release);
         ask(pool, READ, 2);
         pass(ofSeconds(1));
         ask(pool, READ);
-        Census<String> census = pool.census(now);
-        assertThat(census.connections())
-                .extracting(entry -> entry.state() + " " + entry.idleNanos() / SECOND)
-                .containsExactly("LEASED 0", "IDLE 1");
-        assertThat(census.waiting().get(ROLE)).isEqualTo(new Census.Waiting(2, SECOND));
-        assertThat(census.longestWaitNanos()).isEqualTo(SECOND);
+        assertThat(pool.longestWaitNanos(now)).isEqualTo(SECOND);
     }
 }

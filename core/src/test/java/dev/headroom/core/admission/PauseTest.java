@@ -40,14 +40,11 @@ class PauseTest extends Contract {
     }
 
     @Test
-    void retiredConnectionsAreCountedUntilTheyAreGone() {
+    void onlyConnectionsFromBeforeARetirementAreRetired() {
         holdCloses();
         Request old = ask(pool, WRITE);
         pool.retireAll(now);
         assertThat(ask(pool, WRITE).slot.isRetired()).isFalse();
-        release(old);
-        assertThat(admission.retiring(tenant -> true, now)).isOne();
-        old.slot.gone(now);
-        assertThat(admission.retiring(tenant -> true, now)).isZero();
+        assertThat(old.slot.isRetired()).isTrue();
     }
 }

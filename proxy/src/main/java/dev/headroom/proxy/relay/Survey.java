@@ -139,7 +139,7 @@ public final class Survey {
                 tenant.pins.snapshot(),
                 pool::waitTimes,
                 tenant.placement().loops().size(),
-                pool.hasWaiters() ? pool.census(System.nanoTime()).longestWaitNanos() : 0,
+                pool.hasWaiters() ? pool.longestWaitNanos(System.nanoTime()) : 0,
                 obstacle(pool));
     }
 
