@@ -8,7 +8,7 @@ import dev.headroom.embedded.EmbeddedServer;
 import dev.headroom.fleet.Board;
 import dev.headroom.fleet.ControlConnection;
 import dev.headroom.jdbc.internal.session.Address;
-import dev.headroom.jdbc.internal.session.DriverControl;
+import dev.headroom.jdbc.internal.session.DriverPass;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,12 +51,12 @@ final class FleetLoadReport implements Report {
         List<ControlConnection> all = new ArrayList<>();
         int most = SIZES.get(SIZES.size() - 1) * (1 + BACKENDS_EACH);
         try (EmbeddedServer server = FleetReport.startServer(rig, most + 10)) {
-            Address address =
-                    Address.of(DriverUrl.of(FleetReport.url(server)), Map.of()).orElseThrow();
+            var login = new DriverPass(
+                    Address.of(DriverUrl.of(FleetReport.url(server)), Map.of()).orElseThrow());
             try {
                 for (int size : SIZES) {
                     while (fleet.size() < size) {
-                        fleet.add(join(address, all));
+                        fleet.add(join(login, all));
                     }
                     table.row(atRest(fleet, all.size()));
                 }
@@ -67,12 +67,12 @@ final class FleetLoadReport implements Report {
         return table;
     }
 
-    private static Instance join(Address address, List<ControlConnection> all) throws IOException, SQLException {
+    private static Instance join(DriverPass login, List<ControlConnection> all) throws IOException {
         for (int i = 0; i < BACKENDS_EACH; i++) {
-            all.add(new DriverControl(address, "idle"));
+            all.add(login.open("idle"));
         }
         var board = new Board("load");
-        var control = new DriverControl(address, board.applicationName());
+        ControlConnection control = login.open(board.applicationName());
         all.add(control);
         board.setUp(control);
         return new Instance(board, control, new Membership(FleetBudget.AUTO, all.size()));

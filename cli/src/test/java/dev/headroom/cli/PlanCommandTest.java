@@ -167,9 +167,15 @@ class PlanCommandTest {
                 .redirectErrorStream(true)
                 .start();
         try (var in = plan.outputWriter(UTF_8)) {
-            in.write(
-                    "\uFEFFkind: Service\r\n---\r\nkind: Deployment\r\nmetadata: {name: api}\r\nspec:\r\n  replicas: 4\r\n"
-                            + "  template: {spec: {containers: [{image: shop}]}}\r\n");
+            in.write("""
+                    \uFEFFkind: Service
+                    ---
+                    kind: Deployment
+                    metadata: {name: api}
+                    spec:
+                      replicas: 4
+                      template: {spec: {containers: [{image: shop}]}}
+                    """.replace("\n", "\r\n"));
         }
 
         assertThat(new String(plan.getInputStream().readAllBytes(), UTF_8))
