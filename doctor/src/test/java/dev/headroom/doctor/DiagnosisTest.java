@@ -112,6 +112,17 @@ class DiagnosisTest {
     }
 
     @Test
+    void aCapOverThemAllBoundsWhatTheyAdd() {
+        scene.databases = List.of("a", "b", "c");
+        scene.caps = List.of(new Cap(Cap.Scope.ALL, "", false, 35, 30));
+
+        assertThat(only(Kind.POOL_TOO_SMALL).changes())
+                .extracting(Change::line, Change::adds)
+                .containsExactly(
+                        tuple("tenancy.databases.max_connections = 20", 10), tuple("database.max_connections = 40", 0));
+    }
+
+    @Test
     void anOverloadedServerGetsASmallerPool() {
         scene.cpus = 2;
         scene.running = 10;

@@ -39,8 +39,7 @@ class ReportTest {
                              after 5 s.
                            - The average transaction waited 100 ms and then took 20 ms: 83% of its time was waiting.
                            - All of its 10 connections were in use.
-                           - The server's load was 1, for 8 processors: that many statements were running or ready to, on
-                             average.
+                           - Statements running or ready to run on the server: 1 on average, for 8 processors.
                            Raise the pool's size, and look again:
                                tenancy.databases.max_connections = 20   in headroom.toml
                                Adds up to 10 connections to the server's total, which would be 20 of 97 usable.

@@ -32,7 +32,7 @@ abstract class PoolerFaults extends Staging {
         clients.awaitRounds(8);
 
         Found found = Visit.to(pooler.console(), SERVER).only("pool_too_small");
-        assertThat(found.queue()).isEqualTo("pool app@shop");
+        assertThat(found.queue()).isEqualTo("pool shop/app");
         assertThat(found.changes())
                 .extracting(Change::line, Change::place, Change::adds)
                 .containsExactly(tuple("default_pool_size = 4", "pgbouncer.ini, under [pgbouncer]", 2));
@@ -211,7 +211,7 @@ abstract class PoolerFaults extends Staging {
         while (!warned && clients.errors().isEmpty()) {
             clients.start(arrivals.next(), request);
             Thread.sleep(500);
-            warned = visit.progress().contains("waiting for pool app@shop is growing");
+            warned = visit.progress().contains("waiting for pool shop/app is growing");
         }
         assertThat(clients.errors()).as(visit.progress()).isEmpty();
 

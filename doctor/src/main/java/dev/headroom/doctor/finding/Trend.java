@@ -59,6 +59,11 @@ public record Trend(Duration span, Part first, Part middle, Part last) {
         return isKnown() && rises(first, middle, last);
     }
 
+    /** Whether it had begun by the middle, unlike a stall that has just come. */
+    public boolean isGradual() {
+        return middle.share() >= first.share() + NOTABLE_SHARE / 5;
+    }
+
     public boolean isFalling() {
         return isKnown() && rises(last, middle, first);
     }

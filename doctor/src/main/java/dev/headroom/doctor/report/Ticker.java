@@ -39,7 +39,7 @@ public record Ticker(boolean colour, boolean unicode) {
                     .max(Comparator.naturalOrder())
                     .orElse(Duration.ZERO);
             line.append(most(poolers, PoolerSample::clients, " clients"))
-                    .append(most(poolers, PoolerSample::held, " served"))
+                    .append(most(poolers, PoolerSample::held, " in use"))
                     .append(most(poolers, PoolerSample::waiting, " waiting"))
                     .append(longest.isZero() ? "" : ", for up to " + time(longest));
         }

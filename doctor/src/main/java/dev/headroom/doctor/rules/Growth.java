@@ -34,16 +34,26 @@ final class Growth {
 
     List<Change> resize(int size) {
         int each = size - pool.size();
-        int pools = sharers();
+        Vocabulary.Key key = vocabulary.size(pool);
+        List<PoolSample> sharers = pooler.pools().stream()
+                .filter(other -> other.sizeSource() == pool.sizeSource()
+                        && vocabulary.size(other).equals(key))
+                .toList();
         Budget budget = pooler.budget();
         int instances = budget == null ? 1 : budget.instances();
-        int adds = each * pools * instances;
-        String how = pools * instances == 1
+        int pools = mostLoaded(sharers.size()) * instances;
+        // A cap over all of them bounds the sum. It is raised below, as far as this pool needs.
+        long most = pooler.caps().stream()
+                .filter(cap -> sharers.stream().allMatch(other -> cap.covers(other.id())))
+                .mapToLong(cap -> (long) instances * Math.max(each, cap.limit() - cap.used()))
+                .min()
+                .orElse(PoolSample.UNLIMITED);
+        int adds = (int) (each <= 0 ? each * pools : Math.min((long) each * pools, most));
+        String how = pools == 1 || adds != (long) each * pools
                 ? ""
-                : " (" + Math.abs(each) + " for each of " + count((long) pools * instances, "pool")
-                        + " of that setting)";
+                : " (" + Math.abs(each) + " for each of " + count(pools, "pool") + " of that setting)";
         List<Change> changes = new ArrayList<>();
-        changes.add(vocabulary.size(pool).to(size, adds, effect(adds, how, window.fullestServer(), budget)));
+        changes.add(key.to(size, adds, effect(adds, how, window.fullestServer(), budget)));
         if (each > 0) {
             pooler.caps().stream()
                     .filter(cap -> cap.covers(pool.id()) && cap.used() + each > cap.limit())
@@ -53,13 +63,8 @@ final class Growth {
         return changes;
     }
 
-    /** The pools that the setting sizes: those that are loaded, or as many as may be. */
-    private int sharers() {
-        Vocabulary.Key key = vocabulary.size(pool);
-        int loaded = (int) pooler.pools().stream()
-                .filter(other -> other.sizeSource() == pool.sizeSource()
-                        && vocabulary.size(other).equals(key))
-                .count();
+    /** The pools that the setting may come to size: where tenants take turns, as many as may be loaded. */
+    private int mostLoaded(int loaded) {
         Residency residency = pooler.residency();
         return switch (pool.sizeSource()) {
             case REGISTRY -> 1;

@@ -11,6 +11,7 @@ import dev.headroom.doctor.sample.PoolSample;
 import dev.headroom.doctor.sample.PoolSample.SizeSource;
 import dev.headroom.doctor.sample.PoolerSample;
 import dev.headroom.doctor.sample.PoolerSample.Budget;
+import dev.headroom.doctor.sample.PoolerSample.Cap;
 import dev.headroom.doctor.sample.PoolerSample.Residency;
 import dev.headroom.doctor.sample.ServerSample;
 import dev.headroom.doctor.sample.Totals;
@@ -130,8 +131,12 @@ final class PoolerLimits {
                 .max()
                 .orElse(1);
         int more = enough - residency.limit();
-        String how = " (" + size + " for each of " + count(more, "more tenant") + ")";
-        String effect = Growth.effect(more * size, how, window.fullestServer(), pooler.budget());
+        int adds = pooler.caps().stream()
+                .filter(cap -> cap.scope() == Cap.Scope.ALL)
+                .mapToInt(cap -> Math.max(0, cap.limit() - cap.used()))
+                .reduce(more * size, Math::min);
+        String how = adds < more * size ? "" : " (" + size + " for each of " + count(more, "more tenant") + ")";
+        String effect = Growth.effect(adds, how, window.fullestServer(), pooler.budget());
         return new Finding(
                 Kind.TENANT_CHURN,
                 Severity.WARNING,
@@ -141,7 +146,7 @@ final class PoolerLimits {
                         + ", and " + residency.limit() + " may be loaded at once."),
                 "A request that loads a tenant waits for a new connection, which starts with empty caches. Keep all"
                         + " that are in use loaded:",
-                List.of(vocabulary.maxResident().to(enough, more * size, effect)));
+                List.of(vocabulary.maxResident().to(enough, adds, effect)));
     }
 
     private Optional<Finding> clientsNear() {

@@ -65,7 +65,9 @@ public final class Rules {
                 .toList());
         addAlikeAsOne(worst.stream()
                 .filter(queue -> queue.limit() != Limit.CONNECTING)
-                .flatMap(queue -> window.growth(queue.id.database()).stream().map(trend -> growing(queue, trend)))
+                .flatMap(queue -> window.growth(queue.id.database()).stream()
+                        .filter(trend -> trend.isGradual() || !queue.isShort())
+                        .map(trend -> growing(queue, trend)))
                 .toList());
         if (queues.size() > worst.size()) {
             gaps.add(Blindness.leftOut(queues.size() - worst.size()));

@@ -4,6 +4,7 @@ import dev.headroom.doctor.finding.Finding;
 import dev.headroom.doctor.finding.Finding.Kind;
 import dev.headroom.doctor.finding.Finding.Severity;
 import dev.headroom.doctor.rules.Stalls.Stall;
+import dev.headroom.doctor.sample.PoolId;
 import dev.headroom.doctor.sample.ServerSample;
 import dev.headroom.doctor.sample.ServerSample.Session;
 import dev.headroom.doctor.sample.ServerSample.State;
@@ -75,7 +76,7 @@ final class ServerAlone {
             Map<Integer, Session> sessions = Stalls.byPid(server);
             for (Session session : server.sessions()) {
                 Group group = groups.computeIfAbsent(
-                        session.role() + "@" + session.database(), name -> new Group(samples.size()));
+                        new PoolId(session.database(), session.role()).toString(), name -> new Group(samples.size()));
                 group.sightings++;
                 boolean stalled = session.duration().compareTo(STALLED) >= 0;
                 if (stalled && session.state() == State.IDLE_IN_TRANSACTION) {

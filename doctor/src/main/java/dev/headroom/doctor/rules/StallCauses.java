@@ -57,7 +57,8 @@ record StallCauses(String victim, double among, Duration patience) {
         if (blocker != null && stuck) {
             evidence.add("They are behind server process " + blocker.pid() + ", of "
                     + application(blocker.application()) + " as " + blocker.role() + doing(blocker) + ".");
-            advice = "Finish that transaction, or end it with SELECT pg_terminate_backend(" + blocker.pid() + "). ";
+            advice = "If that session still holds the lock, let it finish, or end it with SELECT pg_terminate_backend("
+                    + blocker.pid() + "). ";
             if (blocker.state() == State.IDLE_IN_TRANSACTION) {
                 changes.add(idleTimeoutFor(blocker.role()));
             }

@@ -68,8 +68,8 @@ record Strain(double running, double contending, int cpus, boolean unseen) {
         String processors = cpus > 0 ? ", for " + count(cpus, "processor") : "";
         String others =
                 contending < 0.5 ? "" : " Another " + mean(contending) + " waited for storage or internal locks.";
-        String statements = running < 0.1 ? "under 0.1" : mean(running);
-        return "The server's load was " + (unseen ? "at least " + mean(running) : statements) + processors
-                + ": that many statements were running or ready to, on average." + others;
+        String statements = unseen ? "at least " + mean(running) : running < 0.1 ? "under 0.1" : mean(running);
+        return "Statements running or ready to run on the server: " + statements + " on average" + processors + "."
+                + others;
     }
 }

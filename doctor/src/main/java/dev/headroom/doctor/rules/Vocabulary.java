@@ -96,7 +96,7 @@ record Vocabulary(Dialect dialect) {
     static Change forRole(String role, String setting, Duration time, String effect) {
         String value = time.toSeconds() + "s";
         String line = "ALTER ROLE " + identifier(role) + " SET " + setting + " = '" + value + "';";
-        return new Change(setting, value, line, "PostgreSQL; it holds for new connections", 0, effect);
+        return new Change(setting, value, line, "PostgreSQL, for new sessions", 0, effect);
     }
 
     /** Always in quotes, since a role may well be called user. */

@@ -6,6 +6,6 @@ import org.jspecify.annotations.Nullable;
 public record PoolId(String database, @Nullable String role) {
     @Override
     public String toString() {
-        return role == null ? database : role + "@" + database;
+        return role == null ? database : database + "/" + role;
     }
 }

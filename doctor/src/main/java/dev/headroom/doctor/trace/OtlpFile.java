@@ -77,6 +77,7 @@ final class OtlpFile {
             // Gson's message may quote the file, and so a query's text.
             Matcher at = POSITION.matcher(otlp.json.toString());
             whole = false;
+            // An end within a string or a word is "unterminated", and no EOFException.
             if (!String.valueOf(e.getMessage()).startsWith("Unterminated") || text.read() >= 0 || otlp.spans == 0) {
                 throw new SettingsException(
                         file + (at.find() ? ":" + at.group(1) + ":" + at.group(2) : "") + ": this is"
