@@ -7,6 +7,7 @@ import dev.headroom.jdbc.internal.session.Address;
 import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.config.Configuration;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,7 +49,7 @@ record Pooler(int port, AutoCloseable running) implements AutoCloseable {
                 .start();
         await().atMost(Ward.PATIENCE)
                 .ignoreExceptions()
-                .untilAsserted(() -> new Socket(EmbeddedServer.HOST, port).close());
+                .untilAsserted(() -> new Socket(InetAddress.getLoopbackAddress(), port).close());
         return new Pooler(port, () -> process.destroyForcibly().waitFor());
     }
 

@@ -48,7 +48,7 @@ final class Growth {
                 .mapToLong(cap -> (long) instances * Math.max(each, cap.limit() - cap.used()))
                 .min()
                 .orElse(PoolSample.UNLIMITED);
-        int adds = (int) (each <= 0 ? each * pools : Math.min((long) each * pools, most));
+        int adds = (int) Math.min((long) each * pools, each <= 0 ? 0 : most);
         String how = pools == 1 || adds != (long) each * pools
                 ? ""
                 : " (" + Math.abs(each) + " for each of " + count(pools, "pool") + " of that setting)";

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -149,7 +150,7 @@ public final class Traces {
         return new Summary(checkouts, requests, List.copyOf(cutShort), silenceIsHealthy);
     }
 
-    private static List<Part> slices(TreeMap<Long, Part> bySecond, long seconds, int count) {
+    private static List<Part> slices(SortedMap<Long, Part> bySecond, long seconds, int count) {
         List<Part> slices = new ArrayList<>(Collections.nCopies(count, Part.NONE));
         bySecond.forEach((second, part) -> {
             int index = (int) ((second - bySecond.firstKey()) * count / seconds);
