@@ -46,6 +46,11 @@ public final class ClientMemory {
         return total.get();
     }
 
+    /** Whether clients hold far more than they do in the ordinary way. */
+    public boolean isScarce() {
+        return total.get() > limit / 8;
+    }
+
     void requireRoomFor(long bytes) {
         long most = limit / COPIES_OF_A_MESSAGE;
         if (bytes > most) {
