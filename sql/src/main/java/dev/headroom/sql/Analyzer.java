@@ -50,15 +50,21 @@ public final class Analyzer {
     private static long shape(Lexer lexer) {
         long shape = 1;
         boolean inList = false;
+        boolean afterComma = false;
         for (; lexer.token() != Token.END; lexer.next()) {
             Token token = lexer.token();
             if (token == Token.STRING || token == Token.NUMBER || token == Token.PARAMETER) {
                 // A list of constants counts as one, so that IN lists of all lengths have one shape.
                 shape = inList ? shape : Lexer.mix(shape, token == Token.STRING ? -1 : -2);
                 inList = true;
-            } else if (!(inList && lexer.is(','))) {
-                shape = Lexer.mix(Lexer.mix(shape, lexer.hash()), token.hashCode());
+                afterComma = false;
+            } else if (inList && lexer.is(',')) {
+                afterComma = true;
+            } else {
+                // A comma that ends the list is no part of it: a relation may come next.
+                shape = Lexer.mix(Lexer.mix(afterComma ? ~shape : shape, lexer.hash()), token.hashCode());
                 inList = false;
+                afterComma = false;
             }
         }
         return Lexer.mix(shape, lexer.hint().hashCode());

@@ -70,6 +70,18 @@ class AnyTextTest {
         }
     }
 
+    @Test
+    void aCommaAfterAConstantIsPartOfTheShape() {
+        Analyzer analyzer = new Analyzer();
+        byte[] without = "SELECT FROM a JOIN b ON n = 1 c".getBytes(ISO_8859_1);
+        byte[] with = "SELECT FROM a JOIN b ON n = 1, c".getBytes(ISO_8859_1);
+
+        analyzer.analyze(without, without.length, Dialect.STANDARD);
+
+        assertThat(analyzer.analyze(with, with.length, Dialect.STANDARD).objectNames())
+                .contains(Analyzer.hashOfName("c"));
+    }
+
     /** Work that grew with the square of these texts would take minutes for each. */
     @Test
     @Timeout(value = 60, threadMode = ThreadMode.SEPARATE_THREAD)
