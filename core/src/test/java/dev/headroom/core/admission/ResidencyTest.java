@@ -41,6 +41,13 @@ class ResidencyTest extends Contract {
     }
 
     @Test
+    void aTenantThatWasNextInLineStaysIfItHasBeenUsedSince() {
+        limit(UNLIMITED, 3);
+        use("a", "b", "c", "d", "b", "e");
+        assertThat(loaded()).containsExactly("b", "d", "e");
+    }
+
+    @Test
     void requestsInFlightTakeTheCountPastTheLimitUntilTheyEnd() {
         limit(UNLIMITED, 1);
         Request lease = hold("leasing");

@@ -21,7 +21,8 @@ final class Allocator extends AbstractByteBufAllocator {
     @Override
     protected ByteBuf newDirectBuffer(int capacity, int maxCapacity) {
         boolean exact = capacity > SpareBuffers.SIZE && memory.isScarce();
-        return (exact ? UnpooledByteBufAllocator.DEFAULT : ByteBufAllocator.DEFAULT).directBuffer(capacity, maxCapacity);
+        return (exact ? UnpooledByteBufAllocator.DEFAULT : ByteBufAllocator.DEFAULT)
+                .directBuffer(capacity, maxCapacity);
     }
 
     @Override

@@ -260,9 +260,6 @@ public final class Link extends ChannelInboundHandlerAdapter {
     private void arrive(Runnable arrived) {
         moving = false;
         inactive |= !channel.isActive();
-        if (inactive) {
-            holding.close();
-        }
         arrived.run();
         resume();
     }
@@ -314,6 +311,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     private void end(Reader last) {
         ended = true;
+        holding.close();
         input.free();
         last.closed();
     }
@@ -321,7 +319,6 @@ public final class Link extends ChannelInboundHandlerAdapter {
     @Override
     public void channelInactive(ChannelHandlerContext context) {
         inactive = true;
-        holding.close();
         deliver();
     }
 

@@ -244,7 +244,7 @@ public final class Loops implements AutoCloseable {
         Link link = new Link(channel, loop);
         channel.config().setRecvByteBufAllocator(new ReadBuffers(link));
         channel.config().setAllocator(loop.allocator);
-channel.pipeline().addLast(link);
+        channel.pipeline().addLast(link);
         return link;
     }
 
