@@ -26,6 +26,7 @@ public final class Bench implements Callable<Integer> {
             new ReserveReport(),
             new TenantsReport(),
             new FootprintReport(),
+            new GrowthReport(),
             new FleetReport(),
             new FleetLoadReport());
 

@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
@@ -26,7 +27,7 @@ final class Clients implements AutoCloseable {
     }
 
     private final Endpoint endpoint;
-    private final List<Connection> connections = new ArrayList<>();
+    private final List<Connection> connections = Collections.synchronizedList(new ArrayList<>());
 
     Clients(Endpoint endpoint) {
         this.endpoint = endpoint;

@@ -81,7 +81,7 @@ final class Pooler implements AutoCloseable {
         var before = new AtomicReference<>(cpuTime());
         try {
             Tally tally = load.run(rig, endpoint, seconds, () -> before.set(cpuTime()));
-            return new Sample(tally, cpuTime().minus(before.get()).toNanos() / 1e3, megabytes("VmHWM"));
+            return new Sample(tally, cpuTime().minus(before.get()).toNanos() / 1e3, peakMegabytes());
         } catch (IOException | SQLException e) {
             child.output().lines().limit(40).forEach(line -> System.err.println("    " + line));
             throw e;
@@ -90,6 +90,10 @@ final class Pooler implements AutoCloseable {
 
     double residentMegabytes() throws IOException {
         return megabytes("VmRSS");
+    }
+
+    double peakMegabytes() throws IOException {
+        return megabytes("VmHWM");
     }
 
     long threads() throws IOException {
