@@ -5,9 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.headroom.embedded.EmbeddedServer;
 import java.io.IOException;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
 
@@ -26,10 +23,10 @@ final class ClientTarget implements Target {
             new WatchedProxy(server.port(), "tenancy.default_tenant.max_connections=1", "database.acquire_timeout=10s");
     private final Peer neighbour;
 
-    ClientTarget() throws IOException, SQLException {
-        try (Connection admin = server.connect("postgres");
-                Statement statement = admin.createStatement()) {
-            statement.execute("CREATE USER guest; ALTER USER guest SET statement_timeout = '2s'");
+    ClientTarget() throws IOException {
+        try (Peer admin = Peer.client(server.port(), "postgres", "postgres")) {
+            admin.send(Peer.frame("QCREATE USER guest; ALTER USER guest SET statement_timeout = '2s'\0|X"));
+            admin.readToEnd();
         }
         neighbour = logIn();
         neighbour.send(Peer.frame("QSET work_mem = '77kB'\0|Plook\0" + LOOK + "\0\0\0|S"));

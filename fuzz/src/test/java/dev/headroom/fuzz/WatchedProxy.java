@@ -13,10 +13,13 @@ import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** A proxy in this process. It logs an error for whatever it did not foresee, and here that is a fault. */
 final class WatchedProxy implements Closeable {
+    private static final Pattern ERROR = Pattern.compile("(?m)^\\[[\\w-]+] ERROR ");
+
     private final PrintStream standardError = System.err;
     private final ByteArrayOutputStream log = new ByteArrayOutputStream();
     private final Proxy proxy;
@@ -40,7 +43,7 @@ final class WatchedProxy implements Closeable {
         System.setErr(standardError);
         String logged = log.toString(UTF_8);
         log.reset();
-        if (failure != null || logged.contains("] ERROR dev.headroom.")) {
+        if (failure != null || ERROR.matcher(logged).find()) {
             throw new AssertionError("The proxy logged: " + logged, failure);
         }
     }
