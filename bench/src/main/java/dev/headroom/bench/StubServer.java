@@ -106,7 +106,7 @@ final class StubServer implements AutoCloseable {
         /** The client sees the hang-up, and that fails the run. */
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-            context.close(context.voidPromise());
+            context.close();
         }
     }
 
@@ -117,13 +117,14 @@ final class StubServer implements AutoCloseable {
         BackendMessages.readyForQuery(out, BackendMessages.IDLE);
     }
 
-    /** The extended protocol is only for the statements with which Headroom applies settings. */
+    /** The extended protocol is only for statements without rows, such as those with which Headroom applies settings. */
     private static void answer(byte type, ByteBuf body, ByteBuf out) {
         switch (type) {
             case FrontendMessages.QUERY -> out.writeBytes(replyTo(body));
             case FrontendMessages.PARSE -> Frames.write(out, BackendMessages.PARSE_COMPLETE);
             case FrontendMessages.BIND -> Frames.write(out, BackendMessages.BIND_COMPLETE);
             case FrontendMessages.CLOSE -> Frames.write(out, BackendMessages.CLOSE_COMPLETE);
+            case FrontendMessages.DESCRIBE -> Frames.write(out, BackendMessages.NO_DATA);
             case FrontendMessages.EXECUTE -> BackendMessages.commandComplete(out, "SET");
             case FrontendMessages.SYNC -> BackendMessages.readyForQuery(out, BackendMessages.IDLE);
             case FrontendMessages.FLUSH, FrontendMessages.TERMINATE -> {}

@@ -65,7 +65,7 @@ public final class Holding {
         }
     }
 
-    /** @throws ProtocolException if no connection may hold one message of this size */
+    /** Throws {@link ProtocolException} if no connection may hold one message of this size. */
     public void requireRoomFor(long bytes) {
         memory.requireRoomFor(bytes);
     }
