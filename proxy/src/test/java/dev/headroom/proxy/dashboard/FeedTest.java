@@ -29,6 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("external")
 class FeedTest {
     private static final String HTTP = "http.listen=127.0.0.1:0";
+    private static final String PROCESS = "\n[pgbouncer]\nauth_type = trust\nunix_socket_dir =";
 
     private final String database = Postgres.createDatabase("CREATE TABLE t AS SELECT 1 AS n");
 
@@ -137,8 +138,7 @@ class FeedTest {
 
     @Test
     void takesNoServerForAnother(@TempDir Path directory) throws IOException {
-        String ini =
-                "[databases]\none = SERVER dbname=%s\ntwo = host=localhost port=%d dbname=%1$s\n[pgbouncer]\nauth_type = trust";
+        String ini = "[databases]\none = SERVER dbname=%s\ntwo = host=localhost port=%d dbname=%1$s" + PROCESS;
         proxy = stage.startIni(directory, ini.formatted(database, Postgres.port()), "\"postgres\" \"\"", HTTP);
         stage.client("one").execute("SELECT 1");
         stage.client("two").execute("SELECT 1");
@@ -151,7 +151,7 @@ class FeedTest {
 
     @Test
     void listsOnlyTheFirstOfManyTenantsAndHolders(@TempDir Path directory) throws IOException {
-        String ini = "[databases]\n* = SERVER dbname=%s\n[pgbouncer]\nauth_type = trust";
+        String ini = "[databases]\n* = SERVER dbname=%s" + PROCESS;
         proxy = stage.startIni(
                 directory, ini.formatted(database), "\"postgres\" \"\"", HTTP, "database.max_connections=50");
         for (int i = 0; i < 30; i++) {
