@@ -5,12 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Slot;
-import dev.headroom.core.failover.Host;
-import dev.headroom.core.failover.Silence;
-import dev.headroom.core.failover.Wanted;
 import dev.headroom.fleet.Fleet;
-import dev.headroom.fleet.locator.Booking;
-import dev.headroom.fleet.locator.NoServerException;
 import dev.headroom.proxy.config.ChannelBinding;
 import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.config.Target;
@@ -34,12 +29,11 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Opens one backend: has an {@link Approach} connect, logs in, and runs the connect query. */
-final class Dial implements Link.Reader, Approach.Outcome {
+/** Opens one backend: has a {@link Search} connect, logs in, and runs the connect query. */
+final class Dial implements Link.Reader, Search.Outcome {
     /** The server's own answer to a login, which a client is told as it is. */
     static final class Rejection extends Exception {
         final transient ErrorResponse response;
@@ -63,11 +57,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
     private final @Nullable ConnectQuery connectQuery;
     private final Map<String, String> reported = new HashMap<>();
 
-    /** Null if any server will do. */
-    private volatile @Nullable Booking booking;
-
-    /** Null until there is a server to approach. */
-    private @Nullable Approach approach;
+    private final Search search;
 
     private volatile Approach.@Nullable Connection connection;
     private @Nullable Responder responder;
@@ -75,6 +65,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
     private int unwanted;
     private boolean hashing;
     private boolean accepted;
+    private boolean givenUp;
     private boolean over;
 
     /** Whether a failure says something about the server, which the next dial would only find again. */
@@ -94,6 +85,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
         connectQuery = target.connectQuery() == null || login.replicates()
                 ? null
                 : new ConnectQuery(tenant, target.connectQuery(), target.role());
+        search = new Search(tenant, target, loop, this);
     }
 
     void start() {
@@ -102,56 +94,20 @@ final class Dial implements Link.Reader, Approach.Outcome {
             serversFault = false;
             failure = OpenFailure.REJECTED;
             loop.execute(() -> end(recent.cause()));
-        } else if (target.servers().wanted() == Wanted.ANY) {
-            List<Host> hosts = tenant.dialer.nextHosts(target.servers());
-            loop.execute(() -> follow(new Approach(tenant.relay, loop, hosts, target.tls())));
         } else {
-            Booking booked = tenant.dialer.book(slot, target, secret);
-            booking = booked;
-            booked.whenSettled(
-                    server -> loop.execute(() -> follow(Approach.to(tenant.relay, loop, server, target.tls()))),
-                    none -> loop.execute(() -> foundNone(none)));
+            search.start(slot, secret);
         }
     }
 
-    private void follow(Approach next) {
-        if (!over) {
-            approach = next;
-            next.start(this);
-            watchForSilence(next);
-        }
+    @Override
+    public void passedOver() {
+        connection = null;
     }
 
-    private void watchForSilence(Approach watched) {
-        loop.schedule(
-                () -> {
-                    if (!over && approach == watched) {
-                        stalled(watched);
-                    }
-                },
-                Silence.CONNECTING.toNanos());
-    }
-
-    private void stalled(Approach slow) {
-        Host host = slow.host();
-        doubt(host);
-        if (slow.passOver()) {
-            connection = null;
-            tenant.dialer.shun(host);
-        }
-        watchForSilence(slow);
-    }
-
-    private void doubt(Host host) {
-        tenant.relay.logins.resolver.doubt(host.name());
-        if (booking != null) {
-            booking.doubt();
-        }
-    }
-
-    private void foundNone(NoServerException none) {
-        failure = none.kind();
-        end(none.getCause() instanceof Rejection rejection ? rejection : none);
+    @Override
+    public void foundNone(OpenFailure kind, Exception problem) {
+        failure = kind;
+        end(problem);
     }
 
     /** Null until it is connected. Any thread may ask. */
@@ -162,12 +118,10 @@ final class Dial implements Link.Reader, Approach.Outcome {
     }
 
     void giveUp(CloseReason reason) {
+        givenUp = true;
         serversFault &= reason == CloseReason.CONNECT_TIMEOUT;
-        if (approach != null) {
-            approach.giveUp();
-        }
-        IOException silence =
-                new IOException("no answer from " + (approach == null ? target.servers() : approach.host()));
+        search.giveUp();
+        IOException silence = new IOException("no answer from " + search.place());
         if (connection == null) {
             end(silence);
         } else if (cause == null) {
@@ -292,7 +246,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
             throw new ProtocolException("the server skipped the rest of the authentication");
         }
         Approach.Connection opened = requireNonNull(connection);
-        if (booking != null && !booking.arrived(reported::get)) {
+        if (!search.suits(reported)) {
             cause = new IOException(opened.endpoint() + " does not suit target_session_attrs="
                     + target.servers().wanted());
             Frames.write(opened.link().out(), FrontendMessages.TERMINATE);
@@ -303,7 +257,7 @@ final class Dial implements Link.Reader, Approach.Outcome {
                 connectQuery == null ? SessionSettings.DEFAULTS : connectQuery.ready(status, opened.link()::out);
         if (baseline != null) {
             over = true;
-            tenant.dialer.tried(target.servers(), requireNonNull(approach).host(), true);
+            search.end(null);
             Backend backend = new Backend(tenant, slot, opened, cancelKey, ReportedParameters.of(reported), baseline);
             opened.link().setReader(backend);
             Greeting.forgetOutdated(tenant, login, backend.defaults);
@@ -314,18 +268,22 @@ final class Dial implements Link.Reader, Approach.Outcome {
     @Override
     public void failed(Throwable problem) {
         cause = new IOException(problem.getMessage(), problem);
-        requireNonNull(approach).giveUp();
+        search.giveUp();
     }
 
     @Override
     public void closed() {
         Approach.Connection ended = requireNonNull(connection);
-        if (serversFault && ended.tls() != null && !target.tls().mode().atLeast(SslMode.REQUIRE) && isRefusedByHba()) {
+        if (serversFault
+                && ended.tls() != null
+                && !target.tls().mode().atLeast(SslMode.REQUIRE)
+                && isRefusedByHba()
+                && !givenUp) {
             tlsRejection = cause;
             cause = null;
             connection = null;
             failure = OpenFailure.UNREACHABLE;
-            follow(new Approach(tenant.relay, loop, ended.endpoint(), null));
+            search.retryWithoutTls(ended.endpoint());
         } else if (tlsRejection != null && isRefusedByHba()) {
             end(tlsRejection);
         } else {
@@ -345,18 +303,15 @@ final class Dial implements Link.Reader, Approach.Outcome {
             over = true;
             if (serversFault) {
                 learnFrom(problem);
+            } else {
+                search.giveUp();
             }
             tenant.failedToOpen(slot, failure, problem);
         }
     }
 
     private void learnFrom(Exception problem) {
-        if (approach != null) {
-            tenant.dialer.tried(target.servers(), approach.host(), false);
-            if (failure == OpenFailure.UNREACHABLE) {
-                doubt(approach.host());
-            }
-        }
+        search.end(failure);
         if (failure == OpenFailure.REJECTED && problem instanceof Rejection rejection) {
             tenant.dialer.rejected(login, secret, rejection);
         }

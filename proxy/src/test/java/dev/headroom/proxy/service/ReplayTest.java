@@ -17,6 +17,7 @@ import dev.headroom.proxy.rig.Stage;
 import dev.headroom.proxy.rig.WireClient;
 import java.io.IOException;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -104,6 +105,25 @@ class ReplayTest {
             assertThat(writer.answer()).containsExactly("1", "2", "C INSERT 0 1", "Z I");
         });
         assertThat(count(direct, 1)).isEqualTo(1);
+    }
+
+    @Test
+    @Tag("external")
+    void anIdleBackendIsTestedOnceAnotherIsOverdue() throws Exception {
+        start(Tuning.ADAPTIVE);
+        stage.reload(POOL_SIZE + 2);
+        WireClient holder = stage.holder();
+        client.execute(READ);
+        stage.awaitPool(PoolStats::idle, 1);
+        holder.execute("COMMIT");
+        stage.awaitPool(PoolStats::idle, 2);
+        network.strand();
+        client.send(query("INSERT INTO log VALUES (2)"));
+        stage.awaitPool(PoolStats::leased, 1);
+        Thread.sleep(1200);
+
+        assertThat(holder.query("INSERT INTO log VALUES (3)")).containsExactly("C INSERT 0 1", "Z I");
+        network.reset();
     }
 
     private void start(Tuning tuning) throws IOException {
