@@ -37,6 +37,13 @@ final class Approach {
         void unreachable(IOException cause);
     }
 
+    /** Every server that was tried is up, and no TLS could be settled with it. Waiting for a restart will not help. */
+    static final class TlsMismatch extends IOException {
+        TlsMismatch(String problem) {
+            super(problem);
+        }
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger(Approach.class);
 
     private static final Link.Reader DEAF = new Link.Reader() {
@@ -67,6 +74,8 @@ final class Approach {
     private int attempt;
 
     private boolean lookingUp;
+    private boolean anyMismatch;
+    private boolean anyDown;
     private String problem = "";
     private Runnable abort = () -> {};
     private boolean givenUp;
@@ -126,6 +135,7 @@ final class Approach {
         }
         abort.run();
         problem = "no answer from " + host;
+        anyDown = true;
         relay.logins.resolver.doubt(host.name());
         loop.execute(this::next);
         return true;
@@ -140,7 +150,8 @@ final class Approach {
         if (endpoint != null) {
             connect(endpoint, tls);
         } else if (hosts.isEmpty()) {
-            requireNonNull(outcome).unreachable(new IOException(problem));
+            requireNonNull(outcome)
+                    .unreachable(anyMismatch && !anyDown ? new TlsMismatch(problem) : new IOException(problem));
         } else {
             host = hosts.remove();
             problem = "server DNS lookup failed for " + host.name();
@@ -172,6 +183,7 @@ final class Approach {
                 },
                 cause -> {
                     if (number == attempt) {
+                        anyDown = true;
                         skip(endpoint, cause.getMessage());
                     }
                 });
@@ -190,6 +202,7 @@ final class Approach {
         private final @Nullable TlsOptions options;
         private boolean answered;
         private boolean handshakeFailed;
+        private boolean mismatch;
 
         Attempt(Link link, Endpoint endpoint, @Nullable TlsOptions options) {
             this.options = options;
@@ -228,6 +241,7 @@ final class Approach {
                 reason = answer == 'N'
                         ? "the server does not offer TLS, and sslmode requires it"
                         : "the server gave an invalid answer to the request for TLS";
+                mismatch = true;
                 link.abort();
             }
         }
@@ -242,6 +256,7 @@ final class Approach {
         public void failed(Throwable cause) {
             reason = "TLS handshake failed: " + cause.getMessage();
             handshakeFailed = true;
+            mismatch = true;
             link.close();
         }
 
@@ -254,6 +269,8 @@ final class Approach {
                 LOG.warn("Connecting to {} without TLS, as sslmode allows: {}", endpoint, reason);
                 connect(endpoint, null);
             } else {
+                anyMismatch |= mismatch;
+                anyDown |= !mismatch;
                 skip(endpoint, reason);
             }
         }

@@ -92,7 +92,7 @@ final class Dial implements Link.Reader, Search.Outcome {
         Dialer.Failure recent = tenant.dialer.recentFailure(login);
         if (recent != null) {
             serversFault = false;
-            failure = OpenFailure.REJECTED;
+            failure = recent.kind();
             loop.execute(() -> end(recent.cause()));
         } else {
             search.start(slot, secret);
@@ -312,8 +312,8 @@ final class Dial implements Link.Reader, Search.Outcome {
 
     private void learnFrom(Exception problem) {
         search.end(failure);
-        if (failure == OpenFailure.REJECTED && problem instanceof Rejection rejection) {
-            tenant.dialer.rejected(login, secret, rejection);
+        if (failure == OpenFailure.REJECTED || problem instanceof Approach.TlsMismatch) {
+            tenant.dialer.rejected(login, secret, failure, problem);
         }
     }
 }

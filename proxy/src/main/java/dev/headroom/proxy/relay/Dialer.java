@@ -1,5 +1,6 @@
 package dev.headroom.proxy.relay;
 
+import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Slot;
 import dev.headroom.core.failover.Host;
 import dev.headroom.core.failover.HostList;
@@ -20,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What one tenant's dials learn from each other: whose turn it is among the hosts, and what has just failed. Thread-safe. */
 final class Dialer {
-    /** A rejected login. It stands until server_login_retry has passed, or the configuration or the secret is another. */
-    record Failure(Dial.Rejection cause, ProxyConfig config, Secret secret, long at) {}
+    /** A rejected login, or a mismatch of TLS. It stands until server_login_retry has passed, or the configuration or the secret is another. */
+    record Failure(OpenFailure kind, Exception cause, ProxyConfig config, Secret secret, long at) {}
 
     /** How long a host that gave no answer is tried last. */
     private static final long SHUNNED = TimeUnit.SECONDS.toNanos(10);
@@ -91,9 +92,9 @@ final class Dialer {
         silentAt.put(silent, System.nanoTime());
     }
 
-    synchronized void rejected(Login login, Secret secret, Dial.Rejection cause) {
+    synchronized void rejected(Login login, Secret secret, OpenFailure kind, Exception cause) {
         failures.values().removeIf(failure -> !stands(failure));
-        failures.put(login, new Failure(cause, relay.config(), secret, System.nanoTime()));
+        failures.put(login, new Failure(kind, cause, relay.config(), secret, System.nanoTime()));
     }
 
     synchronized @Nullable Failure recentFailure(Login login) {

@@ -13,6 +13,7 @@ import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.proxy.state.SettingsSql;
 import dev.headroom.sql.Sql;
 import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.SqlState;
 import io.netty.buffer.ByteBuf;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -105,7 +106,9 @@ final class Greeting implements Link.Reader, Claim.Claimant, Holder, Occupant {
             return false;
         }
         refuse(ErrorResponse.fatal(
-                failure.cause().response.code(),
+                failure.cause() instanceof Dial.Rejection rejection
+                        ? rejection.response.code()
+                        : SqlState.CONNECTION_FAILURE,
                 "server login has been failing, cached error: "
                         + failure.cause().getMessage() + " (server_login_retry)"));
         return true;
