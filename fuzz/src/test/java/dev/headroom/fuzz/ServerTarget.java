@@ -78,7 +78,7 @@ final class ServerTarget implements Target {
                     }
                 }
             } catch (IOException endOfTheScript) {
-                continue;
+                // The proxy has hung up or fallen silent, and the next connection has its own script.
             }
         }
     }

@@ -20,7 +20,6 @@ public final class Loop {
 
     final SpareBuffers buffers = new SpareBuffers();
     final ClientMemory memory;
-    final Allocator allocator;
 
     private final int index;
     private final SingleThreadIoEventLoop eventLoop;
@@ -32,7 +31,6 @@ public final class Loop {
     Loop(int index, IoEventLoopGroup group, Executor threads, IoHandlerFactory handlers, ClientMemory memory) {
         this.index = index;
         this.memory = memory;
-        allocator = new Allocator(memory);
         eventLoop = new SingleThreadIoEventLoop(group, threads, handlers) {
             @Override
             protected int runIo() {

@@ -243,7 +243,6 @@ public final class Loops implements AutoCloseable {
     private static Link link(Channel channel, Loop loop) {
         Link link = new Link(channel, loop);
         channel.config().setRecvByteBufAllocator(new ReadBuffers(link));
-        channel.config().setAllocator(loop.allocator);
         channel.pipeline().addLast(link);
         return link;
     }

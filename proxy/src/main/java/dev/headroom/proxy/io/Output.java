@@ -62,7 +62,9 @@ final class Output {
         long queued = channel.isWritable()
                 ? channel.config().getWriteBufferHighWaterMark() + 1 - channel.bytesBeforeUnwritable()
                 : channel.config().getWriteBufferLowWaterMark() + channel.bytesBeforeWritable();
-        return (channel.isActive() ? queued : 0) + (gathered == null ? 0 : gathered.readableBytes());
+        // Once its output is shut down or closed, Netty has no queue and says that it is endless.
+        boolean hasQueue = channel.bytesBeforeWritable() != Long.MAX_VALUE;
+        return (hasQueue ? queued : 0) + (gathered == null ? 0 : gathered.readableBytes());
     }
 
     boolean isQueueEmpty() {

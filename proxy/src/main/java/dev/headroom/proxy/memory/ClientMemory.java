@@ -46,11 +46,6 @@ public final class ClientMemory {
         return total.get();
     }
 
-    /** Whether clients hold far more than they do in the ordinary way. */
-    public boolean isScarce() {
-        return total.get() > limit / 8;
-    }
-
     void requireRoomFor(long bytes) {
         long most = limit / COPIES_OF_A_MESSAGE;
         if (bytes > most) {
@@ -82,7 +77,7 @@ public final class ClientMemory {
 
     private synchronized void relieve(Holding growing) {
         // Those that are being closed let go only when their loops get to it, and others must not outrun that.
-        if (total.get() - limit > limit / 4) {
+        if (total.get() - limit > limit / 8) {
             growing.evict();
         }
         while (true) {

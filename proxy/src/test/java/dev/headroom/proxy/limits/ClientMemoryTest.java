@@ -48,6 +48,8 @@ class ClientMemoryTest {
 
     @Test
     void theClientThatHoldsMostMakesWayAndNotTheOneThatAsks() {
+        // A client that is half closed must not upset the count.
+        assertClosedFor("proxy.max_client_memory", stage.client().exchange(new byte[] {'Q'}, int32(2 << 20)));
         WireClient hog = stage.client();
         WireClient modest = stage.client();
         prepare(hog, 0, 15);
@@ -81,11 +83,6 @@ class ClientMemoryTest {
             IntStream.range(first, first + 6).forEach(number -> client.ask(Send.close('S', "s" + number), sync()));
             client.execute("DEALLOCATE ALL");
         }
-    }
-
-    @Test
-    void aStatementThatCannotFitIsRefusedByItsHeaderAlone() {
-        assertClosedFor("proxy.max_client_memory", stage.client().exchange(new byte[] {'Q'}, int32(2 << 20)));
     }
 
     @Test
