@@ -36,7 +36,7 @@ final class UrlTarget implements Target {
             assertThat(refused.getMessage()).isNotBlank();
         }
         try {
-            DatabaseUrl url = DatabaseUrl.TYPE.parse("postgres://ann:" + SECRET + "@" + text.replace(SECRET, ""));
+            DatabaseUrl url = DatabaseUrl.TYPE.parse("postgres://ann:" + SECRET + "@" + text.replace(SECRET, "other"));
             assertThat(url.toString()).doesNotContain(SECRET);
         } catch (InvalidValue refused) {
             assertThat(refused.getMessage()).doesNotContain(SECRET);
