@@ -23,7 +23,7 @@ public final class BufferLeaks {
 
     private BufferLeaks() {}
 
-    /** @param allocate has the proxy take a buffer, which is when the detector looks at what was collected */
+    /** The detector looks at what was collected only when the proxy takes a buffer, which the step has it do. */
     static List<String> find(Child proxy, Fault.Step allocate) throws Exception {
         long held = 0;
         for (int i = 0; i < TRIES; i++) {

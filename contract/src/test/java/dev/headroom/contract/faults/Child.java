@@ -19,6 +19,7 @@ final class Child implements AutoCloseable {
     static final List<String> TRACK_MEMORY =
             List.of("-XX:NativeMemoryTracking=summary", "-XX:MarkSweepAlwaysCompactCount=1");
 
+    private static final String COMMITTED = " \\(reserved=\\d+KB, committed=(\\d+)";
     private static final Path JDK = Path.of(System.getProperty("java.home"));
     private static final Pattern BUG =
             Pattern.compile("LEAK:|IllegalReferenceCount|java\\.(lang|util)\\.\\w+(Exception|Error)");
@@ -81,10 +82,12 @@ final class Child implements AutoCloseable {
     Vitals vitals(long pooled) throws IOException {
         String status = Files.readString(proc("status"));
         long descriptors = descriptors() - pooled;
+        String tracked = jcmd("VM.native_memory summary scale=KB");
         return new Vitals(
                 number(histogram(), "Total +\\d+ +(\\d+)") / 1024,
-                number(jcmd("VM.native_memory summary scale=KB"), "Other \\(reserved=\\d+KB, committed=(\\d+)"),
+                number(tracked, "Other" + COMMITTED),
                 number(status, "VmRSS:\\s+(\\d+)"),
+                number(tracked, "Code" + COMMITTED),
                 number(status, "Threads:\\s+(\\d+)"),
                 descriptors);
     }

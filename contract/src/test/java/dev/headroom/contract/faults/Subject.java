@@ -15,7 +15,7 @@ interface Subject extends AutoCloseable {
         }
     }
 
-    /** @param busy connections that are not idle, and requests that wait */
+    /** Busy are the connections that are not idle, and the requests that wait. */
     record Pool(long idle, long busy) {}
 
     Child child();

@@ -43,6 +43,8 @@ final class Teller {
 
     void join() throws InterruptedException {
         thread.join();
+        // It would count towards the heap at rest, with its last statement's parameters and rows.
+        visit = null;
     }
 
     private void work() {

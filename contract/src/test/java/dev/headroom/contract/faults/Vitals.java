@@ -5,14 +5,14 @@ import java.util.List;
 import java.util.function.ToLongFunction;
 
 /** What a process holds while it is at rest. */
-record Vitals(long heapKb, long directKb, long residentKb, long threads, long descriptors) {
+record Vitals(long heapKb, long directKb, long residentKb, long compiledKb, long threads, long descriptors) {
     private record Measure(String name, ToLongFunction<Vitals> of, long slack) {}
 
-    /** Each slack is above what a collector, a compiler and an allocator's chunks move by. */
+    /** The slacks allow for what idle connections happen to buffer, and for one more chunk of Netty's allocator. */
     private static final List<Measure> MEASURES = List.of(
-            new Measure("live heap, kB", Vitals::heapKb, 512),
-            new Measure("direct memory, kB", Vitals::directKb, 2048),
-            new Measure("resident memory, kB", Vitals::residentKb, 8192),
+            new Measure("live heap, kB", Vitals::heapKb, 1024),
+            new Measure("direct memory, kB", Vitals::directKb, 4608),
+            new Measure("resident memory less compiled code, kB", at -> at.residentKb - at.compiledKb, 8192),
             new Measure("threads", Vitals::threads, 2),
             new Measure("descriptors", Vitals::descriptors, 1));
 
