@@ -240,7 +240,7 @@ abstract class FailoverContract {
         List<String> settings = new ArrayList<>(
                 List.of("database.acquire_timeout=60s", "tenancy.default_tenant.max_connections=" + Writers.COUNT));
         for (String setting : more) {
-            settings.removeIf(earlier -> earlier.startsWith(setting.split("=")[0] + "="));
+            settings.removeIf(earlier -> earlier.startsWith(setting.split("=", 2)[0] + "="));
             settings.add(setting);
         }
         front = own(open(url(hosts, ""), settings));
