@@ -8,7 +8,7 @@ import dev.headroom.embedded.EmbeddedServer;
 import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.config.Configuration;
 import dev.headroom.proxy.config.ProxyConfig;
-import dev.headroom.proxy.relay.Lifecycle;
+import dev.headroom.proxy.relay.control.Lifecycle;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

@@ -5,8 +5,8 @@ import dev.headroom.proxy.http.HttpServer;
 import dev.headroom.proxy.http.Site;
 import dev.headroom.proxy.io.Loops;
 import dev.headroom.proxy.metrics.ProxyMetrics;
-import dev.headroom.proxy.relay.Books;
 import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.survey.RunningTotals;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -26,7 +26,7 @@ final class Monitoring implements AutoCloseable {
         Health health = new Health(relay, loops);
         site.addProbe("/livez", health::liveness);
         site.addProbe("/readyz", () -> CompletableFuture.completedFuture(health.readiness()));
-        Books books = new Books(relay);
+        RunningTotals books = new RunningTotals(relay);
         site.add("/metrics", new ProxyMetrics(relay, books));
         Dashboard.addTo(site, relay, books);
         try {

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.headroom.proxy.config.Transport;
 import dev.headroom.proxy.io.Loops;
-import dev.headroom.proxy.relay.Shutdown;
+import dev.headroom.proxy.relay.control.Shutdown;
 import dev.headroom.proxy.rig.Http;
 import dev.headroom.proxy.rig.Postgres;
 import dev.headroom.proxy.rig.Proxies;

@@ -1,11 +1,11 @@
 package dev.headroom.proxy.console;
 
 import dev.headroom.core.settings.SettingsException;
-import dev.headroom.proxy.relay.Controls;
 import dev.headroom.proxy.relay.Relay;
-import dev.headroom.proxy.relay.Scope;
-import dev.headroom.proxy.relay.Shutdown;
-import dev.headroom.proxy.relay.Survey;
+import dev.headroom.proxy.relay.control.Controls;
+import dev.headroom.proxy.relay.control.Scope;
+import dev.headroom.proxy.relay.control.Shutdown;
+import dev.headroom.proxy.relay.survey.Survey;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.SqlState;
 import java.util.Locale;

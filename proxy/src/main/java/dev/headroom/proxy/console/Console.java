@@ -2,7 +2,7 @@ package dev.headroom.proxy.console;
 
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.relay.Relay;
-import dev.headroom.proxy.relay.Seat;
+import dev.headroom.proxy.relay.client.Seat;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;

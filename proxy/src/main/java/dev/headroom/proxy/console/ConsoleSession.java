@@ -1,12 +1,12 @@
 package dev.headroom.proxy.console;
 
 import dev.headroom.proxy.io.Link;
-import dev.headroom.proxy.relay.Cancellable;
-import dev.headroom.proxy.relay.ClientReader;
-import dev.headroom.proxy.relay.Occupant;
-import dev.headroom.proxy.relay.Presence;
-import dev.headroom.proxy.relay.Seat;
-import dev.headroom.proxy.relay.Shutdown;
+import dev.headroom.proxy.relay.cancel.Cancellable;
+import dev.headroom.proxy.relay.client.ClientReader;
+import dev.headroom.proxy.relay.client.Occupant;
+import dev.headroom.proxy.relay.client.Seat;
+import dev.headroom.proxy.relay.control.Shutdown;
+import dev.headroom.proxy.relay.survey.Presence;
 import dev.headroom.proxy.stats.Counter;
 import dev.headroom.proxy.stats.Tally;
 import dev.headroom.wire.BackendMessages;

@@ -1,7 +1,7 @@
 package dev.headroom.proxy.console;
 
 import dev.headroom.proxy.relay.Relay;
-import dev.headroom.proxy.relay.Survey;
+import dev.headroom.proxy.relay.survey.Survey;
 import dev.headroom.wire.ErrorResponse;
 import java.util.List;
 import java.util.Locale;

@@ -1,9 +1,9 @@
 package dev.headroom.proxy.console;
 
-import dev.headroom.proxy.relay.Addresses;
-import dev.headroom.proxy.relay.Presence.State;
-import dev.headroom.proxy.relay.SocketView;
-import dev.headroom.proxy.relay.Survey;
+import dev.headroom.proxy.relay.survey.Addresses;
+import dev.headroom.proxy.relay.survey.Presence.State;
+import dev.headroom.proxy.relay.survey.SocketView;
+import dev.headroom.proxy.relay.survey.Survey;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;

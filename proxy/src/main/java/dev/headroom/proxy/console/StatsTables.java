@@ -1,6 +1,6 @@
 package dev.headroom.proxy.console;
 
-import dev.headroom.proxy.relay.Survey.DatabaseView;
+import dev.headroom.proxy.relay.survey.Survey.DatabaseView;
 import dev.headroom.proxy.stats.Counter;
 import dev.headroom.proxy.stats.Reading;
 import java.util.ArrayList;

@@ -6,11 +6,11 @@ import static java.util.stream.Collectors.joining;
 import dev.headroom.core.admission.Lane;
 import dev.headroom.core.fleet.Standing;
 import dev.headroom.proxy.config.Directory;
-import dev.headroom.proxy.relay.Holding;
-import dev.headroom.proxy.relay.SocketView;
-import dev.headroom.proxy.relay.Survey;
-import dev.headroom.proxy.relay.Survey.DatabaseView;
-import dev.headroom.proxy.relay.Survey.TenantView;
+import dev.headroom.proxy.relay.survey.HoldView;
+import dev.headroom.proxy.relay.survey.SocketView;
+import dev.headroom.proxy.relay.survey.Survey;
+import dev.headroom.proxy.relay.survey.Survey.DatabaseView;
+import dev.headroom.proxy.relay.survey.Survey.TenantView;
 import dev.headroom.proxy.stats.Counter;
 import java.util.List;
 import java.util.Locale;
@@ -78,7 +78,7 @@ final class TenantTables {
     }
 
     static Table<?> holders(Survey survey) {
-        return new Table<Holding>(survey.holders())
+        return new Table<HoldView>(survey.holders())
                 .text("database", row -> row.tenant().database())
                 .text("user", row -> row.tenant().role())
                 .text("role", row -> row.holder().role())
@@ -88,9 +88,9 @@ final class TenantTables {
                         row -> NANOSECONDS.toMicros(row.holder().duration().toNanos()))
                 .int8("held_us", row -> NANOSECONDS.toMicros(row.held().toNanos()))
                 .text("reasons", row -> String.join(",", row.holder().pins()))
-                .int4("client_id", Holding::clientId)
-                .text("client_user", Holding::user)
-                .text("addr", Holding::address)
+                .int4("client_id", HoldView::clientId)
+                .text("client_user", HoldView::user)
+                .text("addr", HoldView::address)
                 .text("application_name", row -> row.holder().application())
                 .int4("remote_pid", row -> row.holder().pid());
     }

@@ -4,8 +4,8 @@ import dev.headroom.core.settings.FleetSettings;
 import dev.headroom.proxy.console.Version;
 import dev.headroom.proxy.http.Reply;
 import dev.headroom.proxy.http.Site;
-import dev.headroom.proxy.relay.Books;
 import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.survey.RunningTotals;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,7 @@ public final class Dashboard {
     private volatile Sampler.Look look;
     private volatile Consultation.@Nullable Opinion opinion;
 
-    private Dashboard(Relay relay, Books books) {
+    private Dashboard(Relay relay, RunningTotals books) {
         this.relay = relay;
         sampler = new Sampler(relay, books);
         consultation = new Consultation(relay);
@@ -36,7 +36,7 @@ public final class Dashboard {
     }
 
     /** It samples until the site closes. */
-    public static void addTo(Site site, Relay relay, Books books) {
+    public static void addTo(Site site, Relay relay, RunningTotals books) {
         Dashboard dashboard = new Dashboard(relay, books);
         Assets.addTo(site);
         site.add("/dashboard/state", dashboard::serve);

@@ -4,7 +4,7 @@ import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingDouble;
 
 import dev.headroom.doctor.sample.Holder;
-import dev.headroom.proxy.relay.Holding;
+import dev.headroom.proxy.relay.survey.HoldView;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +21,7 @@ record Holders(List<Row> longest, int connections) {
 
     /** The role is the one that the client logged in as. */
     record Who(String tenant, String role, String application, String address, Holder.State state, List<String> pins) {
-        static Who of(Holding holding) {
+        static Who of(HoldView holding) {
             Holder holder = holding.holder();
             return new Who(
                     holding.tenant().database(),
@@ -35,8 +35,8 @@ record Holders(List<Row> longest, int connections) {
 
     /** The process id and the times are those of its oldest hold. */
     record Row(Who who, int connections, int pid, double heldMillis, long stateMillis) {
-        static Row of(Map.Entry<Who, List<Holding>> alike) {
-            Holding oldest = Collections.max(alike.getValue(), comparing(Holding::held));
+        static Row of(Map.Entry<Who, List<HoldView>> alike) {
+            HoldView oldest = Collections.max(alike.getValue(), comparing(HoldView::held));
             return new Row(
                     alike.getKey(),
                     alike.getValue().size(),
@@ -46,7 +46,7 @@ record Holders(List<Row> longest, int connections) {
         }
     }
 
-    static Holders of(List<Holding> all) {
+    static Holders of(List<HoldView> all) {
         return new Holders(
                 all.stream().collect(Collectors.groupingBy(Who::of)).entrySet().stream()
                         .map(Row::of)

@@ -4,9 +4,9 @@ import dev.headroom.core.admission.LaneTotals;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.core.metrics.Ledger;
-import dev.headroom.proxy.relay.Books;
 import dev.headroom.proxy.relay.Relay;
-import dev.headroom.proxy.relay.Survey;
+import dev.headroom.proxy.relay.survey.RunningTotals;
+import dev.headroom.proxy.relay.survey.Survey;
 import dev.headroom.proxy.stats.Counter;
 import java.util.HashMap;
 import java.util.List;
@@ -33,7 +33,7 @@ final class Sampler {
 
     private final Relay relay;
     private final Survey survey;
-    private final Books books;
+    private final RunningTotals books;
     private final long startedAt = System.nanoTime();
     private final Series total = new Series(LaneTotals.NONE, LaneTotals.NONE);
     private final Shortlist shortlist = new Shortlist();
@@ -41,7 +41,7 @@ final class Sampler {
     private long lastQueries;
     private long lastAt = -1;
 
-    Sampler(Relay relay, Books books) {
+    Sampler(Relay relay, RunningTotals books) {
         this.relay = relay;
         survey = new Survey(relay);
         this.books = books;

@@ -7,9 +7,9 @@ import dev.headroom.core.metrics.Metric;
 import dev.headroom.core.metrics.Sink;
 import dev.headroom.proxy.http.Page;
 import dev.headroom.proxy.http.Reply;
-import dev.headroom.proxy.relay.Books;
-import dev.headroom.proxy.relay.ClientLimit;
 import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.client.ClientLimit;
+import dev.headroom.proxy.relay.survey.RunningTotals;
 import dev.headroom.proxy.state.Pin;
 import dev.headroom.proxy.stats.Counter;
 import dev.headroom.proxy.stats.Totals;
@@ -37,9 +37,9 @@ public final class ProxyMetrics implements Page {
             counter("proxy.shared.reads", "Batched reads that shared a connection with another client's.");
 
     private final Relay relay;
-    private final Books books;
+    private final RunningTotals books;
 
-    public ProxyMetrics(Relay relay, Books books) {
+    public ProxyMetrics(Relay relay, RunningTotals books) {
         this.relay = relay;
         this.books = books;
     }

@@ -14,6 +14,26 @@ import dev.headroom.proxy.config.TenantId;
 import dev.headroom.proxy.io.Acceptor;
 import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.io.Loops;
+import dev.headroom.proxy.relay.backend.Backend;
+import dev.headroom.proxy.relay.batch.Batches;
+import dev.headroom.proxy.relay.cancel.CancelKeys;
+import dev.headroom.proxy.relay.client.Seat;
+import dev.headroom.proxy.relay.client.Seats;
+import dev.headroom.proxy.relay.control.Controls;
+import dev.headroom.proxy.relay.control.Exit;
+import dev.headroom.proxy.relay.control.Lifecycle;
+import dev.headroom.proxy.relay.control.LoopCalls;
+import dev.headroom.proxy.relay.control.Reloader;
+import dev.headroom.proxy.relay.dial.ControlLink;
+import dev.headroom.proxy.relay.login.Logins;
+import dev.headroom.proxy.relay.survey.Accounts;
+import dev.headroom.proxy.relay.tenant.Balancer;
+import dev.headroom.proxy.relay.tenant.Caps;
+import dev.headroom.proxy.relay.tenant.LoadMeter;
+import dev.headroom.proxy.relay.tenant.Placement;
+import dev.headroom.proxy.relay.tenant.Routing;
+import dev.headroom.proxy.relay.tenant.Sweep;
+import dev.headroom.proxy.relay.tenant.Tenant;
 import dev.headroom.proxy.state.Pin;
 import dev.headroom.proxy.state.Shapes;
 import dev.headroom.wire.ErrorResponse;
@@ -38,7 +58,7 @@ import org.slf4j.LoggerFactory;
 
 /** What all of a proxy's clients and backends share: the configuration, admission and the clock. Thread-safe. */
 public final class Relay {
-    static final ErrorResponse SHUTTING_DOWN =
+    public static final ErrorResponse SHUTTING_DOWN =
             ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "terminating connection due to administrator command");
 
     private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
@@ -53,17 +73,17 @@ public final class Relay {
         void open(Relay relay, Seat seat, boolean ownUser);
     }
 
-    final Loops loops;
-    final Sessions sessions = new Sessions(() -> config().peering().id());
-    final Logins logins;
-    final Locators locators;
-    final Seats seats = new Seats(this);
-    final Accounts accounts;
-    final Admission<TenantId, Backend> admission;
-    final @Nullable Fleet fleet;
+    public final Loops loops;
+    public final CancelKeys cancelKeys = new CancelKeys(() -> config().peering().id());
+    public final Logins logins;
+    public final Locators locators;
+    public final Seats seats = new Seats(this);
+    public final Accounts accounts;
+    public final Admission<TenantId, Backend> admission;
+    public final @Nullable Fleet fleet;
 
-    final Tuning tuning;
-    final Routes routes;
+    public final Tuning tuning;
+    public final Routes routes;
 
     private final Controls controls = new Controls(this);
     private final Reloader reloader;
@@ -156,7 +176,7 @@ public final class Relay {
     }
 
     /** Each client takes up the new configuration when it next needs a backend. */
-    void reconfigure(ProxyConfig next) {
+    public void reconfigure(ProxyConfig next) {
         logins.reconfigure(next);
         config = next;
         loops.memory().setLimit(next.clients().maxMemoryBytes());
@@ -167,13 +187,13 @@ public final class Relay {
             routing.follow(pool, routing.route());
             Tenant.backends(pool).forEach(Backend::recall);
         }
-        Visits<Seat> visits = new Visits<>();
+        LoopCalls<Seat> visits = new LoopCalls<>();
         seats.all().forEach(seat -> visits.tell(seat.link, seat::reconfigured));
         visits.await();
     }
 
     /** Closes all clients and backends. */
-    void stop() {
+    public void stop() {
         seats.forEach(seat -> seat.occupant().close(SHUTTING_DOWN));
         admission.close(System.nanoTime());
         clock.shutdown();
@@ -213,16 +233,16 @@ public final class Relay {
         return total;
     }
 
-    boolean isConsole(String database) {
+    public boolean isConsole(String database) {
         return config.directory().servesConsole(database);
     }
 
-    void openConsole(Seat seat, boolean ownUser) {
+    public void openConsole(Seat seat, boolean ownUser) {
         console.open(this, seat, ownUser);
     }
 
     /** Clients and backends are numbered together, and the console shows the number as an int4. */
-    long nextSocketId() {
+    public long nextSocketId() {
         long id;
         do {
             id = socketIds.getAndIncrement() % Integer.MAX_VALUE + 1;
@@ -231,19 +251,19 @@ public final class Relay {
     }
 
     /** A name that no client uses, for the pooler's own statements and channel. */
-    String privateName() {
+    public String privateName() {
         return privateName;
     }
 
-    Shapes shapes(Loop loop) {
+    public Shapes shapes(Loop loop) {
         return shapes.get(loop.index());
     }
 
-    Batches batches(Loop loop) {
+    public Batches batches(Loop loop) {
         return batches.get(loop.index());
     }
 
-    Pool<Backend> load(Route route) {
+    public Pool<Backend> load(Route route) {
         long now = System.nanoTime();
         Pool<Backend> pool = admission.pool(
                 route.tenant(),
@@ -263,7 +283,7 @@ public final class Relay {
     }
 
     /** Lets go of a database that a client wants to drop, rename or copy. PostgreSQL waits a few seconds for that. */
-    void vacate(String database) {
+    public void vacate(String database) {
         admission.pools().stream()
                 .filter(pool ->
                         Tenant.of(pool).routing.route().target().database().equals(database))
@@ -271,7 +291,7 @@ public final class Relay {
     }
 
     /** The settings that sessions start with have changed, and only new backends have them. */
-    void retireBackends() {
+    public void retireBackends() {
         admission.pools().forEach(Relay::retire);
     }
 

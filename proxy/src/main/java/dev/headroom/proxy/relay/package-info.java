@@ -1,4 +1,4 @@
-/** Clients, backends and what passes between them. Each object belongs to one event loop at a time. */
+/** Clients, backends and what passes between them, in a package for each stage. Each object belongs to one event loop at a time. */
 @NullMarked
 package dev.headroom.proxy.relay;
 

@@ -8,7 +8,7 @@ import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.config.Configuration;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Routes;
-import dev.headroom.proxy.relay.Lifecycle;
+import dev.headroom.proxy.relay.control.Lifecycle;
 import dev.headroom.proxy.rig.Reply;
 import dev.headroom.proxy.rig.Send;
 import dev.headroom.proxy.rig.WireClient;

@@ -3,7 +3,7 @@ package dev.headroom.proxy.service;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.headroom.proxy.Proxy;
-import dev.headroom.proxy.relay.Shutdown;
+import dev.headroom.proxy.relay.control.Shutdown;
 import dev.headroom.proxy.rig.Postgres;
 import dev.headroom.proxy.rig.Stage;
 import dev.headroom.proxy.rig.WireClient;

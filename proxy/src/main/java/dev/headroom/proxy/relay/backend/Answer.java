@@ -1,0 +1,48 @@
+package dev.headroom.proxy.relay.backend;
+
+import dev.headroom.wire.BackendMessages;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.SqlState;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The outcome of one of the pooler's own Queries. */
+public final class Answer implements Observer {
+    private final List<List<@Nullable String>> rows = new ArrayList<>();
+    private final Consumer<Answer> then;
+    private @Nullable ErrorResponse error;
+
+    public Answer(Consumer<Answer> then) {
+        this.then = then;
+    }
+
+    public List<List<@Nullable String>> rows() {
+        return rows;
+    }
+
+    public @Nullable ErrorResponse error() {
+        return error;
+    }
+
+    @Override
+    public boolean reply(byte type, ByteBuf body) {
+        if (type == BackendMessages.DATA_ROW) {
+            rows.add(BackendMessages.readDataRow(body));
+        }
+        return false;
+    }
+
+    @Override
+    public void succeeded() {
+        then.accept(this);
+    }
+
+    @Override
+    public void failed(@Nullable ErrorResponse cause) {
+        error = cause != null ? cause : ErrorResponse.fatal(SqlState.CONNECTION_FAILURE, Backend.LOST);
+        then.accept(this);
+    }
+}

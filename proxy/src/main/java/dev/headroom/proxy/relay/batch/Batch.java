@@ -1,0 +1,405 @@
+package dev.headroom.proxy.relay.batch;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.headroom.core.admission.CloseReason;
+import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.Refusal;
+import dev.headroom.core.admission.Slot;
+import dev.headroom.proxy.relay.backend.Backend;
+import dev.headroom.proxy.relay.backend.Holder;
+import dev.headroom.proxy.relay.client.Session;
+import dev.headroom.proxy.relay.lease.CatalogCheck;
+import dev.headroom.proxy.relay.lease.Replay;
+import dev.headroom.proxy.relay.tenant.Claim;
+import dev.headroom.proxy.relay.tenant.Destination;
+import dev.headroom.proxy.state.SettingsSql;
+import dev.headroom.proxy.state.TrackRecord;
+import dev.headroom.sql.Sql;
+import dev.headroom.wire.BackendMessages;
+import dev.headroom.wire.ErrorResponse;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * {@link PureRead}s from several clients on one backend, each with its own Sync. They share the system calls and the
+ * wake-ups, which is where a pooler's time goes.
+ *
+ * <p>Nothing waits for a batch to fill: a read joins the newest one if the work ahead of it is expected to be short, and
+ * otherwise starts another. A reply is kept back until it is complete, so until then its read can leave and go elsewhere
+ * without a trace. The backend still answers a read that has left, and that reply is dropped.
+ *
+ * <p>If the first member turns out slow or large it is <em>isolated</em>: all others leave, and it goes on as it would
+ * on a backend of its own, with its reply streamed.
+ */
+public final class Batch implements Holder, Claim.Claimant {
+    /** The most work that a read may find ahead of it. Small, so that a server with many cores still uses them. */
+    private static final long MAX_COST = TimeUnit.MICROSECONDS.toNanos(500);
+
+    private static final int MAX_MEMBERS = 64;
+
+    /** The backend goes back to the pool at least this often, for the pool to apply its limits. */
+    private static final long MAX_AGE = TimeUnit.MILLISECONDS.toNanos(100);
+
+    private final Batches batches;
+    private final Batches.Kind kind;
+    private final ArrayDeque<PureRead> members = new ArrayDeque<>(MAX_MEMBERS);
+    private final BatchTimer timer;
+    private @Nullable Claim claim;
+    private @Nullable Backend backend;
+    private @Nullable ByteBuf reply;
+    private long replyBytes;
+    private long cost;
+    private long startedAt;
+    private boolean watched;
+    private boolean isolated;
+
+    /** The first member's client has had some of its reply. A notice, such as the warning of a crash, is no part of it. */
+    private boolean streamed;
+
+    private boolean open = true;
+
+    Batch(Batches batches, Batches.Kind kind) {
+        this.batches = batches;
+        this.kind = kind;
+        timer = new BatchTimer(batches, kind.tenant);
+    }
+
+    /** Whether a read with this record can be worth batching at all. */
+    static boolean suits(TrackRecord record) {
+        return record.isGood() && record.cost() <= MAX_COST / 2;
+    }
+
+    boolean start(PureRead first, long now) {
+        Destination destination = first.session.destination();
+        Slot<Backend> slot =
+                destination.pool().tryAcquire(Lane.READ, kind.login, batches.loop.index(), kind.settings, now);
+        if (slot != null && Claim.isAtHand(slot, batches.loop)) {
+            take(slot.connection(), now);
+            return sendFirst(first, now);
+        }
+        claim = new Claim(destination, Lane.READ, batches.loop, first.session.acquisition.deadline(now), this)
+                .start(slot);
+        return join(first, now);
+    }
+
+    boolean hasRoom(PureRead read, long now) {
+        if (members.size() >= MAX_MEMBERS || cost + costOf(read) > Math.max(MAX_COST, batches.unnoticedCost())) {
+            return false;
+        }
+        return backend == null
+                || (now - startedAt < MAX_AGE
+                        && !backend.slot.pool().hasWaiters()
+                        && !backend.isUnwanted()
+                        && !isLate(now));
+    }
+
+    boolean join(PureRead read, long now) {
+        if (backend != null && !read.sendTo(backend)) {
+            return false;
+        }
+        read.batch = this;
+        read.session.acquisition.deadline(now);
+        read.session.acquisition.batched(backend);
+        read.sentAt = now;
+        read.cost = costOf(read);
+        cost += read.cost;
+        members.add(read);
+        if (backend != null && members.size() > 1) {
+            watch();
+        }
+        return true;
+    }
+
+    private long costOf(PureRead read) {
+        return kind.tenant.relay.tuning.batchAlways() ? 1 : read.record.cost();
+    }
+
+    /** A backend that lacks the first member's statement goes to that member, whose own lease prepares it. */
+    private boolean sendFirst(PureRead first, long now) {
+        Backend held = requireNonNull(backend);
+        if (!first.isPreparedOn(held)) {
+            end();
+            first.batch = null;
+            first.session.acquisition.serveAlone(held);
+            return true;
+        }
+        restoreSettings(held);
+        return join(first, now);
+    }
+
+    private void take(Backend taken, long now) {
+        backend = taken;
+        taken.hold(this);
+        startedAt = now;
+        timer.start(now);
+    }
+
+    /** Nobody waits for this. If it fails, what the members get under the wrong settings is never sent on. */
+    @SuppressWarnings("ReferenceEquality") // Settings are interned.
+    private void restoreSettings(Backend held) {
+        if (held.settings != kind.settings) {
+            String sql = Sql.ISOLATED + String.join(";", SettingsSql.change(held.settings, kind.settings));
+            held.settings = kind.settings;
+            held.requests.ask(sql, answer -> {
+                if (answer.error() != null && backend != null) {
+                    abort();
+                }
+            });
+        }
+    }
+
+    @Override
+    public void acquired(Backend taken) {
+        claim = null;
+        long now = System.nanoTime();
+        List<PureRead> waiting = List.copyOf(members);
+        members.clear();
+        cost = 0;
+        take(taken, now);
+        sendFirst(waiting.get(0), now);
+        for (PureRead read : waiting.subList(1, waiting.size())) {
+            if (backend == null || !join(read, now)) {
+                sendAway(read);
+            }
+        }
+    }
+
+    /** The deadline was the first member's. The others' may be later. */
+    @Override
+    public void refused(Refusal.Kind why, ErrorResponse error) {
+        claim = null;
+        end();
+        long now = System.nanoTime();
+        for (PureRead read = members.poll(); read != null; read = members.poll()) {
+            read.batch = null;
+            if ((why == Refusal.Kind.SATURATED || why == Refusal.Kind.UNREACHABLE)
+                    && read.session.acquisition.deadline(now) - now > 0) {
+                read.session.link.resume();
+            } else {
+                read.session.acquisition.refused(why, error);
+            }
+        }
+    }
+
+    @Override
+    public boolean takesReplies() {
+        PureRead first = isolated ? first() : null;
+        return first == null || first.session.link.isWritable();
+    }
+
+    @Override
+    public void forward(ByteBuf in, int index, int length) {
+        PureRead first = first();
+        replyBytes += length;
+        if (first == null) {
+            return;
+        }
+        if (!isolated && replyBytes > TrackRecord.SMALL_BYTES) {
+            isolate();
+        }
+        if (isolated) {
+            streamed |= reply != null || in.getByte(index) != BackendMessages.NOTICE_RESPONSE;
+            sendReply(first);
+            first.session.link.forward(in, index, length);
+        } else {
+            reply = reply != null ? reply : first.session.link.newOutput();
+            reply.writeBytes(in, index, length);
+        }
+    }
+
+    private void sendReply(PureRead to) {
+        if (reply != null) {
+            to.session.link.send(reply);
+            reply = null;
+        }
+    }
+
+    @Override
+    public void ready() {
+        PureRead read = members.remove();
+        cost -= read.cost;
+        if (read.batch == this) {
+            read.batch = null;
+            sendReply(read);
+            read.session.answered(requireNonNull(backend).reported());
+            timer.answered(read, replyBytes);
+        }
+        replyBytes = 0;
+    }
+
+    @Override
+    public void progressed() {
+        Backend held = requireNonNull(backend);
+        long now = System.nanoTime();
+        timer.arrived(now);
+        if (members.isEmpty() && !held.canceller.isWaiting()) {
+            end();
+            CatalogCheck.releaseAfterBatch(held, now);
+        } else if (!members.isEmpty() && first() == null) {
+            watch();
+        }
+    }
+
+    private void watch() {
+        if (!watched) {
+            watched = true;
+            batches.watch(this);
+        }
+    }
+
+    private boolean isLate(long now) {
+        PureRead oldest = members.peek();
+        return oldest != null && now - oldest.sentAt - kind.tenant.roundTrip() > batches.patience();
+    }
+
+    void checkForStall(long now) {
+        watched = false;
+        if (backend == null || members.isEmpty() || (first() != null && (isolated || members.size() == 1))) {
+            return;
+        }
+        if (!isLate(now)) {
+            watch();
+        } else if (first() != null) {
+            isolate();
+        } else if (now - timer.lastArrival() > MAX_AGE) {
+            // It is stuck on a read that nobody wants.
+            abort();
+        } else {
+            isolate();
+            watch();
+        }
+    }
+
+    /** A member that is alone is not watched, but once it is slow it may be what a cancel or a kill was meant for. */
+    private void isolateIfLate() {
+        if (backend != null && !isolated && first() != null && isLate(System.nanoTime())) {
+            isolate();
+        }
+    }
+
+    private void isolate() {
+        close();
+        isolated = true;
+        PureRead culprit = members.element();
+        // When every batch is late, the fault is the server's load. A read that really is slow shows that when it ends.
+        if (!batches.isOverloaded()) {
+            culprit.record.reset();
+        }
+        members.stream().filter(read -> read != culprit).forEach(this::sendAway);
+    }
+
+    /** Whether the read has the backend to itself. Any other can simply leave when it is cancelled. */
+    boolean runsAlone(PureRead read) {
+        isolateIfLate();
+        return isolated && read == first();
+    }
+
+    void cancel(Runnable done) {
+        Backend held = requireNonNull(backend);
+        held.canceller.cancel(() -> {
+            done.run();
+            held.writable();
+        });
+    }
+
+    /** Whether the client has had only part of a message. */
+    boolean isInMessageTo(PureRead read) {
+        return isolated && read == first() && backend != null && backend.isInMessage();
+    }
+
+    /** The client reads again. */
+    void resume() {
+        if (isolated && backend != null) {
+            backend.link.resume();
+        }
+    }
+
+    /** The read's client has no more use for its reply. */
+    void leave(PureRead read) {
+        boolean wasFirst = read == first();
+        read.batch = null;
+        if (backend == null) {
+            members.remove(read);
+            cost -= read.cost;
+            if (members.isEmpty() && claim != null) {
+                claim.withdraw();
+                end();
+            }
+        } else if (wasFirst) {
+            dropReply();
+            resume();
+            watch();
+        }
+    }
+
+    @Override
+    public void lost(ErrorResponse fatal) {
+        isolateIfLate();
+        PureRead first = first();
+        if (isolated && first != null && !mayRunElsewhere(first, fatal)) {
+            first.session.close(fatal);
+        } else if (first != null) {
+            // It may be what killed the backend.
+            first.session.reads.stopBatching();
+        }
+        end();
+        members.forEach(this::sendAway);
+    }
+
+    private boolean mayRunElsewhere(PureRead alone, ErrorResponse fatal) {
+        return !streamed
+                && !isInMessageTo(alone)
+                && requireNonNull(backend).canceller.isQuiet()
+                && Replay.isAccident(fatal)
+                && alone.session.acquisition.mayTryAgain();
+    }
+
+    private void abort() {
+        requireNonNull(backend).discard(CloseReason.DIRTY);
+        end();
+        members.forEach(this::sendAway);
+    }
+
+    private void sendAway(PureRead read) {
+        if (read.batch == this) {
+            read.batch = null;
+            read.session.link.resume();
+        }
+    }
+
+    @Override
+    public @Nullable Session client() {
+        PureRead first = first();
+        return first == null ? null : first.session;
+    }
+
+    /** The member whose reply is coming, unless it has left. */
+    private @Nullable PureRead first() {
+        PureRead first = members.peek();
+        return first != null && first.batch == this ? first : null;
+    }
+
+    private void dropReply() {
+        if (reply != null) {
+            reply.release();
+            reply = null;
+        }
+    }
+
+    private void close() {
+        if (open) {
+            open = false;
+            batches.close(kind, this);
+        }
+    }
+
+    private void end() {
+        close();
+        dropReply();
+        backend = null;
+    }
+}

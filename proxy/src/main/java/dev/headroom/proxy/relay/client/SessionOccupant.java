@@ -1,0 +1,87 @@
+package dev.headroom.proxy.relay.client;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.control.Exit;
+import dev.headroom.proxy.relay.control.Shutdown;
+import dev.headroom.proxy.relay.lease.Lease;
+import dev.headroom.proxy.relay.survey.Presence;
+import dev.headroom.proxy.relay.survey.Presences;
+import dev.headroom.proxy.relay.tenant.Destination;
+import dev.headroom.wire.ErrorResponse;
+import org.jspecify.annotations.Nullable;
+
+/** A session as its {@link Seat} sees it: what the console, the sweep, a reload and a shutdown ask of it. */
+final class SessionOccupant implements Occupant {
+    private final Session session;
+    private final Acquisition acquisition;
+    private final Link link;
+
+    /** It logged in during a drain, and has a moment to do what it came for. */
+    private boolean latecomer;
+
+    SessionOccupant(Session session) {
+        this.session = session;
+        acquisition = session.acquisition;
+        link = session.link;
+    }
+
+    void start() {
+        session.seat.occupy(this);
+        if (session.relay.exit().is(Shutdown.DRAIN)) {
+            latecomer = true;
+            link.loop().schedule(() -> link.execute(this::endGrace), Exit.GRACE.toNanos());
+        }
+    }
+
+    @Override
+    public void close(@Nullable ErrorResponse reason) {
+        session.close(reason);
+    }
+
+    @Override
+    public Presence presence(long now) {
+        Lease lease = session.lease();
+        return Presences.of(session, lease != null ? lease.backend : acquisition.batchedOn(), now);
+    }
+
+    @Override
+    public long enforceTimeouts(long now) {
+        Destination latest = requireNonNullElse(session.seat.destination(), session.destination());
+        return TimeoutCheck.enforce(session, latest.route().timeouts(), now);
+    }
+
+    @Override
+    public void reconfigured() {
+        Destination latest = session.seat.destination();
+        if (acquisition.isWaiting() && (latest == null || !latest.leadsSameWayAs(session.destination()))) {
+            acquisition.stopWaiting();
+            link.resume();
+        }
+    }
+
+    @Override
+    public void shuttingDown(Shutdown form) {
+        if (acquisition.isWaiting()) {
+            Occupant.super.shuttingDown(form);
+        }
+        closeIfDraining();
+    }
+
+    private void endGrace() {
+        latecomer = false;
+        closeIfDraining();
+    }
+
+    void closeIfDraining() {
+        if (session.relay.exit().is(Shutdown.DRAIN)
+                && !latecomer
+                && !acquisition.hasClaim()
+                && session.isAtRest()
+                && !link.hasInput()) {
+            close(Relay.SHUTTING_DOWN);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package dev.headroom.proxy.relay.lease;
+
+import static dev.headroom.wire.FrontendMessages.CLOSE;
+import static dev.headroom.wire.FrontendMessages.EXECUTE;
+import static dev.headroom.wire.FrontendMessages.FUNCTION_CALL;
+import static dev.headroom.wire.FrontendMessages.QUERY;
+import static dev.headroom.wire.FrontendMessages.SYNC;
+
+/**
+ * Follows the implicit transaction that an Execute opens and a Sync commits.
+ *
+ * <p>In PostgreSQL 18 a Query joins that transaction. If the Sync comes right after such a Query, the server reports
+ * that it is idle, but has not committed, and fails its next request. That request has to be the same client's.
+ */
+final class ImplicitTransaction {
+    private enum State {
+        CLOSED,
+        OPEN,
+        JOINED_BY_QUERY,
+        LEFT_HANGING
+    }
+
+    private State state = State.CLOSED;
+
+    void sent(byte type) {
+        state = switch (type) {
+            case EXECUTE -> State.OPEN;
+            case QUERY, FUNCTION_CALL -> isOpen() ? State.JOINED_BY_QUERY : State.CLOSED;
+            case SYNC ->
+                state == State.JOINED_BY_QUERY || state == State.LEFT_HANGING ? State.LEFT_HANGING : State.CLOSED;
+            case CLOSE -> state;
+            default -> isOpen() ? State.OPEN : State.CLOSED;
+        };
+    }
+
+    /** Whether a Sync could commit something of the client's. */
+    boolean isOpen() {
+        return state == State.OPEN || state == State.JOINED_BY_QUERY;
+    }
+
+    /** The backend has come to rest. Returns whether it may be in that state. */
+    boolean settle() {
+        state = state == State.LEFT_HANGING ? state : State.CLOSED;
+        return state == State.LEFT_HANGING;
+    }
+}

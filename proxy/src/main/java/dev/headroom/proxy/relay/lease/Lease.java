@@ -1,0 +1,378 @@
+package dev.headroom.proxy.relay.lease;
+
+import static dev.headroom.wire.BackendMessages.IDLE;
+import static java.util.Objects.requireNonNull;
+
+import dev.headroom.core.admission.CloseReason;
+import dev.headroom.proxy.config.PoolMode;
+import dev.headroom.proxy.relay.backend.Backend;
+import dev.headroom.proxy.relay.backend.Holder;
+import dev.headroom.proxy.relay.client.Intent;
+import dev.headroom.proxy.relay.client.Message;
+import dev.headroom.proxy.relay.client.Session;
+import dev.headroom.proxy.relay.listen.ChannelHandover;
+import dev.headroom.proxy.relay.listen.SharedListener;
+import dev.headroom.proxy.state.Footprint;
+import dev.headroom.proxy.state.Pin;
+import dev.headroom.proxy.state.SessionSettings;
+import dev.headroom.proxy.stats.Counter;
+import dev.headroom.sql.Effect;
+import dev.headroom.sql.Effects;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.SqlState;
+import io.netty.buffer.ByteBuf;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client's hold on a backend. Each backend has one, which is used again and again.
+ *
+ * <p>{@link Restoration} prepares the backend for each transaction, and {@link Flow} passes the client's messages on.
+ * Whenever the backend comes to rest outside a transaction, {@link Settlement} looks at what the client left there and
+ * either releases it or keeps it pinned.
+ */
+public final class Lease implements Holder {
+    private enum State {
+        FREE,
+        /** Held, with nothing of the client's sent since the last settlement. */
+        RESTING,
+        ACTIVE,
+        SETTLING
+    }
+
+    /** A client hears that these are done only once the pooler has taken them in, and can then tell others. */
+    private static final Effects CONCERNS_OTHERS = Effects.of(Effect.DEFINES, Effect.ALTERS_DEFAULTS);
+
+    public static final ErrorResponse OUTDATED =
+            ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "database configuration changed");
+
+    public final Backend backend;
+    final Footprint footprint = new Footprint();
+    final ImplicitTransaction implicit = new ImplicitTransaction();
+    final OwnNames ownNames;
+    final SequenceGuard sequences;
+    final ChannelHandover handover;
+    final ResetQuery resetQuery = new ResetQuery(this);
+
+    private final RequestRelay requests;
+    private final Restoration restoration;
+    private final Flow flow;
+    private final Settlement settlement;
+    private final Replay replay;
+    private State state = State.FREE;
+    private @Nullable Session session;
+    private boolean answered;
+    private boolean readyWithheld;
+
+    public Lease(Backend backend) {
+        this.backend = backend;
+        sequences = new SequenceGuard(backend);
+        handover = new ChannelHandover(this);
+        requests = new RequestRelay(this);
+        ownNames = requests.ownNames;
+        restoration = new Restoration(this, requests);
+        flow = new Flow(this, requests, restoration);
+        settlement = new Settlement(this);
+        replay = new Replay(backend);
+    }
+
+    public void begin(Session client, Intent intent) {
+        session = client;
+        state = State.RESTING;
+        restoration.require();
+        flow.begin();
+        replay.begin(client);
+        requests.begin(intent);
+        backend.hold(this);
+    }
+
+    public Session session() {
+        return requireNonNull(session);
+    }
+
+    /** Returns false if the message has to wait. */
+    public boolean relay(Message message) {
+        ByteBuf in = session().link.input();
+        int from = in.readerIndex();
+        boolean taken = state != State.SETTLING && backend.link.isWritable() && flow.relay(message);
+        if (taken) {
+            replay.relayed(in, from, message);
+        }
+        return taken;
+    }
+
+    /** A request is about to go out. */
+    void activate() {
+        state = State.ACTIVE;
+        answered = false;
+    }
+
+    /** See {@link Flow#drain}. */
+    boolean drain() {
+        return flow.drain();
+    }
+
+    @Override
+    public void copyStarted() {
+        flow.copyStarted();
+    }
+
+    @Override
+    public boolean takesReplies() {
+        return state == State.SETTLING || session().link.isWritable();
+    }
+
+    @Override
+    public void forward(ByteBuf in, int index, int length) {
+        if (!session().isClosed()) {
+            replay.forwarding(session(), in, index, length);
+            session().link.forward(in, index, length);
+        }
+    }
+
+    @Override
+    public void erred() {
+        flow.erred();
+        footprint.erred();
+    }
+
+    void sendError(ErrorResponse error) {
+        if (session != null && !session.isClosed()) {
+            erred();
+            error.write(session.link.out());
+        }
+    }
+
+    @Override
+    public void notified(ByteBuf message) {
+        if (handover.isForClient(message)) {
+            forward(message, message.readerIndex(), message.readableBytes());
+        }
+    }
+
+    @Override
+    public void ready() {
+        Session client = session();
+        if (client.mode == PoolMode.STATEMENT && backend.status() != IDLE) {
+            client.close(ErrorResponse.fatal(
+                    SqlState.PROTOCOL_VIOLATION, "transaction blocks not allowed in statement pooling mode"));
+            return;
+        }
+        client.activity.add(Counter.SERVER_PARSES, backend.requests.takeNamedParses());
+        client.report(restoration.reported());
+        answered = backend.replies.isEmpty() && !flow.isBatchOpen();
+        readyWithheld = answered
+                && backend.status() == IDLE
+                && (client.subscriptions != null || footprint.effects().hasAny(CONCERNS_OTHERS));
+        if (!readyWithheld) {
+            client.ready(backend.status());
+        }
+    }
+
+    /** The client's DISCARD ALL has succeeded. */
+    void discarded() {
+        Session client = session();
+        backend.settings = SessionSettings.DEFAULTS;
+        backend.sequenceOwner = null;
+        client.sequenceMark = new Object();
+        client.settings = client.startup;
+        restoration.discarded();
+        handover.forget();
+        settlement.discarded();
+    }
+
+    @Override
+    public void progressed() {
+        Session client = session();
+        if (state == State.ACTIVE && backend.replies.isEmpty()) {
+            flow.drained();
+            if (answered && backend.status() == IDLE && !client.message.isStreamingTo(backend.link)) {
+                if (backend.canceller.isWaiting()) {
+                    flow.drain();
+                } else {
+                    settle();
+                }
+                return;
+            }
+        }
+        client.activity.countSent();
+        if (state != State.SETTLING && (flow.takesMessages() || client.message.isStreaming())) {
+            client.link.resume();
+        }
+    }
+
+    void settle() {
+        state = State.SETTLING;
+        flow.settled();
+        requests.settled();
+        settlement.start();
+    }
+
+    /** The settlement is over, and the backend stays. */
+    void keep() {
+        if (resetQuery.followsTransaction()) {
+            settlement.reset();
+            return;
+        }
+        Session client = session();
+        state = State.RESTING;
+        restoration.require();
+        rested(client, false);
+        if (mustEndFor(client)) {
+            client.close(backend.isOutdated() ? OUTDATED : Backend.PAUSED);
+        }
+    }
+
+    @Override
+    public void recalled() {
+        if (state == State.RESTING && flow.sentAny() && mustEndFor(session())) {
+            settle();
+        }
+    }
+
+    /**
+     * A pin must not hold up a pause, or keep a client on a server that the others have left. Its state cannot move,
+     * so the client is closed. Session mode promises the backend for the whole session.
+     */
+    private boolean mustEndFor(Session client) {
+        return client.mode == PoolMode.SESSION
+                ? backend.isOutdated() && client.relay.config().backends().fastClose()
+                : backend.isUnwanted();
+    }
+
+    /** The settlement is over, and the backend holds nothing of the client's. */
+    void release() {
+        if (resetQuery.followsTransaction()) {
+            settlement.reset();
+            return;
+        }
+        end();
+        SharedListener successor = handover.takeSuccessor();
+        if (successor == null) {
+            backend.release();
+        } else {
+            successor.start();
+        }
+    }
+
+    private void end() {
+        Session client = session();
+        state = State.FREE;
+        session = null;
+        settlement.forget();
+        rested(client, true);
+    }
+
+    private void rested(Session client, boolean ended) {
+        if (readyWithheld && !client.isClosed()) {
+            if (client.subscriptions != null) {
+                client.subscriptions.deliverNow();
+            }
+            client.ready(IDLE);
+        }
+        readyWithheld = false;
+        client.rested(ended);
+    }
+
+    public void discard() {
+        backend.discard(CloseReason.DIRTY);
+        endLost(ErrorResponse.fatal(SqlState.CONNECTION_FAILURE, Backend.LOST));
+    }
+
+    private void endLost(ErrorResponse fatal) {
+        end();
+        SharedListener successor = handover.takeSuccessor();
+        if (successor != null) {
+            successor.lost(fatal);
+        }
+    }
+
+    /** The client has gone. */
+    public void abandon() {
+        if (state == State.SETTLING) {
+            return;
+        }
+        if (!backend.isUsable()
+                || !backend.replies.isEmpty()
+                || flow.isBatchOpen()
+                || !backend.canceller.isQuiet()
+                || session().message.isStreamingTo(backend.link)) {
+            discard();
+        } else if (backend.status() == IDLE) {
+            settle();
+        } else {
+            state = State.SETTLING;
+            footprint.erred();
+            backend.requests.ask("ROLLBACK", answer -> {
+                if (backend.isUsable()) {
+                    settle();
+                }
+            });
+        }
+    }
+
+    @Override
+    public void lost(ErrorResponse fatal) {
+        Session client = session();
+        if (!isUntouched()
+                && !leavesNothingBehind()
+                && !(state == State.ACTIVE && replay.rewind(client, fatal, restoration.isUnconfirmed()))) {
+            state = State.SETTLING;
+            client.close(fatal);
+        }
+        endLost(fatal);
+    }
+
+    /** Whether the client is between transactions, with nothing on the backend that it would miss unawares. */
+    private boolean leavesNothingBehind() {
+        return state != State.ACTIVE
+                && session().mode != PoolMode.SESSION
+                && session().subscriptions == null
+                && settlement.hasNothingToLose();
+    }
+
+    /** Whether the client could still go to another backend and never know. */
+    boolean isUntouched() {
+        return !flow.sentAny() && restoration.isNeeded();
+    }
+
+    /** Whether the backend is being cleaned up after a client that has left. */
+    public boolean isResetting() {
+        return session != null && session.isClosed();
+    }
+
+    /** Whether all that the backend is doing is the pooler's own, after the client has had its reply. */
+    public boolean isSettlingUnseen() {
+        return state == State.SETTLING && !readyWithheld;
+    }
+
+    public Set<Pin> pins() {
+        return settlement.pins();
+    }
+
+    @Override
+    public @Nullable Session client() {
+        return session;
+    }
+
+    public boolean isResting() {
+        return state == State.RESTING;
+    }
+
+    /** Whether a reply to the client is under way that needs nothing more from it. */
+    public boolean isAnswering() {
+        return readyWithheld || (state == State.ACTIVE && !flow.isBatchOpen() && !backend.replies.isEmpty());
+    }
+
+    public boolean canCancel() {
+        return state == State.ACTIVE && !backend.replies.isEmpty() && !restoration.isInTheWay();
+    }
+
+    public void cancel(Runnable done) {
+        replay.ruleOut();
+        backend.canceller.cancel(() -> {
+            done.run();
+            backend.writable();
+        });
+    }
+}

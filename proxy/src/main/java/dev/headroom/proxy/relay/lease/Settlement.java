@@ -1,0 +1,313 @@
+package dev.headroom.proxy.relay.lease;
+
+import dev.headroom.proxy.config.PoolMode;
+import dev.headroom.proxy.relay.backend.Answer;
+import dev.headroom.proxy.relay.backend.Audience;
+import dev.headroom.proxy.relay.backend.Backend;
+import dev.headroom.proxy.relay.client.Session;
+import dev.headroom.proxy.state.Footprint;
+import dev.headroom.proxy.state.Pin;
+import dev.headroom.proxy.state.Probe;
+import dev.headroom.proxy.state.SessionSettings;
+import dev.headroom.proxy.state.SettingsSql;
+import dev.headroom.sql.Effect;
+import dev.headroom.sql.Effects;
+import dev.headroom.sql.catalog.CatalogCache;
+import dev.headroom.wire.ErrorResponse;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What happens to a backend between transactions, after the client has had its reply. In order, and each only if the
+ * footprint calls for it: check the catalog, read back settings and look for state that cannot move, hand channels to
+ * the shared listener, and close the client's own names. The backend is then released, unless something pins it.
+ */
+final class Settlement {
+    private static final Map<Effect, Pin> MAY_PIN = Map.of(
+            Effect.CREATES_TEMPORARY, Pin.TEMPORARY_OBJECT,
+            Effect.TAKES_SESSION_LOCK, Pin.ADVISORY_LOCK,
+            Effect.HOLDS_CURSOR, Pin.HELD_CURSOR);
+
+    private static final Effects LEAVES_STATE = Effects.of(
+            Effect.CREATES_TEMPORARY,
+            Effect.TAKES_SESSION_LOCK,
+            Effect.HOLDS_CURSOR,
+            Effect.LISTENS,
+            Effect.UNKNOWN,
+            Effect.ALTERS_DEFAULTS);
+
+    /** What the unknown parts of dynamic SQL are searched for. Settings cannot be listed, so those are wiped. */
+    private static final Effects MAY_BE_SPLICED_IN = Effects.of(
+            Effect.CREATES_TEMPORARY,
+            Effect.TAKES_SESSION_LOCK,
+            Effect.HOLDS_CURSOR,
+            Effect.LISTENS,
+            Effect.ADVANCES_SEQUENCE);
+
+    private final Lease lease;
+    private final Backend backend;
+    private final Footprint footprint;
+    private final Set<Pin> pins = EnumSet.noneOf(Pin.class);
+    private final Set<Pin> counted = EnumSet.noneOf(Pin.class);
+
+    /** It may hold state that even DISCARD ALL leaves, such as a loaded library, and so is never released. */
+    private boolean tainted;
+
+    private boolean needsScrubbing;
+    private boolean polling;
+
+    Settlement(Lease lease) {
+        this.lease = lease;
+        backend = lease.backend;
+        footprint = lease.footprint;
+    }
+
+    Set<Pin> pins() {
+        return pins;
+    }
+
+    /** A sequence's value does not count: asking for one that is gone is an error, and tells the client so. */
+    boolean hasNothingToLose() {
+        return !footprint.outrunsCatalog()
+                && !footprint.effects().hasAny(LEAVES_STATE)
+                && !footprint.effects().has(Effect.DYNAMIC)
+                && !footprint.changesSettings()
+                && pins.stream().allMatch(Pin.SEQUENCE_VALUE::equals);
+    }
+
+    void start() {
+        CatalogCache cache = backend.tenant.catalog();
+        if (lease.implicit.settle()) {
+            pins.add(Pin.UNEXAMINED);
+            conclude();
+        } else if (footprint.claimCatalogCheck(cache)) {
+            CatalogCheck.run(
+                    backend,
+                    cache,
+                    answer -> proceed(answer, rows -> {
+                        footprint.reconsider(cache);
+                        examine();
+                    }));
+        } else {
+            examine();
+        }
+    }
+
+    private void examine() {
+        if (footprint.effects().has(Effect.DYNAMIC)) {
+            footprint.add(MAY_BE_SPLICED_IN);
+            needsScrubbing = true;
+        }
+        Effects effects = footprint.effects();
+        Session session = lease.session();
+        boolean clean = !effects.hasAny(LEAVES_STATE) && !footprint.changesSettings();
+        // A backend listens for a subscriber during each transaction, and the subscriber may have left since.
+        boolean lent = session.subscriptions != null || (lease.handover.backendListens() && !pins.contains(Pin.LISTEN));
+        if (clean && !(effects.has(Effect.RELEASES) && !pins.isEmpty()) && !lent) {
+            finish();
+            return;
+        }
+        Set<Pin> suspected = EnumSet.noneOf(Pin.class);
+        MAY_PIN.forEach((effect, pin) -> {
+            if (effects.has(effect) || (effects.has(Effect.RELEASES) && pins.contains(pin))) {
+                suspected.add(pin);
+            }
+        });
+        boolean listening = effects.has(Effect.LISTENS) || lease.handover.backendListens();
+        Probe probe = new Probe(footprint.settingsToRead(session.settings, session.startup), suspected, listening);
+        probe.inspect(name ->
+                effects.has(Effect.RESETS_UNSEEN) || !backend.tenant.catalog().isPlain(name));
+        if (probe.asksNothing()) {
+            examined(probe, false);
+        } else {
+            ask(probe.sql(), rows -> {
+                probe.read(rows);
+                examined(probe, listening);
+            });
+        }
+    }
+
+    private void examined(Probe probe, boolean listening) {
+        if (!footprint.changesSettings()) {
+            takeStock(probe, listening);
+            return;
+        }
+        takeSettings(probe);
+        if (!probe.foundPrivileged() && !pins.contains(Pin.PRIVILEGED_SETTING)) {
+            takeStock(probe, listening);
+            return;
+        }
+        // Only PostgreSQL knows who may set what, so the restore is rehearsed.
+        List<String> restore = new ArrayList<>(SettingsSql.RESET_EVERYTHING);
+        restore.addAll(SettingsSql.change(SessionSettings.DEFAULTS, backend.settings));
+        backend.requests.ask(
+                "BEGIN ISOLATION LEVEL READ COMMITTED;" + String.join(";", restore),
+                answer -> pin(Pin.PRIVILEGED_SETTING, answer.error() != null));
+        ask("ROLLBACK", rows -> takeStock(probe, listening));
+    }
+
+    private void takeSettings(Probe probe) {
+        Session session = lease.session();
+        Map<String, String> values = footprint.afterResets(session.settings, session.startup);
+        probe.applyTo(values);
+        probe.teach(backend.tenant.catalog());
+        backend.settings = SessionSettings.of(values);
+        if (footprint.effects().has(Effect.RESETS_UNSEEN)) {
+            session.startup.values().forEach((name, value) -> {
+                if (probe.foundReset(name)) {
+                    values.put(name, value);
+                }
+            });
+        }
+        session.settings = SessionSettings.of(values);
+    }
+
+    private void takeStock(Probe probe, boolean listening) {
+        Session session = lease.session();
+        probe.applyTo(pins);
+        if (footprint.effects().has(Effect.UNKNOWN)) {
+            pins.add(Pin.UNKNOWN_EFFECT);
+            tainted = true;
+        }
+        if (footprint.effects().has(Effect.ALTERS_DEFAULTS)) {
+            session.relay.retireBackends();
+        }
+        if (!listening) {
+            finish();
+            return;
+        }
+        pins.removeAll(EnumSet.of(Pin.LISTEN, Pin.SEQUENCE_VALUE, Pin.UNEXAMINED));
+        lease.handover.start(probe.channels(), pins.isEmpty() && !tainted, kept -> {
+            pin(Pin.LISTEN, kept);
+            finish();
+        });
+    }
+
+    private void finish() {
+        Session session = lease.session();
+        Effects effects = footprint.effects();
+        if (pins.contains(Pin.TEMPORARY_OBJECT) || effects.has(Effect.CREATES_TEMPORARY)) {
+            // The catalog does not follow temporary tables, whose defaults may call nextval.
+            effects = effects.with(Effect.ADVANCES_SEQUENCE);
+        }
+        footprint.clear();
+        backend.statements.settle(effects.has(Effect.CHANGES_PARSING));
+        pin(Pin.UNEXAMINED, false);
+        pin(Pin.SESSION_MODE, session.mode == PoolMode.SESSION);
+        pin(Pin.SEQUENCE_VALUE, lease.sequences.settle(session, effects, pins.contains(Pin.SEQUENCE_VALUE)));
+        conclude();
+    }
+
+    private void conclude() {
+        boolean clientLeft = lease.session().isClosed();
+        if (clientLeft || lease.handover.givesUpBackend()) {
+            pins.remove(Pin.SEQUENCE_VALUE);
+        }
+        if (!pins.isEmpty() && !clientLeft) {
+            keep();
+        } else if (tainted || pins.contains(Pin.UNEXAMINED)) {
+            lease.discard();
+        } else if (!pins.isEmpty()) {
+            reset();
+        } else if (needsScrubbing || backend.settings.endsIdleSessions()) {
+            scrub();
+        } else if (lease.ownNames.closeAll()) {
+            backend.requests.sync(Audience.POOLER, new Answer(answer -> proceed(answer, rows -> conclude())));
+        } else {
+            lease.release();
+        }
+    }
+
+    private void keep() {
+        if (!pins.equals(counted)) {
+            backend.tenant.pins.update(pins, counted);
+        }
+        if (pins.contains(Pin.SEQUENCE_VALUE) && pins.size() == 1 && !polling) {
+            poll();
+        }
+        lease.keep();
+    }
+
+    private void poll() {
+        polling = true;
+        backend.link.loop().schedule(() -> backend.link.execute(this::polled), SequenceGuard.POLL);
+    }
+
+    private void polled() {
+        polling = false;
+        if (!pins.contains(Pin.SEQUENCE_VALUE) || !lease.isResting()) {
+            return;
+        }
+        if (lease.sequences.isWorthKeeping()) {
+            poll();
+        } else {
+            lease.settle();
+        }
+    }
+
+    private void scrub() {
+        ask(String.join(";", SettingsSql.RESET_EVERYTHING), rows -> {
+            backend.settings = SessionSettings.DEFAULTS;
+            needsScrubbing = false;
+            conclude();
+        });
+    }
+
+    /** Wipes all that the client has on the backend, and concludes again. */
+    void reset() {
+        lease.resetQuery.send();
+        ask("DISCARD ALL", rows -> {
+            lease.ownNames.clear();
+            backend.statements.clear();
+            lease.discarded();
+            conclude();
+        });
+    }
+
+    /** DISCARD ALL has run. */
+    void discarded() {
+        tainted |= footprint.effects().has(Effect.UNKNOWN);
+        footprint.clear();
+        pins.clear();
+    }
+
+    /** The lease has ended. */
+    void forget() {
+        pins.clear();
+        if (!counted.isEmpty()) {
+            backend.tenant.pins.update(pins, counted);
+        }
+    }
+
+    private void pin(Pin pin, boolean holds) {
+        if (holds) {
+            pins.add(pin);
+        } else {
+            pins.remove(pin);
+        }
+    }
+
+    private void ask(String sql, Consumer<List<List<@Nullable String>>> then) {
+        backend.requests.ask(sql, answer -> proceed(answer, then));
+    }
+
+    /** If a question fails, the footprint stays, and the backend with the client. */
+    private void proceed(Answer answer, Consumer<List<List<@Nullable String>>> then) {
+        ErrorResponse error = answer.error();
+        if (!backend.isUsable()) {
+            return;
+        }
+        if (error == null) {
+            then.accept(answer.rows());
+        } else {
+            backend.tenant.warn("could not examine a backend, which stays with its client: SQLSTATE " + error.code());
+            pins.add(Pin.UNEXAMINED);
+            conclude();
+        }
+    }
+}

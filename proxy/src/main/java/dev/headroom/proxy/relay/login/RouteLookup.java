@@ -1,0 +1,111 @@
+package dev.headroom.proxy.relay.login;
+
+import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.config.Route;
+import dev.headroom.proxy.config.User;
+import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.client.ClientReader;
+import dev.headroom.proxy.relay.client.Occupant;
+import dev.headroom.proxy.relay.client.ResetValues;
+import dev.headroom.proxy.relay.client.Seat;
+import dev.headroom.proxy.relay.tenant.Destination;
+import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.Frames;
+import dev.headroom.wire.ProtocolException;
+import dev.headroom.wire.SqlState;
+import dev.headroom.wire.StartupPacket;
+import dev.headroom.wire.auth.Secret;
+import io.netty.buffer.ByteBuf;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds where a client that has proved who it is belongs, and passes it to a {@link StartupCheck} or a {@link Tunnel}. */
+final class RouteLookup implements ClientReader, Occupant {
+    private static final Logger LOG = LoggerFactory.getLogger(RouteLookup.class);
+
+    private final Seat seat;
+    private final StartupPacket packet;
+    private final Runnable ended;
+
+    RouteLookup(Seat seat, StartupPacket packet, Runnable ended) {
+        this.seat = seat;
+        this.packet = packet;
+        this.ended = ended;
+    }
+
+    /** @param unproved nothing vouches for the user's name, so it must not reach the server */
+    @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are dealt with.
+    void start(ProxyConfig config, User user, Secret secret, boolean unproved) {
+        seat.occupy(this);
+        seat.link.setReader(this);
+        Route listed = seat.relay.logins.routes.find(config.directory(), packet.database(), user);
+        if (listed != null) {
+            follow(config, user, listed, secret, unproved);
+            return;
+        }
+        seat.relay
+                .routes
+                .find(config.directory(), packet.database(), user)
+                .whenComplete((route, problem) -> seat.link.execute(() -> {
+                    if (problem != null) {
+                        LOG.warn(
+                                "The tenant registry cannot be read: {}",
+                                Relay.printable(String.valueOf(problem.getMessage())));
+                        close(ErrorResponse.fatal(SqlState.CANNOT_CONNECT_NOW, "the tenant registry cannot be read"));
+                    } else if (route == null) {
+                        close(Destination.noSuchDatabase(packet.database()).response());
+                    } else if (!seat.hasLeft()) {
+                        follow(config, user, route, secret, unproved);
+                    }
+                }));
+    }
+
+    private void follow(ProxyConfig config, User user, Route route, Secret secret, boolean unproved) {
+        try {
+            Destination found = new Destination(seat.relay, config, packet.database(), user, route, unproved);
+            if (!route.forcedUser()) {
+                seat.relay.logins.keyring.learn(found.login(), secret);
+            }
+            Destination destination = found.current();
+            seat.enter(destination);
+            Map<String, String> settings = startupSettings(destination.route());
+            if (packet.replication() == StartupPacket.Replication.NONE) {
+                new StartupCheck(seat, ResetValues.routeLogin(destination, settings), settings, ended).start();
+            } else {
+                new Tunnel(seat, destination, ended).replicate(packet.replication(), settings);
+            }
+        } catch (RuntimeException e) {
+            seat.occupant().close(Relay.explain(e));
+        }
+    }
+
+    /** The client's own come on top of the configuration's. */
+    private Map<String, String> startupSettings(Route route) {
+        Map<String, String> configured = new LinkedHashMap<>(route.parameters());
+        configured.replaceAll((name, value) -> Frames.toRaw(value));
+        Map<String, String> settings = StartupPacket.settings(configured);
+        settings.putAll(packet.settings());
+        if (settings.containsKey("seed")) {
+            // The backend that checked it would be left with a sequence of random numbers that this client knows.
+            throw new ProtocolException(
+                    SqlState.INVALID_PARAMETER_VALUE, "seed cannot be a startup parameter; use SET");
+        }
+        settings.compute(StartupCheck.APPLICATION_NAME, (name, asked) -> seat.applicationName(asked));
+        return settings;
+    }
+
+    @Override
+    public void close(@Nullable ErrorResponse reason) {
+        if (!seat.hasLeft()) {
+            ended.run();
+            seat.dismiss(reason);
+        }
+    }
+
+    /** What a client sends early waits for its session. */
+    @Override
+    public void read(ByteBuf in) {}
+}

@@ -1,0 +1,59 @@
+package dev.headroom.proxy.relay.survey;
+
+import dev.headroom.doctor.sample.Holder;
+import dev.headroom.doctor.sample.Holder.State;
+import dev.headroom.proxy.config.TenantId;
+import dev.headroom.proxy.relay.backend.Backend;
+import dev.headroom.proxy.relay.client.Session;
+import dev.headroom.proxy.relay.client.TimeoutCheck;
+import dev.headroom.proxy.relay.dial.Login;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Optional;
+
+/**
+ * A client's hold on a backend, at one moment. A batch shows as its first client.
+ *
+ * @param user whom the client logged in as
+ * @param held since it got the backend
+ */
+public record HoldView(TenantId tenant, long clientId, String user, String address, Duration held, Holder holder) {
+    /** Called on the backend's loop. */
+    static Optional<HoldView> of(Backend backend) {
+        var current = backend.currentHolder();
+        Session client = current == null ? null : current.client();
+        if (client == null || client.isClosed() || !backend.isUsable()) {
+            return Optional.empty();
+        }
+        Holder holder = new Holder(
+                backend.pid,
+                ((Login) backend.slot.key()).target().role(),
+                Presences.of(backend).applicationName(),
+                state(backend, client),
+                since(client.activity.quietSince()),
+                backend.lease.pins().stream()
+                        .sorted()
+                        .map(pin -> pin.name().toLowerCase(Locale.ROOT))
+                        .toList());
+        return Optional.of(new HoldView(
+                backend.tenant.id,
+                client.seat.id,
+                client.seat.user,
+                Addresses.host(client.link.ends.remoteAddress()),
+                since(backend.usedAt()),
+                holder));
+    }
+
+    private static Duration since(long nanoTime) {
+        return Duration.ofNanos(Math.max(0, System.nanoTime() - nanoTime));
+    }
+
+    private static State state(Backend backend, Session client) {
+        return switch (TimeoutCheck.phase(client)) {
+            case IDLE_IN_TRANSACTION -> State.IDLE_IN_TRANSACTION;
+            // With no pin, the backend is being looked over on its way back to the pool.
+            case IDLE -> backend.lease.pins().isEmpty() ? State.RUNNING : State.PINNED;
+            case RUNNING, WAITING -> State.RUNNING;
+        };
+    }
+}

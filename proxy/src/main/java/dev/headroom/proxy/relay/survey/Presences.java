@@ -1,0 +1,66 @@
+package dev.headroom.proxy.relay.survey;
+
+import static dev.headroom.proxy.relay.survey.Presence.NO_REPLICATION;
+
+import dev.headroom.proxy.relay.backend.Backend;
+import dev.headroom.proxy.relay.backend.Checkup;
+import dev.headroom.proxy.relay.backend.Holder;
+import dev.headroom.proxy.relay.client.Session;
+import dev.headroom.proxy.relay.dial.Login;
+import dev.headroom.proxy.relay.login.StartupCheck;
+import dev.headroom.proxy.relay.survey.Presence.State;
+import dev.headroom.proxy.relay.tenant.Tenant;
+import dev.headroom.wire.Frames;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what a client or a backend is doing from its state. Called on its loop. */
+public final class Presences {
+    private Presences() {}
+
+    public static Presence of(Session client, @Nullable Backend linked, long now) {
+        boolean waits = client.acquisition.isWaiting();
+        Tenant.Badge badge = linked == null ? null : linked.tenant.badges().get(linked.slot);
+        return new Presence(
+                waits ? State.WAITING : linked != null ? State.ACTIVE : State.IDLE,
+                client.activity.heardAt(),
+                waits ? Math.max(0, now - client.activity.waitingSince()) : 0,
+                badge == null ? 0 : badge.id(),
+                applicationName(client),
+                client.statements.names().size(),
+                client.cancels.heldBack(),
+                NO_REPLICATION);
+    }
+
+    static Presence of(Backend backend) {
+        String replication = ((Login) backend.slot.key()).replication();
+        if (!replication.equals(NO_REPLICATION)) {
+            return new Presence(State.ACTIVE, backend.usedAt(), 0, backend.tunnelTo, "", 0, 0, replication);
+        }
+        Holder holder = backend.currentHolder();
+        Session client = holder == null ? null : holder.client();
+        boolean linked = client != null && !client.isClosed();
+        return new Presence(
+                state(backend, holder),
+                client != null ? client.activity.heardAt() : backend.usedAt(),
+                0,
+                client != null && linked ? client.seat.id : 0,
+                client != null && linked ? applicationName(client) : "",
+                backend.statements.size(),
+                backend.canceller.isWaiting() ? 1 : 0,
+                NO_REPLICATION);
+    }
+
+    private static State state(Backend backend, @Nullable Holder holder) {
+        if (holder == null) {
+            return Checkup.isDue(backend) ? State.USED : State.IDLE;
+        }
+        if (holder instanceof Checkup || backend.lease.isResetting()) {
+            return State.TESTED;
+        }
+        return backend.canceller.isWaiting() && backend.replies.isEmpty() ? State.BEING_CANCELED : State.ACTIVE;
+    }
+
+    private static String applicationName(Session client) {
+        return Frames.fromRaw(client.reported().get(StartupCheck.APPLICATION_NAME));
+    }
+}

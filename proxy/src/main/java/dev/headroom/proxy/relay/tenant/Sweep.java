@@ -1,0 +1,91 @@
+package dev.headroom.proxy.relay.tenant;
+
+import dev.headroom.core.admission.Pool;
+import dev.headroom.proxy.config.Directory;
+import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.config.Route;
+import dev.headroom.proxy.config.TenantId;
+import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.backend.Backend;
+import dev.headroom.proxy.relay.client.Seat;
+import dev.headroom.proxy.relay.client.Seats;
+import dev.headroom.proxy.relay.dial.Login;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The periodic look at clients' timeouts, pools' minimum sizes and the statistics. It runs on the clock's thread. */
+public final class Sweep {
+    public static final Duration INTERVAL = Duration.ofMillis(200);
+
+    private record Demand(Route route, Login login) {}
+
+    private final Relay relay;
+    private @Nullable Directory seen;
+    private List<Demand> standing = List.of();
+    private Set<Pool<Backend>> filled = Set.of();
+
+    public Sweep(Relay relay) {
+        this.relay = relay;
+    }
+
+    public void run(long now) {
+        ProxyConfig config = relay.config();
+        Map<TenantId, Login> minimums = new HashMap<>();
+        for (Demand demand : standing(config.directory())) {
+            load(demand.route, config);
+            minimums.put(demand.route.tenant(), demand.login);
+        }
+        for (Seat seat : relay.seats.watched()) {
+            if (seat.isDue(now)) {
+                Seats.visit(seat, Seat::enforceTimeouts);
+            }
+            Destination to = seat.keepsMinimum();
+            if (to != null) {
+                minimums.put(to.route().tenant(), to.login());
+            }
+        }
+        fill(minimums);
+        relay.accounts.review(config, now);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Each reload brings a new object.
+    private List<Demand> standing(Directory directory) {
+        if (directory != seen) {
+            seen = directory;
+            standing = directory.standingRoutes().stream()
+                    .map(route -> new Demand(route, Login.of(route)))
+                    .toList();
+        }
+        return standing;
+    }
+
+    /** A minimum never pushes another tenant out, or those over the limit would do so to each other without end. */
+    private void load(Route route, ProxyConfig config) {
+        if (relay.admission.loaded(route.tenant()) == null
+                && (route.defaultTenant()
+                        || relay.admission.residents() < config.admission().maxResident())) {
+            relay.load(route);
+        }
+    }
+
+    /** A loaded pool is kept at its minimum while it has a client, or a forced user to log in as. */
+    private void fill(Map<TenantId, Login> minimums) {
+        Set<Pool<Backend>> wanted = new HashSet<>();
+        minimums.forEach((tenant, login) -> {
+            Pool<Backend> pool = relay.admission.loaded(tenant);
+            if (pool != null) {
+                wanted.add(pool);
+                Tenant.of(pool).routing.keepOpenAs(pool, login);
+            }
+        });
+        filled.stream()
+                .filter(pool -> !wanted.contains(pool))
+                .forEach(pool -> Tenant.of(pool).routing.keepOpenAs(pool, null));
+        filled = wanted;
+    }
+}
