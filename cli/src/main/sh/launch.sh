@@ -14,13 +14,16 @@ launch() {
 
     # A small heap that grows on demand, with the collector that needs the least memory and no threads. Its
     # young part is small, which keeps each pause short.
-    flags='-XX:+UseSerialGC -Xms24m -Xmn2m -XX:MaxRAMPercentage=50 -XX:MaxTenuringThreshold=1 -XX:-UsePerfData'
+    flags='-XX:+UseSerialGC -Xms20m -Xmn2m -XX:MaxRAMPercentage=50 -XX:MaxTenuringThreshold=1 -XX:-UsePerfData'
+    flags="$flags -XX:MinHeapFreeRatio=25 -XX:MarkSweepDeadRatio=0"
     # The JVM refuses two collectors, so a choice in HEADROOM_JAVA_OPTS has to undo that one.
     case ${HEADROOM_JAVA_OPTS:-} in
         *-XX:+Use*GC*) flags="$flags -XX:-UseSerialGC" ;;
     esac
+    # The first-tier compiler's code, which only gathers profiles, would take 10 MB.
+    flags="$flags -XX:-TieredCompilation -XX:CompileThreshold=2000 -XX:CICompilerCount=1"
     # Most of the time goes to the kernel, so deep inlining gains little, and it triples the compiler's time and memory.
-    flags="$flags -XX:CICompilerCount=2 -XX:MaxInlineLevel=9 -XX:FreqInlineSize=60 -XX:InlineSmallCode=600 -XX:LoopOptsCount=5"
+    flags="$flags -XX:MaxInlineLevel=9 -XX:FreqInlineSize=60 -XX:InlineSmallCode=600 -XX:LoopOptsCount=5"
     # Unmoved, the JDK's class archive is paged in as needed, and not copied whole.
     flags="$flags -XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0"
     flags="$flags -Dio.netty.leakDetection.level=disabled -Dfile.encoding=UTF-8"

@@ -4,14 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.headroom.proxy.config.ConfigRow;
 import dev.headroom.proxy.config.Peering.Peer;
+import dev.headroom.proxy.io.Buffers;
 import dev.headroom.proxy.io.Resolver.Known;
 import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.relay.control.Scope;
 import dev.headroom.proxy.relay.survey.Survey;
-import io.netty.buffer.ByteBufAllocator;
-import io.netty.buffer.ByteBufAllocatorMetricProvider;
 import io.netty.util.NetUtil;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
@@ -46,11 +44,9 @@ final class ProcessTables {
     static Table<?> memory() {
         Runtime runtime = Runtime.getRuntime();
         long heap = runtime.totalMemory();
-        List<Memory> rows = new ArrayList<>(List.of(new Memory("heap", heap - runtime.freeMemory(), heap)));
-        if (ByteBufAllocator.DEFAULT instanceof ByteBufAllocatorMetricProvider buffers) {
-            long direct = buffers.metric().usedDirectMemory();
-            rows.add(new Memory("socket_buffers", direct, direct));
-        }
+        long direct = Buffers.bytesTaken();
+        List<Memory> rows = List.of(
+                new Memory("heap", heap - runtime.freeMemory(), heap), new Memory("socket_buffers", direct, direct));
         return new Table<>(rows)
                 .text("name", Memory::name)
                 .int4("size", row -> KILOBYTE)

@@ -242,6 +242,7 @@ public final class Loops implements AutoCloseable {
 
     private static Link link(Channel channel, Loop loop) {
         Link link = new Link(channel, loop);
+        channel.config().setAllocator(Buffers.allocator());
         channel.config().setRecvByteBufAllocator(new ReadBuffers(link));
         channel.pipeline().addLast(link);
         return link;

@@ -3,7 +3,6 @@ package dev.headroom.proxy.io;
 import dev.headroom.proxy.tls.TlsPeer;
 import dev.headroom.proxy.tls.TlsSession;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -62,8 +61,8 @@ public final class TlsHandshake implements Link.Reader {
 
     /** Returns what the loop is to do next. */
     private Runnable step(byte[] input) {
-        ByteBuf in = ByteBufAllocator.DEFAULT.directBuffer(input.length + 1).writeBytes(input);
-        ByteBuf out = ByteBufAllocator.DEFAULT.directBuffer();
+        ByteBuf in = Buffers.allocator().directBuffer(input.length + 1).writeBytes(input);
+        ByteBuf out = Buffers.allocator().directBuffer();
         try {
             if (session == null) {
                 session = opener.open();

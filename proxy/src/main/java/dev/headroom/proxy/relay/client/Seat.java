@@ -228,7 +228,7 @@ public final class Seat {
         dismiss(reason, true);
     }
 
-    /** @param canTell false if the client has had only part of a message */
+    /** Closes the client. It cannot be told why if it has had only part of a message. */
     public void dismiss(@Nullable ErrorResponse reason, boolean canTell) {
         if (!left) {
             log(reason);

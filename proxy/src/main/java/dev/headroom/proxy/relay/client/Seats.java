@@ -32,7 +32,7 @@ public final class Seats {
         this.relay = relay;
     }
 
-    /** @throws ProtocolException if there is no room, or the proxy is shutting down */
+    /** Throws {@link ProtocolException} if there is no room, or the proxy is shutting down. */
     public synchronized Seat take(Link link, StartupPacket packet) {
         Seat seat = new Seat(relay, link, packet);
         int limit = relay.config().maxClients();

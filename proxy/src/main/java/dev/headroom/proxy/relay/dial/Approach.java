@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
 
 /** Makes a connection that is ready for its first packet: tries each address of each host, and settles TLS. */
 public final class Approach {
-    /** @param options those that secured it, or null if it is plain */
+    /** Its options are those that secured it, or null if it is plain. */
     public record Connection(
             Link link,
             Endpoint endpoint,

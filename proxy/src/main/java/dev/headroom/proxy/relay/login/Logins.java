@@ -66,7 +66,7 @@ public final class Logins implements Acceptor {
         userQueries = new AuthQueries(relay);
     }
 
-    /** @throws IllegalArgumentException if the configuration cannot be used; nothing has changed then */
+    /** Throws IllegalArgumentException if the configuration cannot be used, and has changed nothing then. */
     public void reconfigure(ProxyConfig next) {
         tls = configure(next);
     }

@@ -43,6 +43,8 @@ public final class StartupCheck implements Link.Reader, Claim.Claimant, Holder, 
     public record Key(Login login, Map<String, String> settings) {}
 
     /**
+     * What a backend made of one set of startup settings.
+     *
      * @param inherited those of the settings that come from connect_query, and not from the client
      * @param defaults what the backend that checked it had reported at its own login
      */
