@@ -43,7 +43,7 @@ final class HeadroomProcess implements AutoCloseable {
         ProcessBuilder builder =
                 new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(output.toFile());
         builder.environment().keySet().removeIf(name -> name.matches("HEADROOM_.*|PG.*|DATABASE_URL|NOTIFY_SOCKET"));
-        builder.environment().put("HEADROOM_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        builder.environment().put("HEADROOM_JAVA_OPTS", "-XX:+TieredCompilation -XX:TieredStopAtLevel=1");
         builder.environment().putAll(environment);
         process = builder.start();
     }

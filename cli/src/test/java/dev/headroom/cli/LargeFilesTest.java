@@ -20,8 +20,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Each limit on files, in a process whose JVM sizes itself for 512 MB. */
 @Tag("external")
 class LargeFilesTest {
-    private static final Map<String, String> SMALL =
-            Map.of("HEADROOM_JAVA_OPTS", "-XX:MaxRAM=512m -XX:TieredStopAtLevel=1 -XX:+ExitOnOutOfMemoryError");
+    private static final Map<String, String> SMALL = Map.of(
+            "HEADROOM_JAVA_OPTS",
+            "-XX:MaxRAM=512m -XX:+TieredCompilation -XX:TieredStopAtLevel=1 -XX:+ExitOnOutOfMemoryError");
 
     private static final String TOML = "[database]\nurl = 'postgres://a:b@127.0.0.1/d'\n";
     private static final String INI = "[databases]\n* = host=127.0.0.1 user=a\n[pgbouncer]\nauth_type = any\n";
