@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
@@ -33,13 +34,22 @@ class DifferentialTest {
 
     @TestFactory
     Stream<DynamicTest> repliesAreThoseOfADirectConnection() {
-        return compare(Variant.QUICK);
+        return compare(Variant.QUICK.stream()
+                .filter(DifferentialTest::runsInEveryBuild)
+                .toList());
     }
 
     @Tag("external")
     @TestFactory
     Stream<DynamicTest> repliesAreThoseOfADirectConnectionInTheSlowVariants() {
-        return compare(Variant.HEAVY);
+        return compare(Stream.concat(Variant.QUICK.stream(), Variant.HEAVY.stream())
+                .filter(variant -> !runsInEveryBuild(variant))
+                .toList());
+    }
+
+    private static boolean runsInEveryBuild(Variant variant) {
+        return Set.of("one backend", "swapped backends", "cache of one", "batched")
+                .contains(variant.name());
     }
 
     private static Stream<DynamicTest> compare(List<Variant> variants) {

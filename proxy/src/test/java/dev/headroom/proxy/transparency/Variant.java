@@ -19,13 +19,13 @@ record Variant(String name, Tuning tuning, Set<Trait> traits, List<String> setti
     static final List<Variant> QUICK = List.of(
             of("one backend"),
             of("swapped backends", Trait.SWAPS),
+            of("split bytes", Trait.SPLITS_CLIENT_BYTES, Trait.SPLITS_SERVER_BYTES),
             of("cache of one", Trait.PROTOCOL_3_2).with("proxy.max_prepared_statements=1"),
-            of("batched", Trait.HURRIES).tuned(new Tuning(false, true)));
+            of("two threads", Trait.HURRIES).tuned(new Tuning(true)),
+            of("batched", Trait.HURRIES).tuned(new Tuning(false, true)),
+            of("session mode", Trait.HURRIES).with("proxy.pool_mode=session"));
 
     static final List<Variant> HEAVY = List.of(
-            of("split bytes", Trait.SPLITS_CLIENT_BYTES, Trait.SPLITS_SERVER_BYTES),
-            of("two threads", Trait.HURRIES).tuned(new Tuning(true)),
-            of("session mode", Trait.HURRIES).with("proxy.pool_mode=session"),
             of("new backends", Trait.HURRIES).with("database.max_lifetime=0"),
             of("split client bytes", Trait.SWAPS, Trait.SPLITS_CLIENT_BYTES),
             of("split server bytes", Trait.SWAPS, Trait.SPLITS_SERVER_BYTES),
