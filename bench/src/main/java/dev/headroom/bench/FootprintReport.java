@@ -5,6 +5,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongPredicate;
 import org.HdrHistogram.Histogram;
 
 /** What Headroom's JVM costs: time to start, memory and pauses. Each run has a fresh process. */
@@ -13,7 +15,7 @@ final class FootprintReport implements Report {
     private static final int BASE_IDLE_CLIENTS = 1000;
     private static final int IDLE_CLIENTS = 10_000;
 
-    private record Busy(double peakMegabytes, double pausesPerSecond, double medianPause, double p999Pause) {}
+    private record Busy(double peakMegabytes, Histogram working, Histogram turnover) {}
 
     private record Idle(double megabytes, double kilobytesEach) {}
 
@@ -35,9 +37,12 @@ final class FootprintReport implements Report {
         table.row(
                 "Peak resident with " + Table.number(BUSY_CLIENTS) + " busy clients, MB",
                 busy.cell(Busy::peakMegabytes));
-        table.row("Collector pauses under that load, per second", busy.cell(Busy::pausesPerSecond));
-        table.row("Median pause, ms", busy.cell(Busy::medianPause));
-        table.row("p99.9 pause, ms", busy.cell(Busy::p999Pause));
+        table.row("Collector pauses while they work", busy.cell(run -> run.working.getTotalCount()));
+        table.row("The longest of those, ms", busy.cell(run -> run.working.getMaxValue() / 1e3));
+        table.row(
+                "Pauses while they log in and out: median, ms",
+                busy.cell(run -> Statistics.millisAt(50, run.turnover)));
+        table.row("The longest of those, ms", busy.cell(run -> run.turnover.getMaxValue() / 1e3));
         table.row("Resident with " + Table.number(IDLE_CLIENTS) + " idle clients, MB", idle.cell(Idle::megabytes));
         table.row(
                 "Growth for each idle client past " + Table.number(BASE_IDLE_CLIENTS) + ", kB",
@@ -62,15 +67,15 @@ final class FootprintReport implements Report {
                 .javaOption(GcLog.OPTION.formatted(log))
                 .start()) {
             headroom.measure(rig, load, rig.options().warmupSeconds);
-            int warmupLines = Files.readAllLines(log).size();
-            Sample sample = headroom.measure(rig, load, seconds);
+            long start = System.currentTimeMillis();
+            var settled = new AtomicLong();
+            load.run(rig, headroom.endpoint(), seconds + 1, () -> settled.set(System.currentTimeMillis() + 1000));
+            LongPredicate working = at -> at >= settled.get() && at < settled.get() + seconds * 1000L;
             List<String> lines = Files.readAllLines(log);
-            Histogram pauses = GcLog.pauses(lines.subList(warmupLines, lines.size()));
             return new Busy(
-                    sample.peakMegabytes(),
-                    (double) pauses.getTotalCount() / seconds,
-                    Statistics.millisAt(50, pauses),
-                    Statistics.millisAt(99.9, pauses));
+                    headroom.peakMegabytes(),
+                    GcLog.pauses(lines, working),
+                    GcLog.pauses(lines, working.negate().and(at -> at >= start)));
         }
     }
 

@@ -53,12 +53,15 @@ class ParsingTest {
 
     @Test
     void readsPausesButNotConcurrentWorkFromAGcLog() {
-        Histogram pauses = GcLog.pauses(List.of(
-                "[0.004s][info][gc] Using Serial",
-                "[1.201s][info][gc       ] GC(3) Pause Young (Allocation Failure) 9M->3M(23M) 1.042ms",
-                "[1.900s][info][gc,phases] GC(4) Phase 1: Mark live objects 6.100ms",
-                "[2.000s][info][gc] GC(5) Concurrent Mark Cycle 14.220ms",
-                "[2,500s][info][gc,phases] GC(6) y: Pause Mark Start 0,012ms"));
+        Histogram pauses = GcLog.pauses(
+                List.of(
+                        "[4ms] Using Serial",
+                        "[900ms] GC(2) Pause Young (Allocation Failure) 9M->3M(23M) 3.000ms",
+                        "[1201ms] GC(3) Pause Young (Allocation Failure) 9M->3M(23M) 1.042ms",
+                        "[1900ms] GC(4) Phase 1: Mark live objects 6.100ms",
+                        "[2000ms] GC(5) Concurrent Mark Cycle 14.220ms",
+                        "[2500ms] GC(6) y: Pause Mark Start 0,012ms"),
+                at -> at > 1000);
         assertThat(pauses.getTotalCount()).isEqualTo(2);
         assertThat(pauses.getMinValue()).isEqualTo(12);
         assertThat(pauses.getMaxValue()).isEqualTo(1042);
