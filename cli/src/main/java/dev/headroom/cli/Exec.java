@@ -1,5 +1,6 @@
 package dev.headroom.cli;
 
+import dev.headroom.cli.log.Log;
 import dev.headroom.cli.sidecar.Application;
 import dev.headroom.cli.sidecar.Sidecar;
 import java.io.IOException;
@@ -33,6 +34,8 @@ final class Exec implements Callable<Integer> {
         Application application = new Application(command);
         try (Sidecar sidecar = new Sidecar(environment, overrides.pairs)) {
             sidecar.start(application.environment());
+            // The command writes to the same stream.
+            Log.flush();
             return application.run();
         }
     }

@@ -69,8 +69,7 @@ class FleetFaultTest extends FleetRig {
         Process victim = spawn(Kind.PROXY);
         await(() -> victims() >= 12);
         signal("STOP", victim);
-        dropTheVictim();
-        await(() -> victims() == 0 && sampler.working == CAP - 2 * 2 - 1);
+        giveTheVictimsPlacesAway();
         signal("CONT", victim);
         await(() -> victims() >= 12);
     }
@@ -85,8 +84,7 @@ class FleetFaultTest extends FleetRig {
             await(() -> victims() >= 12);
             network.blackHole();
             // The relay's kernel answers keepalives, so this stands in for them.
-            dropTheVictim();
-            await(() -> victims() == 0 && sampler.working == CAP - 2 * 2 - 1);
+            giveTheVictimsPlacesAway();
             long served = victim.served.get();
             network.reset();
             network.heal();
@@ -169,8 +167,13 @@ class FleetFaultTest extends FleetRig {
         return count("usename = 'app_reports'");
     }
 
-    private static void dropTheVictim() {
-        await(() -> count("case when datname = 'other' then pg_terminate_backend(pid) end") == 0);
+    /**
+     * A login that was under way can show up late, and is dropped too. The survivor keeps room for the victim's return
+     * only if it had seen it settle, and so may take more.
+     */
+    private void giveTheVictimsPlacesAway() {
+        await(() -> count("case when datname = 'other' then pg_terminate_backend(pid) end") == 0
+                && sampler.working >= CAP - 2 * 2 - 1);
     }
 
     private static void signal(String name, Process process) throws Exception {
