@@ -80,6 +80,14 @@ final class FleetInstance implements AutoCloseable {
         clients.clear();
     }
 
+    void askToStop() throws IOException, InterruptedException {
+        child.signal("TERM");
+    }
+
+    void awaitStop() {
+        child.handle().onExit().orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).join();
+    }
+
     private void work() {
         while (busy) {
             transactWhileBusy();

@@ -130,8 +130,13 @@ final class FleetReport implements Report {
         return (System.nanoTime() - listening) / 1e6;
     }
 
-    private static void stop(List<FleetInstance> instances) throws InterruptedException {
+    /** As a deploy does. The fleet would keep room for a minute for instances that were killed. */
+    private static void stop(List<FleetInstance> instances) throws IOException, InterruptedException {
         rest(instances);
+        for (FleetInstance instance : instances) {
+            instance.askToStop();
+        }
+        instances.forEach(FleetInstance::awaitStop);
         instances.forEach(FleetInstance::close);
         instances.clear();
     }
