@@ -14,7 +14,7 @@ launch() {
 
     # A small heap that grows on demand, with the collector that needs the least memory and no threads. Its
     # young part is small, which keeps each pause short.
-    flags='-XX:+UseSerialGC -Xms20m -Xmn2m -XX:MaxRAMPercentage=50 -XX:MaxTenuringThreshold=1 -XX:-UsePerfData'
+    flags='-XX:+UseSerialGC -Xms18m -Xmn2m -XX:MaxRAMPercentage=50 -XX:MaxTenuringThreshold=1 -XX:-UsePerfData'
     flags="$flags -XX:MinHeapFreeRatio=25 -XX:MarkSweepDeadRatio=0"
     # The JVM refuses two collectors, so a choice in HEADROOM_JAVA_OPTS has to undo that one.
     case ${HEADROOM_JAVA_OPTS:-} in
@@ -35,6 +35,8 @@ launch() {
     fi
     # glibc would keep an arena of freed memory for each thread.
     own MALLOC_ARENA_MAX "${MALLOC_ARENA_MAX:-1}"
+    # The compiler works in blocks of 32 kB. Mapped one by one, they go back to the system when it has done.
+    own MALLOC_MMAP_THRESHOLD_ "${MALLOC_MMAP_THRESHOLD_:-32000}"
     # The JVM suspends threads with SIGUSR2 unless it is given another signal: a real-time one, or on macOS SIGINFO.
     if [ -d /System/Library ]; then own _JAVA_SR_SIGNUM 29; else own _JAVA_SR_SIGNUM 39; fi
     # In the C locale the JVM would turn all but ASCII in arguments and file names into question marks.

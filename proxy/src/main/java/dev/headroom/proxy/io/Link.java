@@ -54,6 +54,8 @@ public final class Link extends ChannelInboundHandlerAdapter {
     private String tlsDescription = "";
 
     private boolean flushScheduled;
+    private boolean timesFlush;
+    private long flushedAt;
 
     private boolean moving;
     private boolean inactive;
@@ -146,6 +148,16 @@ public final class Link extends ChannelInboundHandlerAdapter {
     public void send(ByteBuf buffer) {
         scheduleFlush();
         output.gather(buffer);
+    }
+
+    /** Has {@link #flushedAt} tell when the output from now on starts to leave, which is at the end of the turn. */
+    public void timeNextFlush() {
+        timesFlush = true;
+        flushedAt = loop.now();
+    }
+
+    public long flushedAt() {
+        return flushedAt;
     }
 
     /** How much output there has been. */
@@ -343,6 +355,10 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     void flush() {
         flushScheduled = false;
+        if (timesFlush) {
+            timesFlush = false;
+            flushedAt = System.nanoTime();
+        }
         input.answered();
         try {
             output.flush(loop.buffers);

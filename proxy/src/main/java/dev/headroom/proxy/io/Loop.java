@@ -27,6 +27,9 @@ public final class Loop {
     private final ArrayDeque<Link> unflushed = new ArrayDeque<>();
     private long now;
     private boolean nowIsRead;
+    private boolean busy;
+    private long busySince;
+    private long lastTurn;
 
     Loop(int index, IoEventLoopGroup group, Executor threads, IoHandlerFactory handlers, ClientMemory memory) {
         this.index = index;
@@ -34,6 +37,8 @@ public final class Loop {
         eventLoop = new SingleThreadIoEventLoop(group, threads, handlers) {
             @Override
             protected int runIo() {
+                lastTurn = busy ? System.nanoTime() - busySince : 0;
+                busy = false;
                 int handled = super.runIo();
                 endTurn();
                 return handled;
@@ -64,8 +69,15 @@ public final class Loop {
         if (!nowIsRead) {
             nowIsRead = true;
             now = System.nanoTime();
+            busySince = busy ? busySince : now;
+            busy = true;
         }
         return now;
+    }
+
+    /** How long before {@link #now} this turn's input may have arrived, while the loop was too busy to look. */
+    public long lastTurn() {
+        return lastTurn;
     }
 
     /** Runs a task on this loop, never within this call, and in order with the others from the calling thread. */

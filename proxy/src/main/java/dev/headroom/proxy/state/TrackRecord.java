@@ -7,6 +7,8 @@ import java.util.concurrent.TimeUnit;
  *
  * <p>On a busy server most of a run's time is spent waiting for a processor, so that time only bounds the cost. What
  * shows it is the time between two replies in a batch. So a read that is quick enough gets a trial in batches.
+ *
+ * <p>A busy loop sees a reply late, so times come as two bounds. Only the upper speaks for a read, and the lower against it.
  */
 public final class TrackRecord {
     /** A reply above this is not small. */
@@ -37,16 +39,16 @@ public final class TrackRecord {
     }
 
     /** Takes a run with nothing ahead of it on its backend: its time, less the network's, and its reply's size. */
-    public void ran(long nanos, long bytes) {
-        cost = Math.min(cost, Math.max(MIN_COST, nanos));
-        if (--runsUntilTrial < 0 && nanos < TRIAL_NANOS) {
+    public void ran(long leastNanos, long mostNanos, long bytes) {
+        cost = Math.min(cost, Math.max(MIN_COST, mostNanos));
+        if (--runsUntilTrial < 0 && mostNanos < TRIAL_NANOS) {
             runsUntilTrial = RUNS_BETWEEN_TRIALS;
             cost = Math.min(cost, TRIAL_COST);
         }
-        if (nanos > SLOW_NANOS || bytes > SMALL_BYTES) {
+        if (leastNanos > SLOW_NANOS || bytes > SMALL_BYTES) {
             runsNeeded = RUNS_AFTER_SLOW;
         } else if (runsNeeded > 0) {
-            runsNeeded = nanos > QUICK_NANOS ? Math.max(runsNeeded, RUNS_TO_QUALIFY) : runsNeeded - 1;
+            runsNeeded = leastNanos > QUICK_NANOS ? Math.max(runsNeeded, RUNS_TO_QUALIFY) : runsNeeded - 1;
         }
     }
 
@@ -54,8 +56,12 @@ public final class TrackRecord {
      * Takes the time since the reply before it in a batch. Delays lengthen many of those and shorten few, so the cost
      * falls faster than it rises, and settles where about one in seven is shorter.
      */
-    public void followed(long nanos) {
-        cost = nanos > cost ? Math.min(QUICK_NANOS, cost + cost / 32) : Math.max(MIN_COST, cost - cost / 6);
+    public void followed(long leastNanos, long mostNanos) {
+        if (leastNanos > cost) {
+            cost = Math.min(QUICK_NANOS, cost + cost / 32);
+        } else if (mostNanos <= cost) {
+            cost = Math.max(MIN_COST, cost - cost / 6);
+        }
     }
 
     /** It has held others up. */

@@ -26,7 +26,7 @@ class TrackRecordTest {
     @Test
     void aSlowRunOrALargeReplyTakesLongToLiveDown() {
         for (long[] culprit : new long[][] {{100 * MILLISECOND, 10}, {MICROSECOND, TrackRecord.SMALL_BYTES + 1}}) {
-            record.ran(culprit[0], culprit[1]);
+            record.ran(culprit[0], culprit[0], culprit[1]);
             run(199, 40 * MICROSECOND);
             assertThat(record.isGood()).isFalse();
             run(1, 40 * MICROSECOND);
@@ -53,7 +53,8 @@ class TrackRecordTest {
         assertThat(record.cost()).isLessThan(100 * MICROSECOND);
         Random random = new Random(1);
         for (int i = 0; i < 1000; i++) {
-            record.followed(random.nextBoolean() ? 30 * MICROSECOND : random.nextInt(5000) * MICROSECOND);
+            long nanos = random.nextBoolean() ? 30 * MICROSECOND : random.nextInt(5000) * MICROSECOND;
+            record.followed(nanos, nanos);
         }
         assertThat(record.cost()).isBetween(20 * MICROSECOND, 40 * MICROSECOND);
     }
@@ -62,14 +63,27 @@ class TrackRecordTest {
     void aTrialEndsForAReadThatReallyIsCostly() {
         run(8, 600 * MICROSECOND);
         for (int i = 0; i < 100; i++) {
-            record.followed(600 * MICROSECOND);
+            record.followed(600 * MICROSECOND, 600 * MICROSECOND);
         }
         assertThat(record.cost()).isGreaterThan(450 * MICROSECOND);
     }
 
+    @Test
+    void timeThatTheLoopSpentElsewhereCountsNeitherForAReadNorAgainstIt() {
+        for (int i = 0; i < 8; i++) {
+            record.ran(0, 60 * MILLISECOND, 100);
+        }
+        assertThat(record.isGood()).isTrue();
+        assertThat(record.cost()).isEqualTo(TrackRecord.QUICK_NANOS);
+
+        run(1, 40 * MICROSECOND);
+        record.followed(0, 15 * MILLISECOND);
+        assertThat(record.cost()).isEqualTo(40 * MICROSECOND);
+    }
+
     private void run(int times, long nanos) {
         for (int i = 0; i < times; i++) {
-            record.ran(nanos, 100);
+            record.ran(nanos, nanos, 100);
         }
     }
 }

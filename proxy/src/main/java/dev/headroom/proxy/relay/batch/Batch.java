@@ -235,7 +235,7 @@ public final class Batch implements Holder, Claim.Claimant {
     public void progressed() {
         Backend held = requireNonNull(backend);
         long now = System.nanoTime();
-        timer.arrived(now);
+        timer.arrived(now, members.isEmpty());
         if (members.isEmpty() && !held.canceller.isWaiting()) {
             end();
             CatalogCheck.releaseAfterBatch(held, now);

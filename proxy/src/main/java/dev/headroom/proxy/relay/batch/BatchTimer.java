@@ -43,22 +43,30 @@ final class BatchTimer {
         lastCost = read.cost;
         lastRecord = read.record;
         if (bytes > TrackRecord.SMALL_BYTES) {
-            read.record.ran(read.record.cost(), bytes);
+            read.record.ran(0, read.record.cost(), bytes);
         }
     }
 
-    /** All that has come from the backend has been read. */
-    void arrived(long now) {
+    /**
+     * All that has come from the backend has been read.
+     *
+     * @param drained the backend has nothing left to do, and so may have been idle for as long as the loop did not look
+     */
+    void arrived(long now, boolean drained) {
         if (lastRecord == null) {
             return;
         }
         long reachedServer = firstSentAt + tenant.roundTrip();
         boolean followed = anyArrived && lastArrival - reachedServer > 0;
-        long share = (long) ((double) (now - (followed ? lastArrival : reachedServer)) * lastCost / totalCost);
+        long elapsed = now - (followed ? lastArrival : reachedServer);
+        long unwatched = drained ? now - batches.loop.now() + batches.loop.lastTurn() : 0;
+        double share = (double) lastCost / totalCost;
+        long least = (long) ((elapsed - unwatched) * share);
+        long most = (long) (elapsed * share);
         if (followed) {
-            lastRecord.followed(share);
+            lastRecord.followed(least, most);
         } else {
-            lastRecord.ran(share, 0);
+            lastRecord.ran(least, most, 0);
         }
         batches.answered(now - reachedServer);
         lastRecord = null;

@@ -2,6 +2,8 @@ package dev.headroom.proxy.relay.batch;
 
 import dev.headroom.core.admission.Lane;
 import dev.headroom.proxy.config.PoolMode;
+import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.relay.client.Message;
 import dev.headroom.proxy.relay.client.Session;
 import dev.headroom.proxy.relay.dial.Login;
@@ -21,7 +23,7 @@ public final class ClientReads {
     private @Nullable PureRead spare;
 
     private int tries;
-    private boolean alone;
+    private @Nullable Link aloneOn;
     private long bytesBefore;
     private long roundTrip;
 
@@ -106,21 +108,23 @@ public final class ClientReads {
     }
 
     /** The request has a backend of its own. That is how a read earns its record. */
-    public void startAlone() {
+    public void startAlone(Link server) {
         if (read != null) {
-            alone = true;
-            read.sentAt = System.nanoTime();
+            aloneOn = server;
+            server.timeNextFlush();
             bytesBefore = session.link.bytesSent();
         }
     }
 
     /** The request has had its ReadyForQuery. */
     public void finished() {
-        if (alone && read != null) {
-            read.record.ran(System.nanoTime() - read.sentAt - roundTrip, session.link.bytesSent() - bytesBefore);
+        if (aloneOn != null && read != null) {
+            Loop loop = session.link.loop();
+            long nanos = loop.now() - aloneOn.flushedAt() - roundTrip;
+            read.record.ran(nanos - loop.lastTurn(), nanos, session.link.bytesSent() - bytesBefore);
         }
         read = null;
-        alone = false;
+        aloneOn = null;
         tries = 0;
     }
 }

@@ -146,7 +146,7 @@ public final class Acquisition implements Claim.Claimant {
 
     private void attach(Backend backend) {
         session.activity.served();
-        session.reads.startAlone();
+        session.reads.startAlone(backend.link);
         if (redirected) {
             redirected = false;
             session.inherit(backend.baseline);
