@@ -21,6 +21,11 @@ final class Output {
     private @Nullable ByteBuf gathered;
     private @Nullable TlsSession tls;
     private boolean mayBeQueued;
+
+    /** All that is queued has come since the last flush, from {@link #queuedFrom} on. */
+    private boolean fresh;
+
+    private long queuedFrom;
     private long passedOn;
 
     Output(Channel channel) {
@@ -73,11 +78,13 @@ final class Output {
         return !mayBeQueued;
     }
 
+    /** Until the kernel has refused some, there is room for all of one read, which so leaves in one write. */
     boolean isWritable() {
-        return !mayBeQueued || channel.isWritable();
+        return !mayBeQueued || channel.isWritable() || (fresh && passedOn - queuedFrom < ReadBuffers.LARGEST);
     }
 
     void flush(SpareBuffers spare) throws IOException {
+        fresh = false;
         ByteBuf buffer = gathered;
         if (buffer != null) {
             gathered = null;
@@ -131,6 +138,10 @@ final class Output {
 
     private void write(ByteBuf buffer) {
         int length = buffer.readableBytes();
+        if (!fresh && isQueueEmpty()) {
+            fresh = true;
+            queuedFrom = passedOn;
+        }
         passedOn += length;
         if (tls == null) {
             enqueue(buffer);

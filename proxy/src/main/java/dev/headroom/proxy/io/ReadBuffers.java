@@ -6,7 +6,8 @@ import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 
 /** Reads a socket into a spare buffer, and into larger ones for as long as it fills them. */
 final class ReadBuffers extends DefaultMaxMessagesRecvByteBufAllocator {
-    private static final int LARGEST = 256 * 1024;
+    static final int LARGEST = 256 * 1024;
+
     private static final int GROWTH = 8;
 
     /** Then the loop turns to its other sockets. */

@@ -76,7 +76,7 @@ public final class Message {
         if (size > limit) {
             throw tooLong(limit);
         }
-        needed = type == QUERY || type == PARSE ? size : Math.min(size, PREFIX);
+        needed = type == QUERY || type == PARSE ? size : type == COPY_DATA ? Frames.HEADER : Math.min(size, PREFIX);
         return available >= needed;
     }
 
