@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A blocking connection to PostgreSQL, in autocommit and UTF-8. One thread uses it. */
+/** A blocking connection to PostgreSQL, in autocommit and UTF-8. One thread at a time uses it. */
 public interface ControlConnection extends AutoCloseable {
     /**
      * How long to wait for any reply before the connection counts as lost. The server gives up first, so an instance that

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.headroom.contract.fleet.Node.Kind;
+import dev.headroom.embedded.EmbeddedServer;
 import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.config.Configuration;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -27,6 +29,41 @@ class FleetTest extends FleetRig {
         await(() -> sampler.working >= 29);
         assertThat(sampler.peak).hasValueLessThanOrEqualTo(40);
         assertThat(nodes).allSatisfy(node -> assertThat(node.errors).isEmpty());
+    }
+
+    /** The look's query for the timeline is refused, which must leave the control connection fit for its owner. */
+    @ParameterizedTest
+    @EnumSource
+    @Tag("external")
+    void aLookForThePrimaryUsesTheControlConnection(Kind kind) throws Exception {
+        String database = "looks_" + kind.name().toLowerCase(Locale.ROOT);
+        execute("create database " + database);
+        try (Connection owner = server.connect(database)) {
+            owner.createStatement().execute("revoke execute on function pg_control_system() from public");
+        }
+        String url = "postgres://app:secret@127.0.0.1:%d,127.0.0.1:%d/" + database;
+        int down = EmbeddedServer.freePort();
+        Node node = start(
+                kind,
+                "app",
+                database,
+                "fleet.budget=10",
+                "fleet.url=" + url.formatted(server.port(), down),
+                "database.url=" + url.formatted(down, server.port()));
+        assertThat(node.value("select 1")).isEqualTo("1");
+        stop(nodes);
+        nodes.clear();
+        await(() -> count("datname = '" + database + "'") == 0);
+
+        try (Connection connection = server.connect("postgres");
+                var row = connection
+                        .createStatement()
+                        .executeQuery("select sessions from pg_stat_database where datname = '" + database + "'")) {
+            row.next();
+            assertThat(row.getInt(1))
+                    .as("the owner's, a look before joining, the control connection and one for work")
+                    .isEqualTo(4);
+        }
     }
 
     @Test

@@ -1,13 +1,37 @@
 package dev.headroom.fleet.locator;
 
+import dev.headroom.core.failover.Server;
 import dev.headroom.fleet.ControlConnection;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** A control connection that gives its booking back when it closes. */
-record BookedControl(ControlConnection connection, Booking booking) implements ControlConnection {
+/**
+ * A control connection that gives its booking back when it closes. Between its owner's calls a {@link Lookout} may use it,
+ * so that a look at its server takes no place from the fleet's budget.
+ */
+final class BookedControl implements ControlConnection {
+    final Server server;
+    final Pass pass;
+
+    private final ControlConnection connection;
+    private final Booking booking;
+
+    /** Fair, since the owner is hardly ever outside a call. */
+    private final Lock turn = new ReentrantLock(true);
+
+    private volatile boolean closed;
+
+    BookedControl(ControlConnection connection, Server server, Booking booking) {
+        this.connection = connection;
+        this.server = server;
+        this.booking = booking;
+        pass = booking.pass;
+    }
+
     @Override
     public int pid() {
         return connection.pid();
@@ -20,12 +44,22 @@ record BookedControl(ControlConnection connection, Booking booking) implements C
 
     @Override
     public List<List<String>> query(String sql) throws IOException {
-        return connection.query(sql);
+        turn.lock();
+        try {
+            return connection.query(sql);
+        } finally {
+            turn.unlock();
+        }
     }
 
     @Override
     public void idle(Duration time) throws IOException {
-        connection.idle(time);
+        turn.lock();
+        try {
+            connection.idle(time);
+        } finally {
+            turn.unlock();
+        }
     }
 
     @Override
@@ -33,9 +67,19 @@ record BookedControl(ControlConnection connection, Booking booking) implements C
         connection.cut();
     }
 
+    boolean isClosed() {
+        return closed;
+    }
+
     @Override
     public void close() {
-        connection.close();
-        booking.release();
+        turn.lock();
+        try {
+            connection.close();
+        } finally {
+            closed = true;
+            turn.unlock();
+            booking.release();
+        }
     }
 }

@@ -40,6 +40,7 @@ final class Locator {
     private final HostList list;
     private final Locators.Names names;
     private final Executor threads;
+    private final Lookout.Controls controls;
     private final Election election;
     private final Map<Server, Lookout> lookouts = new LinkedHashMap<>();
     private final Set<Booking> waiting = new LinkedHashSet<>();
@@ -54,10 +55,11 @@ final class Locator {
     private long neededAt;
     private int turn;
 
-    Locator(HostList list, Locators.Names names, Executor threads) {
+    Locator(HostList list, Locators.Names names, Executor threads, Lookout.Controls controls) {
         this.list = list;
         this.names = names;
         this.threads = threads;
+        this.controls = controls;
         election = new Election(list);
     }
 
@@ -152,7 +154,7 @@ final class Locator {
                 threads.execute(lookout::close);
             }
         }
-        servers.forEach(server -> lookouts.computeIfAbsent(server, Lookout::new));
+        servers.forEach(server -> lookouts.computeIfAbsent(server, unused -> new Lookout(server, controls)));
     }
 
     private void reported(Lookout lookout, Report report) {

@@ -16,6 +16,7 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the server for each connection of a front end. All tenants with the same hosts share one search. Thread-safe. */
 public final class Locators implements AutoCloseable {
@@ -35,6 +36,8 @@ public final class Locators implements AutoCloseable {
 
     private final Names names;
     private final Map<HostList, Locator> locators = new ConcurrentHashMap<>();
+
+    private volatile @Nullable BookedControl control;
 
     /** There is one for each look under way, and so at most one for each server. */
     private final ExecutorService threads = new ThreadPoolExecutor(
@@ -58,7 +61,7 @@ public final class Locators implements AutoCloseable {
 
     /** The holder is called on any thread, and must not block. */
     public Booking book(HostList hosts, Pass pass, Consumer<Eviction> holder) {
-        return locators.computeIfAbsent(hosts, list -> new Locator(list, names, threads))
+        return locators.computeIfAbsent(hosts, list -> new Locator(list, names, threads, this::controlAt))
                 .book(pass, holder);
     }
 
@@ -76,12 +79,19 @@ public final class Locators implements AutoCloseable {
                 throw new IOException(server + " is no longer the server that is wanted");
             }
             opened.complete(connection);
-            return new BookedControl(connection, booking);
+            BookedControl booked = new BookedControl(connection, server, booking);
+            control = booked;
+            return booked;
         } catch (IOException | RuntimeException e) {
             booking.doubt();
             booking.release();
             throw e;
         }
+    }
+
+    private @Nullable BookedControl controlAt(Server server) {
+        BookedControl latest = control;
+        return latest != null && !latest.isClosed() && latest.server.equals(server) ? latest : null;
     }
 
     public void tick() {

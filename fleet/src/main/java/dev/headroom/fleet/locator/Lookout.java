@@ -11,6 +11,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Looks at one server. It stays connected to a standby, but leaves a primary's connections to the pools. */
 final class Lookout {
+    @FunctionalInterface
+    interface Controls {
+        /** The instance's control connection, if it has one to that server. */
+        @Nullable
+        BookedControl at(Server server);
+    }
+
     /** Either the condition or the failure is null. */
     record Report(
             Pass pass,
@@ -54,11 +61,13 @@ final class Lookout {
     @Nullable
     Report latest;
 
+    private final Controls controls;
     private @Nullable ControlConnection connection;
     private boolean closed;
 
-    Lookout(Server server) {
+    Lookout(Server server, Controls controls) {
         this.server = server;
+        this.controls = controls;
     }
 
     /** Blocks. */
@@ -72,6 +81,16 @@ final class Lookout {
     }
 
     private Condition examine(Pass pass) throws IOException {
+        BookedControl control = controls.at(server);
+        if (control != null) {
+            hangUp();
+            try {
+                return ask(control, control.pass);
+            } catch (IOException e) {
+                // It is of no more use to its owner either, and its place is this look's.
+                control.cut();
+            }
+        }
         if (connection != null) {
             try {
                 return ask(connection, pass);

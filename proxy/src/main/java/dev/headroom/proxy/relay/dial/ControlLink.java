@@ -50,7 +50,11 @@ public final class ControlLink implements ControlConnection, Approach.Outcome, L
     private static final long PARTING_MILLIS = 500;
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Frame(byte type, byte[] body) {}
+    private record Frame(byte type, byte[] body) {
+        ErrorResponse error() {
+            return ErrorResponse.read(Unpooled.wrappedBuffer(body));
+        }
+    }
 
     private static final Frame END = new Frame((byte) 0, new byte[0]);
 
@@ -135,7 +139,9 @@ public final class ControlLink implements ControlConnection, Approach.Outcome, L
         send(out -> FrontendMessages.startup(out, parameters));
         boolean accepted = false;
         for (Frame frame = next(); frame.type != BackendMessages.READY_FOR_QUERY; frame = next()) {
-            if (frame.type == BackendMessages.AUTHENTICATION) {
+            if (frame.type == BackendMessages.ERROR_RESPONSE) {
+                throw rejection(frame.error());
+            } else if (frame.type == BackendMessages.AUTHENTICATION) {
                 accepted = Arrays.equals(frame.body, Dial.AUTHENTICATION_OK);
                 answer(target, responder, frame.body);
             } else if (frame.type == BackendMessages.BACKEND_KEY_DATA) {
@@ -170,12 +176,18 @@ public final class ControlLink implements ControlConnection, Approach.Outcome, L
     public List<List<String>> query(String sql) throws IOException {
         send(out -> FrontendMessages.query(out, sql));
         List<List<String>> rows = new ArrayList<>();
+        ErrorResponse error = null;
         for (Frame frame = next(); frame.type != BackendMessages.READY_FOR_QUERY; frame = next()) {
-            if (frame.type == BackendMessages.DATA_ROW) {
+            if (frame.type == BackendMessages.ERROR_RESPONSE) {
+                error = frame.error();
+            } else if (frame.type == BackendMessages.DATA_ROW) {
                 rows.add(BackendMessages.readDataRow(Unpooled.wrappedBuffer(frame.body)).stream()
                         .map(value -> Frames.fromRaw(requireNonNullElse(value, "")))
                         .toList());
             }
+        }
+        if (error != null) {
+            throw rejection(error);
         }
         return rows;
     }
@@ -253,10 +265,12 @@ public final class ControlLink implements ControlConnection, Approach.Outcome, L
             return null;
         }
         if (frame.type == END.type) {
+            // Later calls fail too.
+            received.add(END);
             throw new IOException(problem);
         }
-        if (frame.type == BackendMessages.ERROR_RESPONSE) {
-            throw rejection(ErrorResponse.read(Unpooled.wrappedBuffer(frame.body)));
+        if (frame.type == BackendMessages.ERROR_RESPONSE && frame.error().isFatal()) {
+            throw rejection(frame.error());
         }
         return frame;
     }
