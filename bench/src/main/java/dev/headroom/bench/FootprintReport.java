@@ -40,6 +40,9 @@ final class FootprintReport implements Report {
         table.row("Collector pauses while they work", busy.cell(run -> run.working.getTotalCount()));
         table.row("The longest of those, ms", busy.cell(run -> run.working.getMaxValue() / 1e3));
         table.row(
+                "The wait for the collector at p99.9 of that time, ms",
+                busy.cell(run -> GcLog.delayAt(99.9, run.working, rig.options().seconds)));
+        table.row(
                 "Pauses while they log in and out: median, ms",
                 busy.cell(run -> Statistics.millisAt(50, run.turnover)));
         table.row("The longest of those, ms", busy.cell(run -> run.turnover.getMaxValue() / 1e3));

@@ -25,4 +25,23 @@ final class GcLog {
                 .forEach(pause -> micros.recordValue(Long.parseLong(pause.group(2) + pause.group(3))));
         return micros;
     }
+
+    /** How long, in milliseconds, the pauses in a stretch of time hold up a request that arrives at a random moment of it. */
+    static double delayAt(double percentile, Histogram pauses, int seconds) {
+        double exempt = (100 - percentile) / 100 * seconds * 1e6;
+        long delay = 0;
+        while (microsBeyond(delay, pauses) > exempt) {
+            delay++;
+        }
+        return delay / 1e3;
+    }
+
+    /** For how long in all the pause under way had more than this left to run. */
+    private static long microsBeyond(long micros, Histogram pauses) {
+        long sum = 0;
+        for (var pause : pauses.recordedValues()) {
+            sum += Math.max(0, pause.getValueIteratedTo() - micros) * pause.getCountAtValueIteratedTo();
+        }
+        return sum;
+    }
 }

@@ -2,6 +2,7 @@ package dev.headroom.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.within;
 
 import java.io.IOException;
 import java.time.Duration;
@@ -65,6 +66,15 @@ class ParsingTest {
         assertThat(pauses.getTotalCount()).isEqualTo(2);
         assertThat(pauses.getMinValue()).isEqualTo(12);
         assertThat(pauses.getMaxValue()).isEqualTo(1042);
+    }
+
+    @Test
+    void aPauseDelaysOnlyTheRequestsThatArriveDuringIt() {
+        Histogram pauses = Statistics.histogram();
+        pauses.recordValueWithCount(900, 2);
+        assertThat(GcLog.delayAt(99.9, pauses, 2)).isZero();
+        assertThat(GcLog.delayAt(99.9, pauses, 1)).isCloseTo(0.4, within(0.002));
+        assertThat(GcLog.delayAt(100, pauses, 1)).isEqualTo(0.9);
     }
 
     @Test
