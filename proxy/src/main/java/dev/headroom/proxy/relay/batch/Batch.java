@@ -16,7 +16,6 @@ import dev.headroom.proxy.relay.tenant.Destination;
 import dev.headroom.proxy.state.SettingsSql;
 import dev.headroom.proxy.state.TrackRecord;
 import dev.headroom.sql.Sql;
-import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
@@ -48,18 +47,13 @@ public final class Batch implements Holder, Claim.Claimant {
     private final Batches.Kind kind;
     private final ArrayDeque<PureRead> members = new ArrayDeque<>(MAX_MEMBERS);
     private final BatchTimer timer;
+    private final Reply reply = new Reply();
     private @Nullable Claim claim;
     private @Nullable Backend backend;
-    private @Nullable ByteBuf reply;
-    private long replyBytes;
     private long cost;
     private long startedAt;
     private boolean watched;
     private boolean isolated;
-
-    /** The first member's client has had some of its reply. A notice, such as the warning of a crash, is no part of it. */
-    private boolean streamed;
-
     private boolean open = true;
 
     Batch(Batches batches, Batches.Kind kind) {
@@ -194,27 +188,17 @@ public final class Batch implements Holder, Claim.Claimant {
     @Override
     public void forward(ByteBuf in, int index, int length) {
         PureRead first = first();
-        replyBytes += length;
+        long size = reply.grow(length);
         if (first == null) {
             return;
         }
-        if (!isolated && replyBytes > TrackRecord.SMALL_BYTES) {
+        if (!isolated && size > TrackRecord.SMALL_BYTES) {
             isolate();
         }
         if (isolated) {
-            streamed |= reply != null || in.getByte(index) != BackendMessages.NOTICE_RESPONSE;
-            sendReply(first);
-            first.session.link.forward(in, index, length);
+            reply.stream(first.session.link, in, index, length);
         } else {
-            reply = reply != null ? reply : first.session.link.newOutput();
-            reply.writeBytes(in, index, length);
-        }
-    }
-
-    private void sendReply(PureRead to) {
-        if (reply != null) {
-            to.session.link.send(reply);
-            reply = null;
+            reply.keep(first.session.link, in, index, length);
         }
     }
 
@@ -222,13 +206,13 @@ public final class Batch implements Holder, Claim.Claimant {
     public void ready() {
         PureRead read = members.remove();
         cost -= read.cost;
+        long size = reply.end();
         if (read.batch == this) {
             read.batch = null;
-            sendReply(read);
+            reply.send(read.session.link);
             read.session.answered(requireNonNull(backend).reported());
-            timer.answered(read, replyBytes);
+            timer.answered(read, size);
         }
-        replyBytes = 0;
     }
 
     @Override
@@ -330,7 +314,7 @@ public final class Batch implements Holder, Claim.Claimant {
                 end();
             }
         } else if (wasFirst) {
-            dropReply();
+            reply.drop();
             resume();
             watch();
         }
@@ -351,7 +335,7 @@ public final class Batch implements Holder, Claim.Claimant {
     }
 
     private boolean mayRunElsewhere(PureRead alone, ErrorResponse fatal) {
-        return !streamed
+        return !reply.wasStreamed()
                 && !isInMessageTo(alone)
                 && requireNonNull(backend).canceller.isQuiet()
                 && Replay.isAccident(fatal)
@@ -383,13 +367,6 @@ public final class Batch implements Holder, Claim.Claimant {
         return first != null && first.batch == this ? first : null;
     }
 
-    private void dropReply() {
-        if (reply != null) {
-            reply.release();
-            reply = null;
-        }
-    }
-
     private void close() {
         if (open) {
             open = false;
@@ -399,7 +376,7 @@ public final class Batch implements Holder, Claim.Claimant {
 
     private void end() {
         close();
-        dropReply();
+        reply.drop();
         backend = null;
     }
 }
