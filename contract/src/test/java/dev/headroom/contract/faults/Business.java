@@ -94,10 +94,6 @@ final class Business {
         int amount = random.nextInt(-99, 100);
         try {
             visit.connection.setAutoCommit(false);
-            if (desk.exposed()) {
-                // If a cancel lands on pgjdbc's BEGIN, the statement that is sent with it commits by itself.
-                lookUp(visit);
-            }
             visit.ask(MOVE, -amount, payer);
             visit.ask(MOVE, amount, payee);
             if (random.nextInt(4) == 0) {

@@ -10,7 +10,9 @@ import java.util.HashMap;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
 
 /** One connection to PostgreSQL. It belongs to whoever holds its slot; only {@link #close} may come from elsewhere. */
 public final class Backend {
@@ -19,6 +21,7 @@ public final class Backend {
 
     private final BaseConnection driver;
     private final Line line;
+    private final @Nullable CancelGate gate;
     private final Defaults defaults;
     private final OwnStatements own;
     private final Trail trail;
@@ -48,6 +51,14 @@ public final class Backend {
         holdability = driver.getHoldability();
         aliveAt = System.nanoTime();
         glancedAt = aliveAt;
+        gate = line.gate();
+        if (gate != null) {
+            gate.watch(() -> !own.isRunning() && beginIsDue());
+        }
+    }
+
+    private boolean beginIsDue() throws SQLException {
+        return !driver.getAutoCommit() && own.transaction() == TransactionState.IDLE;
     }
 
     private void checkDefaults() throws SQLException {
@@ -148,6 +159,9 @@ public final class Backend {
         if (driver.getQueryExecutor().isClosed()) {
             throw new SQLException("it was lost while in use", "08006");
         }
+        if (gate != null && gate.hasStrayCancel()) {
+            return false;
+        }
         own.rollBack();
         Reset reset = trail.finish(defaults.initSql() != null);
         if (reset == Reset.RECONNECT) {
@@ -207,11 +221,18 @@ public final class Backend {
     public void close(boolean inUse, Executor dials) {
         // A driver that has closed by itself may have stopped waiting for a statement, which the server still runs.
         boolean busy = inUse || driver.getQueryExecutor().isClosed();
-        Canceller canceller = new Canceller(driver.getQueryExecutor(), dials);
+        Canceller canceller = new Canceller(this::sendCancel, dials);
         if (inUse) {
             // A pooler forgets the key as soon as its client hangs up.
             canceller.cancel();
         }
         line.hangUp(driver, defaults.patienceMillis(), busy ? canceller::cancel : null);
+    }
+
+    /** Without a gate, a statement that may be behind a BEGIN is left to run. The borrow is over, so none can follow. */
+    private void sendCancel() throws SQLException {
+        if (gate != null || own.transaction() != TransactionState.IDLE || !beginIsDue()) {
+            driver.getQueryExecutor().sendQueryCancel();
+        }
     }
 }

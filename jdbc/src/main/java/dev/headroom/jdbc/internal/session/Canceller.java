@@ -4,7 +4,6 @@ import java.sql.SQLException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import org.postgresql.core.QueryExecutor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -13,12 +12,16 @@ final class Canceller {
     private static final Logger LOG = LoggerFactory.getLogger(Canceller.class);
     private static final long WAIT_MILLIS = 500;
 
-    private final QueryExecutor driver;
+    interface Request {
+        void send() throws SQLException;
+    }
+
+    private final Request request;
     private final Executor dials;
     private final Semaphore turn = new Semaphore(1);
 
-    Canceller(QueryExecutor driver, Executor dials) {
-        this.driver = driver;
+    Canceller(Request request, Executor dials) {
+        this.request = request;
         this.dials = dials;
     }
 
@@ -38,7 +41,7 @@ final class Canceller {
 
     private void send() {
         try {
-            driver.sendQueryCancel();
+            request.send();
         } catch (SQLException e) {
             LOG.debug("A cancel was not sent", e);
         } finally {

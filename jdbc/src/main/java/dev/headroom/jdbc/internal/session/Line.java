@@ -8,6 +8,7 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -21,8 +22,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The socket under one connection. Holding it allows what the driver has no call for: choosing the address, breaking
- * off a connect, and waiting until the server has let a closed connection go. None of that is possible under the user's
- * own socket factory.
+ * off a connect, timing a cancel, and waiting until the server has let a closed connection go. None of that is possible
+ * under the user's own socket factory.
  */
 public final class Line {
     private static final Logger LOG = LoggerFactory.getLogger(Line.class);
@@ -52,11 +53,14 @@ public final class Line {
     /** Whether the server has sent something that the driver has not read. */
     boolean hasInput() {
         LingeringSocket last = socket();
-        try {
-            return last != null && last.getInputStream().available() > 0;
-        } catch (IOException closed) {
-            return true;
-        }
+        return last != null && last.hasInput();
+    }
+
+    /** Null under the user's own socket factory. */
+    @Nullable
+    CancelGate gate() {
+        LingeringSocket last = socket();
+        return last == null ? null : last.gate;
     }
 
     /** Whether the driver has been waiting this long for the server to send something. */
@@ -151,7 +155,9 @@ public final class Line {
             if (line == null) {
                 return new Socket();
             }
-            return DIALLING.get() == line ? line.newSocket() : new AimedSocket(line.peer);
+            return DIALLING.get() == line
+                    ? line.newSocket()
+                    : new CancelSocket(line.peer, Objects.requireNonNull(line.socket()));
         }
 
         @Override

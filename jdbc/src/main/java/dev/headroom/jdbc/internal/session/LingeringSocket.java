@@ -2,6 +2,7 @@ package dev.headroom.jdbc.internal.session;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
@@ -18,6 +19,8 @@ final class LingeringSocket extends AimedSocket {
     /** Closing is what would wake a reader, so here it looks up this often to see whether it should stop. */
     private static final int GLANCE_MILLIS = 250;
 
+    final CancelGate gate = new CancelGate();
+
     private volatile boolean held;
     private volatile boolean hungUp;
     private volatile int timeoutMillis;
@@ -31,6 +34,15 @@ final class LingeringSocket extends AimedSocket {
     /** How long the read that is under way has had nothing, roughly. */
     long waitedMillis() {
         return waitedMillis;
+    }
+
+    /** Whether the server has sent something that the driver has not read. */
+    boolean hasInput() {
+        try {
+            return super.getInputStream().available() > 0;
+        } catch (IOException closed) {
+            return true;
+        }
     }
 
     /** From now on only {@link #cut} closes it. */
@@ -49,7 +61,11 @@ final class LingeringSocket extends AimedSocket {
     }
 
     void cut() throws IOException {
-        super.close();
+        try {
+            super.close();
+        } finally {
+            gate.end();
+        }
     }
 
     void hangUp() {
@@ -59,6 +75,8 @@ final class LingeringSocket extends AimedSocket {
         } catch (IOException alreadyOver) {
             // The wait for the server's end will find that too.
         }
+        // Only now that no write can succeed may one go unwatched.
+        gate.end();
     }
 
     /** TLS does this as it closes, after which the server's end could no longer be seen. */
@@ -74,6 +92,7 @@ final class LingeringSocket extends AimedSocket {
             super.setSoTimeout(millis);
             byte[] dropped = new byte[8192];
             while (super.getInputStream().read(dropped) >= 0) {
+                gate.heard();
                 if (System.nanoTime() - deadline > 0) {
                     return false;
                 }
@@ -109,6 +128,11 @@ final class LingeringSocket extends AimedSocket {
         return new Input(super.getInputStream());
     }
 
+    @Override
+    public OutputStream getOutputStream() throws IOException {
+        return new GatedOutput(super.getOutputStream(), gate::beforeWrite);
+    }
+
     private final class Input extends InputStream {
         private final InputStream socket;
 
@@ -118,9 +142,11 @@ final class LingeringSocket extends AimedSocket {
 
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
+            gate.beforeRead();
             for (long waited = 0; !hungUp; ) {
                 try {
                     int count = socket.read(bytes, offset, length);
+                    gate.heard();
                     if (waited > 0) {
                         waitedMillis = 0;
                     }

@@ -17,6 +17,7 @@ final class OwnStatements {
 
     private final BaseConnection driver;
     private final int patienceMillis;
+    private boolean running;
 
     OwnStatements(BaseConnection driver, int patienceMillis) {
         this.driver = driver;
@@ -29,6 +30,10 @@ final class OwnStatements {
 
     TransactionState transaction() {
         return driver.getTransactionState();
+    }
+
+    boolean isRunning() {
+        return running;
     }
 
     void rollBack() throws SQLException {
@@ -50,11 +55,13 @@ final class OwnStatements {
     List<List<@Nullable String>> run(String sql, int timeoutMillis) throws SQLException {
         int before = driver.getNetworkTimeout();
         driver.setNetworkTimeout(Runnable::run, timeoutMillis);
+        running = true;
         try (Statement statement = driver.createStatement()) {
             statement.setEscapeProcessing(false);
             statement.setFetchSize(0);
             return rows(statement, ((BaseStatement) statement).executeWithFlags(sql, FLAGS));
         } finally {
+            running = false;
             if (!driver.isClosed()) {
                 driver.setNetworkTimeout(Runnable::run, before);
             }
