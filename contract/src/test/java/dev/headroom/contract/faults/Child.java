@@ -19,6 +19,7 @@ final class Child implements AutoCloseable {
     static final List<String> TRACK_MEMORY =
             List.of("-XX:NativeMemoryTracking=summary", "-XX:MarkSweepAlwaysCompactCount=1");
 
+    private static final int SETTLED_KB = 16;
     private static final String COMMITTED = " \\(reserved=\\d+KB, committed=(\\d+)";
     private static final Path JDK = Path.of(System.getProperty("java.home"));
     private static final Pattern BUG =
@@ -28,6 +29,7 @@ final class Child implements AutoCloseable {
 
     private final Path log;
     private final Thread reaper;
+    private int samples;
 
     Child(List<String> command, String launcherOptions, Path log) throws IOException {
         this.log = log;
@@ -72,6 +74,24 @@ final class Child implements AutoCloseable {
         return jcmd("GC.class_histogram");
     }
 
+    /**
+     * One collection is not enough. A closed TLS socket has a finalizer, and keeps its buffers and its whole TLS context
+     * until that has run and another collection follows. The histogram is left beside the log, to show what has grown.
+     */
+    private long liveHeapKb() throws IOException {
+        long before;
+        long after = Long.MAX_VALUE;
+        String histogram;
+        do {
+            before = after;
+            jcmd("GC.run_finalization");
+            histogram = histogram();
+            after = number(histogram, "Total +\\d+ +(\\d+)") / 1024;
+        } while (before - after > SETTLED_KB);
+        Files.writeString(log.resolveSibling("heap-" + ++samples), histogram);
+        return after;
+    }
+
     private long descriptors() throws IOException {
         try (Stream<Path> open = Files.list(proc("fd"))) {
             return open.count();
@@ -84,7 +104,7 @@ final class Child implements AutoCloseable {
         long descriptors = descriptors() - pooled;
         String tracked = jcmd("VM.native_memory summary scale=KB");
         return new Vitals(
-                number(histogram(), "Total +\\d+ +(\\d+)") / 1024,
+                liveHeapKb(),
                 number(tracked, "Other" + COMMITTED),
                 number(status, "VmRSS:\\s+(\\d+)"),
                 number(tracked, "Code" + COMMITTED),
