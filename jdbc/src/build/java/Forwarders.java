@@ -4,6 +4,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.lang.model.element.ExecutableElement;
@@ -27,8 +28,14 @@ public final class Forwarders {
     private static final String PACKAGE = "dev.headroom.jdbc.internal.handle";
     private static final Set<String> TAKE_SQL =
             Set.of("execute", "executeQuery", "executeUpdate", "executeLargeUpdate", "addBatch");
-    /** The other calls that begin or end a transaction. */
-    private static final Set<String> TRANSACT = Set.of("commit", "rollback", "setSavepoint", "getSchema", "getCatalog");
+    /** The calls that may wait for the server or change the connection. It is not handed on while one is under way. */
+    private static final Pattern COUNTED = Pattern.compile(String.join(
+            "|",
+            "\\w+\\.execute\\w*",
+            "Connection\\.(commit|rollback|releaseSavepoint|isValid|get(Schema|Catalog|TransactionIsolation)|set\\w+)",
+            "Statement\\.addBatch",
+            "PreparedStatement\\.get(Parameter)?MetaData",
+            "ResultSet\\.(next|isLast|(insert|update|delete|refresh)Row)"));
     private static final String RUNNING =
             "borrow.enter(); try { %s; } catch (java.sql.SQLException e) { throw failed(e); } finally { borrow.leave(); }";
     private static final Set<String> LEAD_BACK = Set.of(
@@ -106,7 +113,8 @@ public final class Forwarders {
         String body = method.getReturnType().getKind() == TypeKind.VOID
                 ? call
                 : "return " + (LEAD_BACK.contains(result) ? "fromDriver(" + call + ")" : call);
-        body = executes || TRANSACT.contains(method.getSimpleName().toString()) ? RUNNING.formatted(body) : body + ";";
+        String name = method.getEnclosingElement().getSimpleName() + "." + method.getSimpleName();
+        body = COUNTED.matcher(name).matches() ? RUNNING.formatted(body) : body + ";";
         return """
 
                     @Override

@@ -102,7 +102,8 @@ class CancelTest {
         "NETWORK_TIMEOUT, preferQueryMode=extended, false"
     })
     void inThePoolItCommitsNothing(Stop stop, String option, boolean hasUnreadNotification) throws Exception {
-        DataSource pool = stage.single("database.url=" + url(port(), IMPATIENT + "&" + option), "database.connect_timeout=2s");
+        DataSource pool =
+                stage.single("database.url=" + url(port(), IMPATIENT + "&" + option), "database.connect_timeout=2s");
         Connection connection = pool.getConnection();
         String pid = run(connection, PID);
         if (hasUnreadNotification) {

@@ -26,8 +26,8 @@ final class StallingServer implements AutoCloseable {
 
     /** Returns once the backend has read the first message that the task sends. It goes on when the result is closed. */
     Closeable stall(String pid, Runnable task) throws IOException {
-        Process shell = new ProcessBuilder("sh", "-c", "mkfifo -m 644 \"$0\" && kill -HUP $1", pipe.toString(), pid)
-                .start();
+        Process shell =
+                new ProcessBuilder("sh", "-c", "mkfifo -m 644 \"$0\" && kill -HUP $1", pipe.toString(), pid).start();
         assertThat(shell.onExit().join().exitValue()).isZero();
         task.run();
         OutputStream writer = Files.newOutputStream(pipe);

@@ -12,6 +12,7 @@ import java.sql.SQLClientInfoException;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.Statement;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.Executor;
@@ -25,6 +26,7 @@ import org.postgresql.core.BaseConnection;
 public final class BorrowedConnection extends ForwardingConnection<BaseConnection> {
     private static final VarHandle STATE = stateHandle();
     private static final int OVER = Integer.MIN_VALUE;
+    private static final String INVALID_ARGUMENT = "22023";
 
     private final Slot<Backend> slot;
     private final Backend backend;
@@ -66,7 +68,10 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     }
 
     @Override
-    public void abort(Executor executor) {
+    public void abort(@Nullable Executor executor) throws SQLException {
+        if (executor == null) {
+            throw new SQLException("the executor is null", INVALID_ARGUMENT);
+        }
         if (end() >= 0) {
             lender.abort(slot);
         }
@@ -85,6 +90,20 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
         var unused = (int) STATE.getAndAdd(this, -1);
     }
 
+    private interface Call<E extends Exception> {
+        void run() throws E;
+    }
+
+    /** For the calls that are not generated. */
+    private <E extends Exception> void counted(Call<E> call) throws E {
+        enter();
+        try {
+            call.run();
+        } finally {
+            leave();
+        }
+    }
+
     @Override
     public boolean isClosed() throws SQLException {
         return isOver() || used().isClosed();
@@ -92,7 +111,14 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
 
     @Override
     public boolean isValid(int seconds) throws SQLException {
-        return !isOver() && target().isValid(seconds);
+        if (seconds < 0) {
+            throw new SQLException("the timeout is negative", INVALID_ARGUMENT);
+        }
+        try {
+            return super.isValid(seconds);
+        } catch (SQLException returned) {
+            return false;
+        }
     }
 
     boolean isOver() {
@@ -138,6 +164,20 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
         }
     }
 
+    interface Description<T> {
+        T get() throws SQLException;
+    }
+
+    <T> T describe(Description<T> description) throws SQLException {
+        checkOpen();
+        backend.describing(true);
+        try {
+            return description.get();
+        } finally {
+            backend.describing(false);
+        }
+    }
+
     /** Whether it provably has no effect. */
     public boolean isPureRead(String sql) {
         return backend.trail().isPureRead(sql);
@@ -158,32 +198,43 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     /** This and the next show the trail a statement like the one that the driver sends. */
     @Override
     public void setSchema(String schema) throws SQLException {
-        beforeRunning("SET search_path = 0", null);
-        target().setSchema(schema);
+        counted(() -> beforeRunning("SET search_path = 0", null));
+        super.setSchema(schema);
     }
 
     @Override
     public void setTransactionIsolation(int level) throws SQLException {
-        beforeRunning("SET default_transaction_isolation = 0", null);
-        target().setTransactionIsolation(level);
+        counted(() -> beforeRunning("SET default_transaction_isolation = 0", null));
+        super.setTransactionIsolation(level);
     }
 
     @Override
     public void setNetworkTimeout(Executor executor, int millis) throws SQLException {
-        target();
-        backend.setNetworkTimeout(millis);
+        counted(() -> {
+            target();
+            backend.setNetworkTimeout(millis);
+        });
+    }
+
+    /** The driver shares its map with the caller, who could fill it after the borrow. */
+    @Override
+    public Map<String, Class<?>> getTypeMap() throws SQLException {
+        return new HashMap<>(super.getTypeMap());
+    }
+
+    @Override
+    public void setTypeMap(@Nullable Map<String, Class<?>> types) throws SQLException {
+        super.setTypeMap(types == null ? new HashMap<>() : new HashMap<>(types));
     }
 
     @Override
     public void setClientInfo(String name, String value) throws SQLClientInfoException {
-        beforeSettingClientInfo();
-        target.setClientInfo(name, value);
+        changeClientInfo(() -> target.setClientInfo(name, value));
     }
 
     @Override
     public void setClientInfo(Properties properties) throws SQLClientInfoException {
-        beforeSettingClientInfo();
-        target.setClientInfo(properties);
+        changeClientInfo(() -> target.setClientInfo(properties));
     }
 
     /** The driver gives out the object that it keeps. */
@@ -192,12 +243,15 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
         return (Properties) target().getClientInfo().clone();
     }
 
-    private void beforeSettingClientInfo() throws SQLClientInfoException {
-        try {
-            needs(Reset.SETTINGS);
-        } catch (SQLException e) {
-            throw new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
-        }
+    private void changeClientInfo(Call<SQLClientInfoException> change) throws SQLClientInfoException {
+        counted(() -> {
+            try {
+                needs(Reset.SETTINGS);
+            } catch (SQLException e) {
+                throw new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
+            }
+            change.run();
+        });
     }
 
     @Override

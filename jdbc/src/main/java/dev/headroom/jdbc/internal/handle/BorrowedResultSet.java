@@ -23,10 +23,20 @@ final class BorrowedResultSet extends ForwardingResultSet<ResultSet> {
         return statement;
     }
 
+    /** Only a cursor turns to the server for rows, so other rows are spared being counted as calls. */
+    @Override
+    public boolean next() throws SQLException {
+        return target().getFetchSize() == 0 ? target.next() : super.next();
+    }
+
     @Override
     public void close() throws SQLException {
         if (!borrow.isOver()) {
             target.close();
+            if (statement != null && statement.isClosed()) {
+                // The driver has closed it on completion, and the borrow would keep it to the end.
+                statement.close();
+            }
         }
     }
 

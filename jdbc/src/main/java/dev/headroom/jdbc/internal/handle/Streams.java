@@ -24,15 +24,36 @@ final class Streams {
         return stream instanceof OutputStream out ? new Out(out, borrow) : new Text((Reader) stream, borrow);
     }
 
-    private static void check(BorrowedConnection borrow) throws IOException {
-        if (borrow.isOver()) {
-            throw new IOException(BorrowedConnection.returned());
+    private interface Read {
+        long run() throws IOException;
+    }
+
+    private interface Step {
+        void run() throws IOException;
+    }
+
+    private static long during(BorrowedConnection borrow, Read read) throws IOException {
+        borrow.enter();
+        try {
+            if (borrow.isOver()) {
+                throw new IOException(BorrowedConnection.returned());
+            }
+            return read.run();
+        } finally {
+            borrow.leave();
         }
+    }
+
+    private static void run(BorrowedConnection borrow, Step step) throws IOException {
+        during(borrow, () -> {
+            step.run();
+            return 0;
+        });
     }
 
     private static void release(Closeable source, BorrowedConnection borrow) throws IOException {
         if (!borrow.isOver()) {
-            source.close();
+            run(borrow, source::close);
         }
     }
 
@@ -46,26 +67,22 @@ final class Streams {
 
         @Override
         public int read() throws IOException {
-            check(borrow);
-            return in.read();
+            return (int) during(borrow, in::read);
         }
 
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
-            check(borrow);
-            return in.read(bytes, offset, length);
+            return (int) during(borrow, () -> in.read(bytes, offset, length));
         }
 
         @Override
         public long skip(long count) throws IOException {
-            check(borrow);
-            return in.skip(count);
+            return during(borrow, () -> in.skip(count));
         }
 
         @Override
         public synchronized void reset() throws IOException {
-            check(borrow);
-            in.reset();
+            run(borrow, in::reset);
         }
 
         @Override
@@ -84,27 +101,23 @@ final class Streams {
 
         @Override
         public void write(int oneByte) throws IOException {
-            check(borrow);
-            out.write(oneByte);
+            run(borrow, () -> out.write(oneByte));
         }
 
         @Override
         public void write(byte[] bytes, int offset, int length) throws IOException {
-            check(borrow);
-            out.write(bytes, offset, length);
+            run(borrow, () -> out.write(bytes, offset, length));
         }
 
         @Override
         public void flush() throws IOException {
-            check(borrow);
-            out.flush();
+            run(borrow, out::flush);
         }
 
         /** Fails after the borrow, since what was still buffered is lost. */
         @Override
         public void close() throws IOException {
-            check(borrow);
-            out.close();
+            run(borrow, out::close);
         }
     }
 
@@ -119,8 +132,7 @@ final class Streams {
 
         @Override
         public int read(char[] characters, int offset, int length) throws IOException {
-            check(borrow);
-            return text.read(characters, offset, length);
+            return (int) during(borrow, () -> text.read(characters, offset, length));
         }
 
         @Override

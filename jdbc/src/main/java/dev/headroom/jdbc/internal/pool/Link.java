@@ -93,6 +93,7 @@ final class Link {
             opened.close(inUse, dials);
         } else {
             opened.cut();
+            dials.execute(opened::dispose);
         }
     }
 

@@ -13,10 +13,12 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.core.TransactionState;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One connection to PostgreSQL. It belongs to whoever holds its slot; only {@link #close} may come from elsewhere. */
 public final class Backend {
-
+    private static final Logger LOG = LoggerFactory.getLogger(Backend.class);
     private static final long GLANCE_INTERVAL = TimeUnit.MILLISECONDS.toNanos(20);
 
     private final BaseConnection driver;
@@ -28,6 +30,7 @@ public final class Backend {
     private final int networkTimeout;
     private final int holdability;
     private final boolean readOnly;
+    private @Nullable Thread describer;
     private boolean reconfigured;
     private boolean timeoutChanged;
     private long aliveAt;
@@ -53,7 +56,7 @@ public final class Backend {
         glancedAt = aliveAt;
         gate = line.gate();
         if (gate != null) {
-            gate.watch(() -> !own.isRunning() && beginIsDue());
+            gate.watch(() -> beginIsDue() && !own.isRunningOnThisThread() && describer != Thread.currentThread());
         }
     }
 
@@ -144,6 +147,11 @@ public final class Backend {
         reconfigured = true;
     }
 
+    /** The driver describes a statement without a BEGIN, so a wait for a lock there must stay open to cancels. */
+    public void describing(boolean starts) {
+        describer = starts ? Thread.currentThread() : null;
+    }
+
     public void setNetworkTimeout(int millis) throws SQLException {
         timeoutChanged = true;
         driver.setNetworkTimeout(Runnable::run, millis);
@@ -227,6 +235,18 @@ public final class Backend {
             canceller.cancel();
         }
         line.hangUp(driver, defaults.patienceMillis(), busy ? canceller::cancel : null);
+        if (busy) {
+            dials.execute(this::dispose);
+        }
+    }
+
+    /** Only this frees the driver's timer thread. It waits for any cancel of the borrower's, so it holds up no place. */
+    public void dispose() {
+        try {
+            driver.close();
+        } catch (SQLException e) {
+            LOG.debug("A connection did not close cleanly", e);
+        }
     }
 
     /** Without a gate, a statement that may be behind a BEGIN is left to run. The borrow is over, so none can follow. */

@@ -17,7 +17,7 @@ final class OwnStatements {
 
     private final BaseConnection driver;
     private final int patienceMillis;
-    private boolean running;
+    private @Nullable Thread runner;
 
     OwnStatements(BaseConnection driver, int patienceMillis) {
         this.driver = driver;
@@ -32,8 +32,8 @@ final class OwnStatements {
         return driver.getTransactionState();
     }
 
-    boolean isRunning() {
-        return running;
+    boolean isRunningOnThisThread() {
+        return runner == Thread.currentThread();
     }
 
     void rollBack() throws SQLException {
@@ -55,13 +55,13 @@ final class OwnStatements {
     List<List<@Nullable String>> run(String sql, int timeoutMillis) throws SQLException {
         int before = driver.getNetworkTimeout();
         driver.setNetworkTimeout(Runnable::run, timeoutMillis);
-        running = true;
+        runner = Thread.currentThread();
         try (Statement statement = driver.createStatement()) {
             statement.setEscapeProcessing(false);
             statement.setFetchSize(0);
             return rows(statement, ((BaseStatement) statement).executeWithFlags(sql, FLAGS));
         } finally {
-            running = false;
+            runner = null;
             if (!driver.isClosed()) {
                 driver.setNetworkTimeout(Runnable::run, before);
             }
