@@ -8,7 +8,6 @@ import java.util.Set;
  *
  * @param shape equal for texts that differ only in constants and comments, and so have equal analyses
  * @param leavesTransactionOpen a BEGIN is its last word on transactions
- * @param query a single SELECT, INSERT, UPDATE, DELETE or MERGE, whose result columns are fixed once it is prepared
  * @param names the hash of every name in it
  * @param objectNames those of them that stand where a function or a relation does
  * @param boundSettings the set_config calls that take the setting's name from a parameter
@@ -21,7 +20,7 @@ public record Analysis(
         Hint hint,
         Control control,
         boolean leavesTransactionOpen,
-        boolean query,
+        Kind kind,
         Effects effects,
         long[] names,
         long[] objectNames,
@@ -40,6 +39,23 @@ public record Analysis(
     private static final int SETTING_WEIGHT = 32;
     private static final int COMMAND_WEIGHT = 10;
 
+    /** Of a text that holds one statement. */
+    public enum Kind {
+        /** A SELECT, INSERT, UPDATE, DELETE or MERGE. */
+        QUERY,
+        CALL,
+        OTHER
+    }
+
+    public boolean query() {
+        return kind == Kind.QUERY;
+    }
+
+    /** Whether the server reads its constants, and fixes its result columns, when it is prepared. */
+    public boolean isFixedWhenPrepared() {
+        return kind != Kind.OTHER;
+    }
+
     /** Turns the analysis of a PREPARE into that of the statement which it prepares. */
     public Analysis withoutCommands() {
         return new Analysis(
@@ -48,7 +64,7 @@ public record Analysis(
                 hint,
                 control,
                 false,
-                query,
+                kind,
                 effects,
                 names,
                 objectNames,

@@ -19,6 +19,9 @@ import java.util.Set;
 public final class Builtins {
     static final long SET_CONFIG = Lexer.hashOfWord("set_config");
 
+    /** The name under which the catalog keeps the event triggers for a new table. */
+    static final long CREATE = Lexer.hashOfWord("create");
+
     /** Functions whose first argument is SQL that they run. */
     private static final Set<Long> RUN_SQL = Set.of(
             Lexer.hashOfWord("query_to_xml"),
@@ -37,18 +40,21 @@ public final class Builtins {
                 Effects.of(WRITES, TAKES_SESSION_LOCK),
                 "pg_advisory_lock pg_advisory_lock_shared pg_try_advisory_lock pg_try_advisory_lock_shared");
         calls(Effects.of(WRITES, RELEASES), "pg_advisory_unlock pg_advisory_unlock_shared pg_advisory_unlock_all");
-        calls(Effects.of(WRITES, CALLS_NEXTVAL, ADVANCES_SEQUENCE), "nextval setval");
+        calls(Effects.of(WRITES, CALLS_NEXTVAL, ADVANCES_SEQUENCE), "nextval setval autoinc");
         calls(Effects.of(WRITES, READS_SEQUENCE), "currval lastval");
         calls(
                 Effects.of(WRITES),
                 "pg_notify pg_advisory_xact_lock pg_advisory_xact_lock_shared pg_try_advisory_xact_lock"
                         + " pg_try_advisory_xact_lock_shared txid_current pg_current_xact_id pg_logical_emit_message"
-                        + " lo_creat lo_create lo_import lo_from_bytea lo_put lo_unlink lowrite dblink_exec");
+                        + " lo_creat lo_create lo_import lo_from_bytea lo_put lo_unlink lowrite dblink_exec"
+                        + " pg_restore_relation_stats pg_restore_attribute_stats pg_clear_relation_stats"
+                        + " pg_clear_attribute_stats");
         calls(
                 Effects.of(WRITES, UNKNOWN),
                 "setseed dblink_connect dblink_connect_u pg_backup_start pg_start_backup set_user set_user_u"
                         + " pg_replication_origin_session_setup pg_create_logical_replication_slot"
-                        + " pg_create_physical_replication_slot isn_weak sepgsql_setcon");
+                        + " pg_create_physical_replication_slot pg_copy_logical_replication_slot"
+                        + " pg_copy_physical_replication_slot isn_weak sepgsql_setcon");
         calls(
                 Effects.of(VOLATILE, DYNAMIC),
                 "table_to_xml table_to_xml_and_xmlschema schema_to_xml schema_to_xml_and_xmlschema database_to_xml"

@@ -61,6 +61,7 @@ final class Definitions {
             Keyword word = lexer.keyword();
             temporaryTable |= word == Keyword.TABLE && (previous == Keyword.TEMP || previous == Keyword.TEMPORARY);
             routine |= word == Keyword.FUNCTION || word == Keyword.PROCEDURE;
+            findings.inRoutineBody |= depth == 0 && routine && word == Keyword.BEGIN;
             if (database && previous == Keyword.TEMPLATE) {
                 lexer.accept('=');
                 needsDatabase(lexer);

@@ -33,7 +33,8 @@ public final class Effects {
     /** Analyses are cached, so a name of any length would let one client fill the heap. */
     private static final int MAX_SETTING_NAME = 256;
 
-    private static final Set<String> TRANSACTION_SETTINGS =
+    /** Each transaction starts them anew, whatever they were set to. */
+    public static final Set<String> TRANSACTION_SETTINGS =
             Set.of("transaction_isolation", "transaction_read_only", "transaction_deferrable");
 
     /** The seed cannot be read back, and temp_buffers cannot be set on a backend that has used temporary tables. */

@@ -2,12 +2,9 @@ package dev.headroom.sql;
 
 import dev.headroom.sql.Analysis.BoundSetting;
 import dev.headroom.sql.Lexer.Token;
-import java.util.Set;
 
 /** Reads to the end of a statement, collecting its names and calls, and the words that make it a write. */
 final class Expressions {
-    private static final Set<String> TRUE = Set.of("t", "true", "on", "yes", "y", "1");
-
     private final Lexer lexer;
     private final Findings findings;
     private final int depth;
@@ -96,14 +93,7 @@ final class Expressions {
                 new SettingStatements(lexer, findings, depth).readUpdateOfSettingsView();
                 yield true;
             }
-            case INTO -> {
-                // In PL/pgSQL, SELECT INTO fills a variable. From a client it makes a table.
-                boolean createsTable = depth == 0 && previous != Keyword.INSERT && previous != Keyword.MERGE;
-                if (createsTable) {
-                    findings.add(Effect.CREATES_TEMPORARY);
-                }
-                yield createsTable;
-            }
+            case INTO -> previous != Keyword.INSERT && previous != Keyword.MERGE && selectsIntoTable();
             case EXECUTE -> {
                 if (depth > 0) {
                     new NestedSql(findings, depth).readExecute(lexer.fork());
@@ -112,6 +102,21 @@ final class Expressions {
             }
             default -> false;
         };
+    }
+
+    /** From a client SELECT INTO makes a table, as it does in a function in SQL. In PL/pgSQL it fills a variable. */
+    private boolean selectsIntoTable() {
+        Lexer ahead = lexer.fork();
+        ahead.next();
+        boolean table = switch (ahead.keyword()) {
+            case TEMP, TEMPORARY, LOCAL, GLOBAL, TABLE -> true;
+            default -> depth == 0;
+        };
+        if (table) {
+            findings.add(Effect.CREATES_TEMPORARY);
+            findings.name(Builtins.CREATE, false);
+        }
+        return table;
     }
 
     /** Steps over a name. Returns whether it calls something that writes. {@code x.f} may be a call of f too. */
@@ -159,7 +164,7 @@ final class Expressions {
         String third = call.token() == Token.STRING ? call.value() : call.text();
         boolean constant = call.token() == Token.STRING || call.keyword() == Keyword.TRUE;
         call.next();
-        boolean local = constant && third != null && TRUE.contains(Sql.fold(third)) && call.is(')');
+        boolean local = constant && third != null && Boolean.TRUE.equals(Sql.bool(third)) && call.is(')');
         findings.dependsOn(name + " " + simple + local);
         if (simple && kind == Token.STRING && name != null) {
             findings.add(Effects.ofSetting(name, local));

@@ -1,6 +1,7 @@
 package dev.headroom.sql;
 
 import dev.headroom.sql.Analysis.BoundSetting;
+import dev.headroom.sql.Analysis.Kind;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -29,7 +30,10 @@ final class Findings {
     Access access = Access.NONE;
     Control control = Control.EMPTY;
     boolean leavesTransactionOpen;
-    boolean query;
+    Kind kind = Kind.OTHER;
+
+    /** Between BEGIN ATOMIC and its END. */
+    boolean inRoutineBody;
 
     /** Of the client's statement that is being read, or 0 for the first. */
     int statementStart;
@@ -119,7 +123,7 @@ final class Findings {
                 hint,
                 control,
                 leavesTransactionOpen,
-                query,
+                kind,
                 effects,
                 names.stream().mapToLong(Long::longValue).toArray(),
                 objectNames.stream().mapToLong(Long::longValue).toArray(),

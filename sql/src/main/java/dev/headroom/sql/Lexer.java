@@ -203,13 +203,13 @@ final class Lexer {
         if (startsWord(c)) {
             wordOrPrefixedString(c);
         } else if (isDigit(c)) {
-            number(Token.NUMBER);
+            number();
         } else if (c == '\'') {
             string(at, dialect.backslashEscapes());
         } else if (c == '"') {
             quotedName(at, Token.QUOTED_NAME);
         } else if (c == '$' && isDigit(peek(at + 1))) {
-            number(Token.PARAMETER);
+            parameter();
         } else if (c != '$' || !dollarString()) {
             token = Token.SYMBOL;
             hash = c;
@@ -259,11 +259,36 @@ final class Lexer {
         return result;
     }
 
-    private void number(Token kind) {
-        token = kind;
+    private void number() {
+        token = Token.NUMBER;
+        int letter = sql[at] == '0' ? peek(at + 1) | 0x20 : 0;
+        int radix = letter == 'x' ? 16 : letter == 'o' ? 8 : letter == 'b' ? 2 : 0;
+        if (radix > 0 && digitsEnd(at + 2, radix) > at + 2) {
+            at = digitsEnd(at + 2, radix);
+            return;
+        }
+        at = digitsEnd(at, 10);
+        at = peek(at) == '.' ? digitsEnd(at + 1, 10) : at;
+        int exponent = peek(at + 1) == '-' || peek(at + 1) == '+' ? at + 2 : at + 1;
+        if ((peek(at) | 0x20) == 'e' && isDigit(peek(exponent))) {
+            at = digitsEnd(exponent, 10);
+        }
+    }
+
+    /** An underscore may come before any digit. */
+    private int digitsEnd(int from, int radix) {
+        int i = from;
+        while (isDigit(peek(i), radix) || (peek(i) == '_' && isDigit(peek(i + 1), radix))) {
+            i++;
+        }
+        return i;
+    }
+
+    private void parameter() {
+        token = Token.PARAMETER;
         do {
             at++;
-        } while (isDigit(peek(at)) || (kind == Token.NUMBER && peek(at) == '.'));
+        } while (isDigit(peek(at)));
     }
 
     private void string(int open, boolean backslashEscapes) {
@@ -392,6 +417,10 @@ final class Lexer {
 
     private static boolean isDigit(byte c) {
         return c >= '0' && c <= '9';
+    }
+
+    private static boolean isDigit(byte c, int radix) {
+        return isDigit(c) || (radix == 16 && (c | 0x20) >= 'a' && (c | 0x20) <= 'f');
     }
 
     private static boolean startsWord(byte c) {

@@ -5,6 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the setting's name in each spelling of SET and RESET. The value is PostgreSQL's business. */
 final class SettingStatements {
+    /** A database, a schema and a table. */
+    private static final int MAX_NAME_PARTS = 3;
+
     private final Lexer lexer;
     private final Findings findings;
     private final int depth;
@@ -49,13 +52,13 @@ final class SettingStatements {
         Lexer ahead = lexer.fork();
         ahead.next();
         ahead.accept(Keyword.ONLY);
-        if (ahead.accept(Keyword.PG_CATALOG)) {
-            ahead.accept('.');
+        ahead.accept('(');
+        Keyword table = Keyword.NONE;
+        for (int parts = 0; parts < MAX_NAME_PARTS && (parts == 0 || ahead.accept('.')) && ahead.isName(); parts++) {
+            table = Keyword.of(ahead.hash());
+            ahead.next();
         }
-        if (!ahead.isName() || Keyword.of(ahead.hash()) != Keyword.PG_SETTINGS) {
-            return;
-        }
-        if (!findings.allowDetour(lexer)) {
+        if (table != Keyword.PG_SETTINGS || !findings.allowDetour(lexer)) {
             return;
         }
         while (!ahead.endsStatement() && !ahead.accept(Keyword.WHERE)) {

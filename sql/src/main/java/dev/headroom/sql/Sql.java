@@ -3,6 +3,7 @@ package dev.headroom.sql;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Carries raw text into and out of the pooler's own statements. Those run under a client's settings, so they are pure
@@ -15,9 +16,14 @@ public final class Sql {
      */
     public static final String ISOLATED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;";
 
-    /** From here on no object of a client's can stand in for one of PostgreSQL's. */
+    /**
+     * From here on no object of a client's can stand in for one of PostgreSQL's, and no time limit of a client's
+     * applies. It returns no row. Servers before 17 have no transaction_timeout, which would end the connection.
+     */
     public static final String PLAIN_SETTINGS =
-            "SET LOCAL statement_timeout = '5s'; SET LOCAL search_path = pg_catalog, pg_temp;";
+            "SET LOCAL statement_timeout = '5s'; SET LOCAL search_path = pg_catalog, pg_temp;"
+                    + "SELECT 1 WHERE CASE WHEN current_setting('transaction_timeout', true) <> '0'"
+                    + " THEN set_config('transaction_timeout', '0', true) IS NULL END;";
 
     /** PostgreSQL ignores the rest of a longer name. */
     public static final int MAX_NAME = 63;
@@ -33,6 +39,15 @@ public final class Sql {
             name[i] = name[i] < 0x80 ? Character.toLowerCase(name[i]) : name[i];
         }
         return new String(name);
+    }
+
+    /** As PostgreSQL reads a boolean, which may be cut short for as long as it is clear. Null if it is none. */
+    public static @Nullable Boolean bool(String raw) {
+        return switch (fold(raw)) {
+            case "t", "tr", "tru", "true", "y", "ye", "yes", "on", "1" -> true;
+            case "f", "fa", "fal", "fals", "false", "n", "no", "of", "off", "0" -> false;
+            default -> null;
+        };
     }
 
     /** The bytes are taken to be in the server's encoding. */

@@ -1,5 +1,6 @@
 package dev.headroom.sql;
 
+import dev.headroom.sql.Analysis.Kind;
 import dev.headroom.sql.Lexer.Token;
 
 /**
@@ -18,7 +19,7 @@ final class Statements {
     private final Expressions expressions;
     private final SettingStatements settings;
     private Control control = Control.NONE;
-    private boolean query;
+    private Kind kind = Kind.OTHER;
     private int lookAheads;
 
     Statements(Lexer lexer, Findings findings, int depth) {
@@ -44,9 +45,9 @@ final class Statements {
         boolean first = findings.control == Control.EMPTY;
         findings.statementStart = first ? 0 : lexer.start();
         control = Control.NONE;
-        query = false;
+        kind = Kind.OTHER;
         findings.access = findings.access.then(statement());
-        findings.query = first && query;
+        findings.kind = first ? kind : Kind.OTHER;
         if (first) {
             findings.control = control;
         } else if (findings.control != Control.EXITS_FIRST) {
@@ -60,10 +61,11 @@ final class Statements {
         }
         return switch (lexer.keyword()) {
             case SELECT, VALUES, TABLE, WITH, INSERT, UPDATE, DELETE, MERGE -> query();
-            case SHOW -> skip(Access.READ);
+            case CALL -> call();
+            case SHOW -> after(Access.READ);
             case BEGIN, START -> depth > 0 ? rest() : begin();
             case COMMIT, END, ROLLBACK, ABORT -> depth > 0 ? rest() : end();
-            case SAVEPOINT, RELEASE -> skip(Access.WRITE);
+            case SAVEPOINT, RELEASE -> after(Access.WRITE);
             case SET, RESET -> after(settings.read());
             case EXPLAIN -> explain();
             case COPY -> mayLookAhead() ? copy() : rest();
@@ -88,8 +90,13 @@ final class Statements {
     }
 
     private Access query() {
-        query = true;
+        kind = Kind.QUERY;
         return expressions.read() ? Access.WRITE : Access.READ;
+    }
+
+    private Access call() {
+        kind = Kind.CALL;
+        return rest();
     }
 
     private Access rest() {
@@ -142,6 +149,10 @@ final class Statements {
     }
 
     private Access end() {
+        if (findings.inRoutineBody && lexer.keyword() == Keyword.END) {
+            findings.inRoutineBody = false;
+            return skip(Access.NONE);
+        }
         boolean commits = lexer.keyword() == Keyword.COMMIT || lexer.keyword() == Keyword.END;
         lexer.next();
         if (lexer.keyword() == Keyword.PREPARED) {
@@ -163,11 +174,15 @@ final class Statements {
     }
 
     private Access explain() {
+        if (depth > 0 && mayLookAhead()) {
+            // The word may be a column's name, with calls after it.
+            new Expressions(lexer.fork(), findings, depth).read();
+        }
         for (lexer.next(); !expressions.atEnd(); lexer.next()) {
             switch (lexer.keyword()) {
                 case SELECT, VALUES, TABLE, WITH, INSERT, UPDATE, DELETE, MERGE, EXECUTE, CREATE, DECLARE -> {
                     Access access = statement();
-                    query = false;
+                    kind = Kind.OTHER;
                     return access;
                 }
                 default -> findings.add(Effect.VOLATILE);
@@ -271,7 +286,12 @@ final class Statements {
     }
 
     private Access doBlock() {
-        for (lexer.next(); !expressions.atEnd(); lexer.next()) {
+        lexer.next();
+        if (lexer.keyword() == Keyword.NOTHING) {
+            // An action of MERGE.
+            return rest();
+        }
+        for (; !expressions.atEnd(); lexer.next()) {
             if (lexer.accept(Keyword.LANGUAGE)) {
                 if (lexer.keyword() != Keyword.PLPGSQL) {
                     findings.add(Effect.UNKNOWN);

@@ -34,6 +34,7 @@ class AnalyzerTest {
                 "SELECT 1 FROM t FOR KEY SHARE",
                 "SELECT 1 INTO t",
                 "SELECT nextval('s')",
+                "SELECT pg_clear_relation_stats('s', 't')",
                 "SELECT 1; UPDATE t SET a = 1",
                 "EXPLAIN ANALYZE INSERT INTO t VALUES (1)",
                 "COPY t FROM STDIN",
@@ -84,6 +85,7 @@ class AnalyzerTest {
             UPDATE pg_settings SET setting = 1            | UNKNOWN            | UPDATE settings SET setting = 1
             DO 'BEGIN EXECUTE q; END'                     | UNKNOWN            | DO 'BEGIN q := ''TABLE t''; EXECUTE q; END'
             DO LANGUAGE plperl 'x'                        | UNKNOWN            | DO LANGUAGE plpgsql 'x'
+            SELECT pg_copy_logical_replication_slot(a, b) | UNKNOWN            | SELECT pg_drop_replication_slot(a)
             SET é.a = 1                                   | UNKNOWN            | SET a.a = 'é'
             """)
     void tellsAnEffectFromItsLookAlike(String with, Effect effect, String without) {
@@ -107,6 +109,13 @@ class AnalyzerTest {
             """)
     void knowsWhatATextDoesToTheTransaction(String sql, Control control) {
         assertThat(analyze(sql).control()).isEqualTo(control);
+    }
+
+    @Test
+    void theEndOfARoutinesBodyIsNoCommit() {
+        String definition = "BEGIN; CREATE PROCEDURE p() BEGIN ATOMIC SELECT 1; END";
+        assertThat(analyze(definition).leavesTransactionOpen()).isTrue();
+        assertThat(analyze(definition + "; END").leavesTransactionOpen()).isFalse();
     }
 
     @Test

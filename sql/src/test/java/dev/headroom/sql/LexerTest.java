@@ -42,6 +42,15 @@ class LexerTest {
     }
 
     @Test
+    void aNumberIsOneTokenInEverySpelling() {
+        List<String> numbers = List.of("1_000.0_1", "0x1F_e", "0o17", "0B_10", "1e5", "1.E-5", "2e+1_0");
+        assertThat(texts(String.join(" ", numbers))).isEqualTo(numbers);
+        // Before version 15 a word may follow at once.
+        assertThat(texts("1else 0or 0x1e-2 1e'a'"))
+                .containsExactly("1", "else", "0", "or", "0x1e", "-", "2", "1", "e'a'");
+    }
+
+    @Test
     void theSecondByteOfACharacterIsNoBackslash() {
         assertThat(texts("E'\u0095\\';", SHIFT_JIS)).containsExactly("E'\u0095\\'", ";");
         assertThat(texts("E'\u00b1\\';", SHIFT_JIS)).containsExactly("E'\u00b1\\';");

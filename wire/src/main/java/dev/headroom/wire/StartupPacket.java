@@ -39,9 +39,6 @@ public record StartupPacket(
     /** PostgreSQL's own limit. */
     public static final int MAX_LENGTH = 10_000;
 
-    private static final Set<String> FALSE = Set.of("false", "f", "off", "no", "n", "0");
-    private static final Set<String> TRUE = Set.of("true", "t", "on", "yes", "y", "1");
-
     /** Reads what follows the length and the version. */
     public static StartupPacket read(int version, ByteBuf body) {
         return read(version, body, Set.of(), Set.of());
@@ -141,10 +138,11 @@ public record StartupPacket(
         if (value.equals("database")) {
             return Replication.LOGICAL;
         }
-        if (!TRUE.contains(Sql.fold(value)) && !FALSE.contains(Sql.fold(value))) {
+        Boolean physical = Sql.bool(value);
+        if (physical == null) {
             throw new ProtocolException(
                     SqlState.INVALID_PARAMETER_VALUE, "the parameter \"replication\" takes true, false or database");
         }
-        return TRUE.contains(Sql.fold(value)) ? Replication.PHYSICAL : Replication.NONE;
+        return physical ? Replication.PHYSICAL : Replication.NONE;
     }
 }

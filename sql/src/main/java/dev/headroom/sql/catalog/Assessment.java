@@ -29,7 +29,7 @@ public class Assessment {
     }
 
     /** Whether the catalog has been checked since its names were first used. */
-    public final boolean isCovered() {
+    final boolean isCovered() {
         return covered;
     }
 

@@ -69,7 +69,7 @@ public final class CatalogCache {
     }
 
     /** Whether a transaction with these effects is to be followed by a check, though the catalog covers its names. */
-    public boolean claimCheckAfter(Effects effects, long now) {
+    boolean claimCheckAfter(Effects effects, long now) {
         return claimCheck(now) || (effects.has(Effect.RUNS_ROUTINE) && claimEagerCheck(now));
     }
 
@@ -111,7 +111,7 @@ public final class CatalogCache {
     }
 
     /** The statement succeeded, so its names existed, and the catalog has been checked since. */
-    public void cover(Analysis analysis) {
+    void cover(Analysis analysis) {
         if (checkedNames.size() > MAX_NAMES) {
             checkedNames.clear();
         }

@@ -7,6 +7,7 @@ FROM (
     UNION ALL SELECT xmin FROM pg_trigger
     UNION ALL SELECT xmin FROM pg_policy
     UNION ALL SELECT xmin FROM pg_attrdef
+    UNION ALL SELECT xmin FROM pg_type WHERE oid >= 16384 AND typtype = 'd'
     UNION ALL SELECT xmin FROM pg_constraint WHERE oid >= 16384 AND contype = 'c'
     UNION ALL SELECT xmin FROM pg_inherits
     UNION ALL SELECT xmin FROM pg_sequence

@@ -25,6 +25,10 @@ WITH routine AS (
     FROM pg_constraint k LEFT JOIN pg_class c ON c.oid = conrelid WHERE k.oid >= 16384 AND contype = 'c'
     UNION ALL SELECT 'read', typname, conbin::text, '', NULL FROM pg_constraint k JOIN pg_type t ON t.oid = contypid
     WHERE k.oid >= 16384
+    -- These take the name of a type as a value.
+    UNION ALL SELECT 'read', caller, conbin::text, '', NULL
+    FROM pg_constraint k, unnest('{pg_input_is_valid,pg_input_error_info}'::name[]) AS caller
+    WHERE k.oid >= 16384 AND contypid <> 0
     UNION ALL SELECT 'write', '*', typdefaultbin::text, '', NULL FROM pg_type WHERE typdefaultbin IS NOT NULL
     UNION ALL SELECT 'read', proname, ':funcid ' || step::oid, '', NULL FROM pg_aggregate JOIN routine ON oid = aggfnoid,
         unnest(ARRAY[aggtransfn, aggfinalfn, aggmtransfn, aggminvtransfn, aggmfinalfn]) AS step
@@ -37,7 +41,8 @@ WITH routine AS (
     FROM routine alias JOIN pg_proc p USING (prolang, prosrc)
     WHERE lanname = 'internal' AND p.oid < 16384 AND p.provolatile = 'v'
     UNION ALL SELECT 'write', verb, ':funcid ' || evtfoid, '', NULL
-    FROM pg_event_trigger, unnest('{create,alter,drop,comment,grant,revoke}'::name[]) AS verb WHERE evtenabled <> 'D'
+    FROM pg_event_trigger, unnest('{create,alter,drop,comment,grant,revoke,import,refresh,reindex,security}'::name[]) AS verb
+    WHERE evtenabled <> 'D'
 ), used AS (
     SELECT DISTINCT kind, name, relations, definition IS NOT NULL AS spelled_out, field[1] = 'relid' AS is_relation, field[2]::oid AS id
     FROM tree, regexp_matches(nodes, ':(relid|funcid|opfuncid|aggfnoid|winfnoid) ([0-9]+)', 'g') AS field
@@ -54,8 +59,8 @@ WITH routine AS (
     UNION SELECT 'UNKNOWN', proname, '' FROM routine
     WHERE provolatile = 'v' AND lanname NOT IN ('sql', 'plpgsql', 'c', 'internal')
     UNION SELECT 'VOLATILE', relname, '' FROM pg_foreign_table JOIN pg_class c ON c.oid = ftrelid
-    UNION SELECT 'write', c.relname, 'SELECT nextval()' FROM pg_sequence JOIN pg_depend ON objid = seqrelid
-    JOIN pg_class c ON c.oid = refobjid WHERE classid = 'pg_class'::regclass AND refclassid = classid AND deptype = 'i'
+    UNION SELECT 'write', relname, 'SELECT nextval()' FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+    WHERE attidentity <> ''
     UNION SELECT kind, parent.relname, verb || quote_ident(child.relname)
     FROM pg_inherits JOIN pg_class parent ON parent.oid = inhparent JOIN pg_class child ON child.oid = inhrelid,
         (VALUES ('read', 'TABLE '), ('write', 'UPDATE ')) AS uses(kind, verb)
