@@ -133,7 +133,8 @@ public final class ClientStatement {
         readingFixed = true;
         String text = text();
         if (AMBIGUOUS_BYTE.matcher(text).find()
-                || ((analysis.query() || fromSql) && CONSTANT.matcher(text).find())) {
+                || ((analysis.isFixedWhenPrepared() || fromSql)
+                        && CONSTANT.matcher(text).find())) {
             reading = current;
             key = null;
         }

@@ -104,7 +104,7 @@ public final class Probe {
     public void applyTo(Map<String, String> values) {
         settings.forEach((name, value) -> {
             if (value != null && isSet(name)) {
-                values.put(name, value);
+                values.put(name, name.equals(ApplicationName.SETTING) ? ApplicationName.behind(value) : value);
             } else {
                 values.remove(name);
             }

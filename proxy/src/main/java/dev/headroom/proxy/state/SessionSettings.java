@@ -107,7 +107,7 @@ public final class SessionSettings {
     }
 
     /** Identical for settings under which a statement's text means the same. */
-    public Object parsing() {
+    Object parsing() {
         return parsing;
     }
 

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TlsSession {
     /** libpq leaves what does not fit its 8 KB buffer inside OpenSSL, where a client that polls never looks. */
-    public static final int MAX_RECORD = 8 * 1024;
+    static final int MAX_RECORD = 8 * 1024;
 
     /** More than any cipher adds to a record. */
     private static final int RECORD_OVERHEAD = 128;

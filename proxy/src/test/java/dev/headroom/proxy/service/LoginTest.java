@@ -62,6 +62,19 @@ class LoginTest {
     }
 
     @Test
+    void anApplicationsNameMayBeInAnyEncoding() {
+        stage.start();
+        byte[] packet = Send.startup(
+                PROTOCOL_3_0, Map.of("user", "postgres", "database", DATABASE, "application_name", "caf?"));
+        packet[new String(packet, ISO_8859_1).lastIndexOf("caf?") + 3] = (byte) 0xe9;
+
+        for (WireClient client : List.of(stage.own(new WireClient(Postgres.port())), stage.socket())) {
+            assertThat(client.exchange(packet)).last().hasToString("Z I");
+            assertThat(client.value("SHOW application_name")).isEqualTo("caf\\xe9");
+        }
+    }
+
+    @Test
     void aClientOverTheLimitIsRefusedUntilAnotherLeaves() {
         stage.start("proxy.max_clients=2");
         WireClient first = stage.client();

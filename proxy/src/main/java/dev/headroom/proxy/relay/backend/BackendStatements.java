@@ -140,11 +140,11 @@ public final class BackendStatements {
         return any;
     }
 
-    /** The server has dropped them all. */
     public int size() {
         return byKey.size();
     }
 
+    /** The server has dropped them all. */
     public void clear() {
         byKey.clear();
         unclosed.clear();

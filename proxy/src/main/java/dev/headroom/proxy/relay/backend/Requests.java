@@ -29,6 +29,7 @@ public final class Requests {
     private final String scratchName;
     private int unnamedVersion;
     private int namedParses;
+    private boolean ranWithin;
 
     Requests(Link link, ReplyQueue replies, String scratchName) {
         this.link = link;
@@ -51,6 +52,7 @@ public final class Requests {
     /** Announces a message that the caller writes itself. */
     public void expect(byte type, Audience audience, @Nullable Observer observer) {
         replies.add(type, audience, observer);
+        ranWithin &= type != SYNC && type != QUERY;
         if (type == QUERY) {
             unnamedVersion++;
         }
@@ -83,6 +85,18 @@ public final class Requests {
         run(sql, scratchName, Audience.CLIENT_ON_ERROR, observer);
         FrontendMessages.naming(start(CLOSE, Audience.CLIENT_ON_ERROR, null), CLOSE, PORTAL, scratchName);
         close(scratchName, null);
+        ranWithin = true;
+    }
+
+    /** Whether {@link #runWithin} has begun a transaction that the server would make the next statement part of. */
+    public boolean hasRunWithin() {
+        return ranWithin;
+    }
+
+    /** Ends that transaction with no Sync, so that a failure still skips what follows. The server logs a warning. */
+    public void commitWithin() {
+        runWithin("COMMIT", null);
+        ranWithin = false;
     }
 
     private void run(String sql, String name, Audience audience, @Nullable Observer observer) {

@@ -1,7 +1,7 @@
 package dev.headroom.proxy.relay.client;
 
-import dev.headroom.proxy.relay.login.StartupCheck;
 import dev.headroom.proxy.relay.tenant.Destination;
+import dev.headroom.proxy.state.ApplicationName;
 import dev.headroom.sql.Analysis;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Sql;
@@ -20,10 +20,14 @@ import java.util.Set;
  */
 public final class ResetValues {
     /** The first only labels a session, and is often a process's own. The second would end an idle backend. */
-    private static final Set<String> NEVER = Set.of(StartupCheck.APPLICATION_NAME, "idle_session_timeout");
+    private static final Set<String> NEVER = Set.of(ApplicationName.SETTING, "idle_session_timeout");
 
     /** It cannot be changed on a backend that has ever used a temporary table. */
     private static final String TEMP_BUFFERS = "temp_buffers";
+
+    /** Setting these later would fail, or load nothing. */
+    private static final Set<String> ALWAYS =
+            Set.of(TEMP_BUFFERS, "session_preload_libraries", "local_preload_libraries");
 
     private final Session session;
     private Map<String, String> values = Map.of();
@@ -36,8 +40,9 @@ public final class ResetValues {
 
     /** Where a login with these settings is checked. */
     public static Destination routeLogin(Destination plain, Map<String, String> settings) {
-        String buffers = settings.get(TEMP_BUFFERS);
-        return buffers == null ? plain : plain.withParameters(Map.of(TEMP_BUFFERS, buffers));
+        Map<String, String> needed = new HashMap<>(settings);
+        needed.keySet().retainAll(ALWAYS);
+        return needed.isEmpty() ? plain : plain.withParameters(Map.copyOf(needed));
     }
 
     /** Where a request goes that starts with this message. */
@@ -47,7 +52,7 @@ public final class ResetValues {
         if (catalog.version() != catalogVersion) {
             catalogVersion = catalog.version();
             expect(catalog.resetByRoutines());
-            expect(Set.of(TEMP_BUFFERS));
+            expect(ALWAYS);
         }
         if (first != null) {
             expect(first.mayReset());

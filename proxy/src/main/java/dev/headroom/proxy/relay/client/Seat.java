@@ -8,13 +8,13 @@ import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.memory.Holding.Part;
 import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.relay.cancel.Cancellable;
-import dev.headroom.proxy.relay.login.StartupCheck;
 import dev.headroom.proxy.relay.survey.Account;
 import dev.headroom.proxy.relay.survey.Addresses;
 import dev.headroom.proxy.relay.survey.Presence;
 import dev.headroom.proxy.relay.survey.Presence.State;
 import dev.headroom.proxy.relay.survey.SocketView;
 import dev.headroom.proxy.relay.tenant.Destination;
+import dev.headroom.proxy.state.ApplicationName;
 import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.proxy.stats.Traffic;
 import dev.headroom.wire.BackendMessages;
@@ -66,7 +66,7 @@ public final class Seat {
         database = packet.database();
         user = packet.user();
         protocolVersion = packet.version();
-        askedApplicationName = packet.settings().getOrDefault(StartupCheck.APPLICATION_NAME, "");
+        askedApplicationName = packet.settings().getOrDefault(ApplicationName.SETTING, "");
         console = relay.isConsole(database);
         link.holding().set(Part.SETTINGS, SessionSettings.bytesOf(packet.settings()));
     }

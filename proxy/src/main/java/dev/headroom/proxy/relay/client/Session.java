@@ -202,9 +202,8 @@ public final class Session implements ClientReader, Cancellable {
         cancels.cancel(done);
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    public // They are interned.
-    void report(ReportedParameters current) {
+    @SuppressWarnings("ReferenceEquality") // They are interned.
+    public void report(ReportedParameters current) {
         if (current != reported) {
             current.writeChanges(reported, link.out());
             reported = current;

@@ -1,5 +1,6 @@
 package dev.headroom.proxy.relay.lease;
 
+import static dev.headroom.wire.FrontendMessages.BIND;
 import static dev.headroom.wire.FrontendMessages.CLOSE;
 import static dev.headroom.wire.FrontendMessages.EXECUTE;
 import static dev.headroom.wire.FrontendMessages.FUNCTION_CALL;
@@ -22,15 +23,32 @@ final class ImplicitTransaction {
 
     private State state = State.CLOSED;
 
+    private boolean touched;
+
     void sent(byte type) {
+        touched |= type == BIND || type == EXECUTE || type == QUERY || type == FUNCTION_CALL;
         state = switch (type) {
-            case EXECUTE -> State.OPEN;
+            // Executing an empty statement does not set the server right.
+            case EXECUTE -> mayHang() ? State.JOINED_BY_QUERY : State.OPEN;
             case QUERY, FUNCTION_CALL -> isOpen() ? State.JOINED_BY_QUERY : State.CLOSED;
-            case SYNC ->
-                state == State.JOINED_BY_QUERY || state == State.LEFT_HANGING ? State.LEFT_HANGING : State.CLOSED;
+            case SYNC -> mayHang() ? State.LEFT_HANGING : State.CLOSED;
             case CLOSE -> state;
             default -> isOpen() ? State.OPEN : State.CLOSED;
         };
+    }
+
+    private boolean mayHang() {
+        return state == State.JOINED_BY_QUERY || state == State.LEFT_HANGING;
+    }
+
+    /** A transaction block has been opened on the client's behalf. */
+    void sentBegin() {
+        touched = true;
+    }
+
+    /** Whether the client certainly has no transaction and no portal, so that a COMMIT would take nothing from it. */
+    boolean isUntouched() {
+        return !touched;
     }
 
     /** Whether a Sync could commit something of the client's. */
@@ -41,6 +59,7 @@ final class ImplicitTransaction {
     /** The backend has come to rest. Returns whether it may be in that state. */
     boolean settle() {
         state = state == State.LEFT_HANGING ? state : State.CLOSED;
+        touched = state == State.LEFT_HANGING;
         return state == State.LEFT_HANGING;
     }
 }

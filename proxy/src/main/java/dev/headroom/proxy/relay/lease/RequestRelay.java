@@ -112,7 +112,7 @@ final class RequestRelay {
             Shape shape = session.shape(analysis);
             checkSplicing(shape, message, null);
             provided = running(analysis, shape, null);
-            provided |= provideNames(analysis, shape);
+            provided |= provideNames(analysis, shape) || backend.requests.hasRunWithin();
             if (provided) {
                 endPreparations();
                 return false;
@@ -237,7 +237,7 @@ final class RequestRelay {
         }
         Effects effects = Builtins.ofFunctionCall(message.functionOid());
         lease.footprint.add(effects);
-        if (effects.has(Effect.UNKNOWN) && forgetSequences()) {
+        if ((effects.has(Effect.UNKNOWN) && forgetSequences()) || backend.requests.hasRunWithin()) {
             endPreparations();
         }
         return endRequest(message);

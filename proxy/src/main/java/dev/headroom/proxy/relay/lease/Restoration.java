@@ -80,8 +80,10 @@ final class Restoration {
         Analysis begin = client.local.deferredBegin();
         if (client.local.hasFailedTransaction()) {
             lease.footprint.erred();
+            lease.implicit.sentBegin();
             backend.requests.query("BEGIN; SELECT 1 / 0 AS transaction_was_refused", Audience.POOLER, null);
         } else if (begin != null) {
+            lease.implicit.sentBegin();
             prelude.run(client.local.deferredSql());
             requests.note(client.shape(begin));
         }

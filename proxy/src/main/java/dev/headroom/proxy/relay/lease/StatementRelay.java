@@ -9,6 +9,8 @@ import dev.headroom.proxy.relay.client.Session;
 import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.proxy.state.Description;
 import dev.headroom.proxy.state.Shape;
+import dev.headroom.sql.Analysis;
+import dev.headroom.sql.Command;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.FrontendMessages;
@@ -152,9 +154,8 @@ public final class StatementRelay {
         return true;
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    public // Descriptions are interned.
-    static boolean serves(Prepared prepared, ClientStatement statement) {
+    @SuppressWarnings("ReferenceEquality") // Descriptions are interned.
+    public static boolean serves(Prepared prepared, ClientStatement statement) {
         return prepared.description == null
                 ? prepared.origin == statement && (prepared.key == null || !statement.hasFixedColumns())
                 : prepared.description == statement.description();
@@ -163,6 +164,9 @@ public final class StatementRelay {
     private void send(Message message, Prepared prepared, ClientStatement statement) {
         backend.statements.use(prepared);
         if (message.type() == FrontendMessages.BIND) {
+            if (backend.requests.hasRunWithin() && mayNeedOwnTransaction(statement.analysis())) {
+                backend.requests.commitWithin();
+            }
             backend.requests.expect(FrontendMessages.BIND, Audience.CLIENT, null);
             message.forwardBind(backend.link, prepared.name);
         } else {
@@ -171,6 +175,13 @@ public final class StatementRelay {
             backend.requests.describe(
                     prepared.name, Audience.CLIENT, learns ? new Describing(prepared, statement) : null);
         }
+    }
+
+    /** After one of the pooler's statements it would be in a block, where VACUUM or a procedure's COMMIT fails. */
+    private boolean mayNeedOwnTransaction(Analysis statement) {
+        return lease.implicit.isUntouched()
+                && !statement.query()
+                && statement.commands().stream().noneMatch(Command.Execute.class::isInstance);
     }
 
     private Prepared prepare(
@@ -221,7 +232,7 @@ public final class StatementRelay {
             if (type == BackendMessages.PARAMETER_DESCRIPTION) {
                 parameters = body.toString(StandardCharsets.ISO_8859_1);
             } else if (type == BackendMessages.ROW_DESCRIPTION
-                    && statement.analysis().query()) {
+                    && statement.analysis().isFixedWhenPrepared()) {
                 columns = Description.columns(body);
             }
             return true;

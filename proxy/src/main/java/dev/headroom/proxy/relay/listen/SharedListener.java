@@ -6,6 +6,7 @@ import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.relay.backend.Backend;
 import dev.headroom.proxy.relay.backend.Holder;
 import dev.headroom.proxy.state.SessionSettings;
+import dev.headroom.proxy.state.SettingsSql;
 import dev.headroom.sql.Sql;
 import dev.headroom.wire.ErrorResponse;
 import io.netty.buffer.ByteBuf;
@@ -54,7 +55,7 @@ public final class SharedListener implements Holder {
         backend.slot.promote(System.nanoTime());
         started = true;
         run(
-                "RESET SESSION AUTHORIZATION; RESET ROLE; RESET ALL; LISTEN " + marker + "; SET client_encoding TO "
+                String.join(";", SettingsSql.RESET_EVERYTHING) + "; LISTEN " + marker + "; SET client_encoding TO "
                         + Sql.literal(backend.reported().get("server_encoding"))
                         + "; SELECT pg_catalog.set_config(name, '0', false) FROM pg_catalog.pg_settings"
                         + " WHERE name IN ('idle_session_timeout', 'statement_timeout')",

@@ -9,6 +9,8 @@ import dev.headroom.proxy.relay.client.Occupant;
 import dev.headroom.proxy.relay.client.ResetValues;
 import dev.headroom.proxy.relay.client.Seat;
 import dev.headroom.proxy.relay.tenant.Destination;
+import dev.headroom.proxy.state.ApplicationName;
+import dev.headroom.sql.Effects;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
 import dev.headroom.wire.ProtocolException;
@@ -93,7 +95,11 @@ final class RouteLookup implements ClientReader, Occupant {
             throw new ProtocolException(
                     SqlState.INVALID_PARAMETER_VALUE, "seed cannot be a startup parameter; use SET");
         }
-        settings.compute(StartupCheck.APPLICATION_NAME, (name, asked) -> seat.applicationName(asked));
+        settings.compute(
+                ApplicationName.SETTING,
+                (name, asked) -> seat.applicationName(asked == null ? null : ApplicationName.fitForSql(asked)));
+        // On a connection of its own they end with the login's transaction. Here a RESET would bring them back.
+        settings.keySet().removeAll(Effects.TRANSACTION_SETTINGS);
         return settings;
     }
 

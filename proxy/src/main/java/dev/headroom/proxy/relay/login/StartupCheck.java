@@ -19,6 +19,7 @@ import dev.headroom.proxy.relay.dial.Login;
 import dev.headroom.proxy.relay.tenant.Claim;
 import dev.headroom.proxy.relay.tenant.Destination;
 import dev.headroom.proxy.relay.tenant.Tenant;
+import dev.headroom.proxy.state.ApplicationName;
 import dev.headroom.proxy.state.Probe;
 import dev.headroom.proxy.state.ReportedParameters;
 import dev.headroom.proxy.state.SessionSettings;
@@ -59,7 +60,6 @@ public final class StartupCheck implements Link.Reader, Claim.Claimant, Holder, 
     private static final int MAX_OUTCOMES = 256;
     private static final int MAX_LOSSES = 3;
     private static final String CONSOLE_VERSION = "/bouncer";
-    public static final String APPLICATION_NAME = "application_name";
 
     /** A name that PostgreSQL keeps as it is, and that so needs no check. Often each process has its own. */
     private static final Pattern PLAIN_NAME = Pattern.compile("[ -~]{1,63}");
@@ -99,8 +99,10 @@ public final class StartupCheck implements Link.Reader, Claim.Claimant, Holder, 
     void start() {
         link.setReader(this);
         seat.occupy(this);
-        if (PLAIN_NAME.matcher(settings.getOrDefault(APPLICATION_NAME, "")).matches()) {
-            applicationName = settings.remove(APPLICATION_NAME);
+        if (PLAIN_NAME
+                .matcher(settings.getOrDefault(ApplicationName.SETTING, ""))
+                .matches()) {
+            applicationName = settings.remove(ApplicationName.SETTING);
         }
         Outcome known = destination.tenant().greetings.get(key());
         if (known != null
@@ -209,10 +211,10 @@ public final class StartupCheck implements Link.Reader, Claim.Claimant, Holder, 
         ReportedParameters reported = outcome.reported;
         if (applicationName != null) {
             Map<String, String> values = new LinkedHashMap<>(startup.values());
-            values.put(APPLICATION_NAME, applicationName);
+            values.put(ApplicationName.SETTING, applicationName);
             startup = SessionSettings.of(values);
-            inherited = inherited.without(Set.of(APPLICATION_NAME));
-            reported = reported.with(APPLICATION_NAME, applicationName);
+            inherited = inherited.without(Set.of(ApplicationName.SETTING));
+            reported = reported.with(ApplicationName.SETTING, applicationName);
         }
         new Session(seat, destination, number, startup, inherited, reported).start();
     }

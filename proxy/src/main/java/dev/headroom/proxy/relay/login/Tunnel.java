@@ -18,6 +18,7 @@ import dev.headroom.proxy.relay.survey.Presence;
 import dev.headroom.proxy.relay.tenant.Claim;
 import dev.headroom.proxy.relay.tenant.Destination;
 import dev.headroom.proxy.relay.tenant.Tenant;
+import dev.headroom.proxy.state.ApplicationName;
 import dev.headroom.proxy.state.ReportedParameters;
 import dev.headroom.proxy.stats.Counter;
 import dev.headroom.proxy.stats.Traffic;
@@ -173,7 +174,7 @@ final class Tunnel implements ClientReader, Occupant, Claim.Claimant, Cancellabl
                 startedAt,
                 backend == null ? now - startedAt : 0,
                 badge == null ? 0 : badge.id(),
-                Frames.fromRaw(login.parameters().getOrDefault(StartupCheck.APPLICATION_NAME, "")),
+                Frames.fromRaw(login.parameters().getOrDefault(ApplicationName.SETTING, "")),
                 0,
                 0,
                 login.replication());

@@ -7,9 +7,9 @@ import dev.headroom.proxy.relay.backend.Checkup;
 import dev.headroom.proxy.relay.backend.Holder;
 import dev.headroom.proxy.relay.client.Session;
 import dev.headroom.proxy.relay.dial.Login;
-import dev.headroom.proxy.relay.login.StartupCheck;
 import dev.headroom.proxy.relay.survey.Presence.State;
 import dev.headroom.proxy.relay.tenant.Tenant;
+import dev.headroom.proxy.state.ApplicationName;
 import dev.headroom.wire.Frames;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +61,6 @@ public final class Presences {
     }
 
     private static String applicationName(Session client) {
-        return Frames.fromRaw(client.reported().get(StartupCheck.APPLICATION_NAME));
+        return Frames.fromRaw(client.reported().get(ApplicationName.SETTING));
     }
 }

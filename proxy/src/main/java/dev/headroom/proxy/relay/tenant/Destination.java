@@ -64,9 +64,8 @@ public final class Destination {
     }
 
     /** This one, or its successor after a reload. */
-    @SuppressWarnings("ReferenceEquality")
-    public // Each reload brings a new object.
-    Destination current() {
+    @SuppressWarnings("ReferenceEquality") // Each reload brings a new object.
+    public Destination current() {
         ProxyConfig latest = relay.config();
         return latest == config ? this : under(latest);
     }
@@ -101,9 +100,8 @@ public final class Destination {
     }
 
     /** Whether both lead to one server as one user. */
-    @SuppressWarnings("ReferenceEquality")
-    public // Logins are interned.
-    boolean leadsSameWayAs(Destination other) {
+    @SuppressWarnings("ReferenceEquality") // Logins are interned.
+    public boolean leadsSameWayAs(Destination other) {
         return plain == other.plain;
     }
 
