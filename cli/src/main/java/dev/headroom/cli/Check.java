@@ -1,5 +1,6 @@
 package dev.headroom.cli;
 
+import dev.headroom.core.settings.TextFile;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.Layers;
@@ -58,7 +59,7 @@ final class Check implements Runnable {
             print(forJdbc());
         } else if (frontEnd == FrontEnd.PROXY
                 || file == null
-                || !file.toString().toLowerCase(Locale.ROOT).endsWith(".toml")) {
+                || !TextFile.isToml(file)) {
             print(forProxy());
         } else {
             print(forWhicheverItIsWritten(file));
@@ -116,7 +117,6 @@ final class Check implements Runnable {
     private Report forJdbc() {
         Findings findings = new Findings();
         Settings settings = JdbcSettings.load(options.file, environment, options.overrides.pairs, findings);
-        findings.throwIfProblems();
         return new Report(settings.effective(), List.of(), findings.notices());
     }
 

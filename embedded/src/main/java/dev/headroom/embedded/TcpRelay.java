@@ -18,7 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class TcpRelay implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(0, 1024, InetAddress.getLoopbackAddress());
     private final Set<Crossing> crossings = ConcurrentHashMap.newKeySet();
-    private volatile int target;
+    private final int target;
     private boolean dark;
 
     public TcpRelay(int targetPort) throws IOException {
@@ -30,10 +30,7 @@ public final class TcpRelay implements AutoCloseable {
         return listener.getLocalPort();
     }
 
-    /** Sends new connections to another port. One that the target refuses is reset. */
-    public void redirect(int targetPort) {
-        target = targetPort;
-    }
+    
 
     /** Nothing passes until {@link #heal}: no byte, no close and no new connection, although those are accepted. */
     public synchronized void blackHole() {

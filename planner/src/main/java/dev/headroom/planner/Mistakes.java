@@ -250,11 +250,10 @@ final class Mistakes {
             return;
         }
         int size = (int) bank.size().value();
-        PoolLimits limits = new PoolLimits(
-                size, bank.setting(), (int) percent.value(), 1, Duration.ZERO, Duration.ZERO, Duration.ZERO);
-        if (limits.readShareOf(size) == size) {
+        int reserve = (int) percent.value();
+ if (PoolLimits.readShare(size, reserve) == size) {
             int enough = IntStream.rangeClosed(size, 100)
-                    .filter(larger -> limits.readShareOf(larger) < larger)
+                    .filter(larger -> PoolLimits.readShare(larger, reserve) < larger)
                     .findFirst()
                     .orElseThrow();
             add(

@@ -1,5 +1,6 @@
 package dev.headroom.planner;
 
+import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.InvalidValue;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.SettingsException;
@@ -113,14 +114,7 @@ public record Question(
     }
 
     Optional<Timeout> requestTimeout() {
-        return last(Flag.REQUEST_TIMEOUT).map(text -> {
-            try {
-                return new Timeout(
-                        PoolSettings.REQUEST_TIMEOUT.type().parse(text), "the request timeout", "--request-timeout");
-            } catch (InvalidValue e) {
-                throw Flag.REQUEST_TIMEOUT.refusing(
-                        text, PoolSettings.REQUEST_TIMEOUT.type().allowed());
-            }
-        });
+        return last(Flag.REQUEST_TIMEOUT).map(text -> PoolSettings.REQUEST_TIMEOUT.type().require(Flag.REQUEST_TIMEOUT + " " + Excerpt.of(text), text))
+                .map(length -> new Timeout(length, "the request timeout", Flag.REQUEST_TIMEOUT.toString()));
     }
 }

@@ -1,5 +1,6 @@
 package dev.headroom.cli.doctor;
 
+import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.core.settings.InvalidValue;
 import dev.headroom.core.settings.SettingsException;
@@ -33,7 +34,7 @@ public record Request(
             @Nullable String cpus,
             List<String> spans,
             Map<String, String> environment) {
-        String fallback = environment.getOrDefault("DATABASE_URL", "");
+        String fallback = environment.getOrDefault(DatabaseUrl.VARIABLE, "");
         require(!subjects.isEmpty() || !fallback.isEmpty(), "Give a URL or a trace file, or set DATABASE_URL.");
         List<Address> addresses = new ArrayList<>();
         List<String> files = new ArrayList<>();
@@ -53,10 +54,10 @@ public record Request(
                 addresses,
                 files,
                 duration != null
-                        ? parse("--for", ValueTypes.duration(Duration.ofSeconds(1)), duration)
+                        ? ValueTypes.duration(Duration.ofSeconds(1)).require("--for", duration)
                         : watch ? ValueTypes.LONGEST : History.WINDOW,
                 watch,
-                cpus == null ? 0 : parse("--cpus", ValueTypes.integer(1, 10_000), cpus),
+                cpus == null ? 0 : ValueTypes.integer(1, 10_000).require("--cpus", cpus),
                 Set.copyOf(spans));
     }
 
@@ -66,17 +67,10 @@ public record Request(
         }
     }
 
-    /** The error does not repeat the text, which may be a secret. */
-    private static <T> T parse(String what, ValueType<T> type, String text) {
-        try {
-            return type.parse(text);
-        } catch (InvalidValue e) {
-            throw new SettingsException(what + " " + e.getMessage() + ". Allowed: " + type.allowed() + ".");
-        }
-    }
+    
 
     private static Address address(String url) {
-        return Address.of(parse("A URL", DriverUrl.SERVER_TYPE, url), DRIVER)
+        return Address.of(DriverUrl.SERVER_TYPE.require("A URL", url), DRIVER)
                 .orElseThrow(() -> new SettingsException(
                         "A URL is not valid, or names a Unix socket. Allowed: " + DriverUrl.TYPE.allowed() + "."))
                 // A console speaks no other protocol.

@@ -43,11 +43,7 @@ final class LiveLimits {
     }
 
     private static Headroom pools(String url) {
-        try {
-            DriverUrl.SERVER_TYPE.parse(url);
-        } catch (InvalidValue e) {
-            throw new SettingsException("--url is not valid. Allowed: " + DriverUrl.TYPE.allowed() + ".");
-        }
+        DriverUrl.SERVER_TYPE.require("--url", url);
         return Headroom.builder()
                 .environment(Map.of())
                 .url(url)

@@ -1,5 +1,6 @@
 package dev.headroom.cli.sidecar;
 
+import dev.headroom.core.settings.DatabaseUrl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.headroom.core.settings.SettingsException;
@@ -97,7 +98,7 @@ final class ApplicationUrl {
     private void supply(String parameter, @Nullable String value) {
         if (value != null && !value.isEmpty() && !has(parameter)) {
             proxyParameters.add(
-                    parameter + "=" + URLEncoder.encode(value, UTF_8).replace("+", "%20"));
+                    parameter + "=" + DatabaseUrl.escape(value));
         }
     }
 

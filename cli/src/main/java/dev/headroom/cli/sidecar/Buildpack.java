@@ -1,5 +1,6 @@
 package dev.headroom.cli.sidecar;
 
+import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.proxy.config.Preset;
 import java.util.ArrayList;
@@ -41,7 +42,7 @@ final class Buildpack {
 
     Buildpack(Map<String, String> environment) {
         String urls = environment.getOrDefault(PREFIX + "URLS", "").strip();
-        urlVariables = List.of((urls.isEmpty() ? "DATABASE_URL" : urls).split("\\s+", -1));
+        urlVariables = List.of((urls.isEmpty() ? DatabaseUrl.VARIABLE : urls).split("\\s+", -1));
         if (environment.containsKey("DYNO")) {
             // The buildpack's default, so that a move from it does not weaken the connection.
             presets.add(new Preset("server_tls_sslmode", "require", "the default on Heroku"));

@@ -1,5 +1,6 @@
 package dev.headroom.cli.sidecar;
 
+import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.cli.log.Log;
 import dev.headroom.cli.tenants.RegistryRoutes;
 import dev.headroom.core.settings.SettingsException;
@@ -75,7 +76,7 @@ public final class Sidecar implements AutoCloseable {
                 new Preset("proxy.threads", "1", ORIGIN)));
         presets.addAll(buildpack.presets());
         Map<String, String> settings = new HashMap<>(environment);
-        settings.remove("DATABASE_URL");
+        settings.remove(DatabaseUrl.VARIABLE);
         Configuration configuration = Configuration.load(null, presets, settings, overrides);
         InetSocketAddress http = configuration.proxy().http().listen();
         if (http != null && http.getPort() != 0 && !proxies.isEmpty()) {

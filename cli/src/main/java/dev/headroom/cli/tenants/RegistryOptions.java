@@ -1,5 +1,7 @@
 package dev.headroom.cli.tenants;
 
+import dev.headroom.core.settings.DatabaseUrl;
+import dev.headroom.core.settings.TextFile;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.Layers;
@@ -16,7 +18,7 @@ import picocli.CommandLine.Option;
 
 /** The arguments that say where the registry is. They may name a proxy's configuration or a JDBC pool's. */
 final class RegistryOptions {
-    private static final String URL_VARIABLE = "DATABASE_URL";
+    
 
     @Option(
             names = {"-c", "--config"},
@@ -29,16 +31,16 @@ final class RegistryOptions {
     List<String> overrides = new ArrayList<>();
 
     Headroom open(Map<String, String> environment) {
-        if (file != null && !file.toString().toLowerCase(Locale.ROOT).endsWith(".toml")) {
+        if (file != null && !TextFile.isToml(file)) {
             return openAsProxy(environment);
         }
         Findings findings = new Findings();
         Layers layers = new Layers(JdbcSettings.DRIVER_SCHEMA, findings);
-        String url = environment.getOrDefault(URL_VARIABLE, "");
+        String url = environment.getOrDefault(DatabaseUrl.VARIABLE, "");
         if (file != null) {
             layers.toml(file);
         } else if (!url.isEmpty()) {
-            layers.set(JdbcSettings.URL, url, Origin.named(URL_VARIABLE));
+            layers.set(JdbcSettings.URL, url, Origin.named(DatabaseUrl.VARIABLE));
         }
         layers.environment(environment);
         layers.overrides(overrides);

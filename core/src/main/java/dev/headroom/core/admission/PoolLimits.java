@@ -80,7 +80,7 @@ public record PoolLimits(
     }
 
     /** How many of this many connections reads may hold. */
-    public int readShareOf(int connections) {
+    int readShareOf(int connections) {
         return readShare(connections, writeReservePercent);
     }
 

@@ -25,6 +25,12 @@ public record DatabaseUrl(
         @Nullable String password,
         Map<String, String> parameters,
         Map<String, String> tls) {
+    /** Where a command that is given no file finds its server. */
+    public static final String VARIABLE = "DATABASE_URL";
+
+    public static final String UNUSED_AUTHORITIES =
+            "the URL's sslrootcert has no effect unless sslmode is require, verify-ca or verify-full.";
+
     public static final ValueType<DatabaseUrl> TYPE = new ValueType<>(
             Form.SECRET,
             "postgres://USER:PASSWORD@HOST:PORT/DATABASE, or the same after postgresql:// or jdbc:postgresql://,"
@@ -42,8 +48,7 @@ public record DatabaseUrl(
         return servers.firstPort();
     }
 
-    public static final String UNUSED_AUTHORITIES =
-            "the URL's sslrootcert has no effect unless sslmode is require, verify-ca or verify-full.";
+    
 
     public boolean leavesAuthoritiesUnused() {
         return tls.containsKey("sslrootcert")
@@ -85,7 +90,8 @@ public record DatabaseUrl(
                 : host.toString().replace("%", "%25");
     }
 
-    private static String escape(String part) {
+    /** Writes text as a part of a URL. */
+    public static String escape(String part) {
         return URLEncoder.encode(part, UTF_8).replace("+", "%20");
     }
 }

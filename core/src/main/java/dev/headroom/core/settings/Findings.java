@@ -31,6 +31,10 @@ public final class Findings {
         }
     }
 
+    public List<String> problems() {
+        return List.copyOf(problems);
+    }
+
     public List<String> notices() {
         return List.copyOf(notices);
     }

@@ -49,6 +49,15 @@ public record Setting<T>(
         return List.of(key.split("\\.", -1));
     }
 
+    /** The variable that sets it. */
+    public String variable() {
+        return variableOf(key);
+    }
+
+    public static String variableOf(String key) {
+        return Variables.nameOf(key);
+    }
+
     /** The first part of the key. */
     public String table() {
         return path().get(0);

@@ -1,5 +1,6 @@
 package dev.headroom.core.settings;
 
+import static dev.headroom.core.settings.TextFile.MOST_MEGABYTES;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -8,7 +9,7 @@ import java.util.List;
  * takes memory by the word: a megabyte of commas costs a hundred times what a megabyte of one string does.
  */
 public final class TextBudget {
-    private static final int MOST_MEGABYTES = 16;
+    
 
     private final int mostWords;
     private long words;

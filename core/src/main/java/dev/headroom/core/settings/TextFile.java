@@ -1,5 +1,6 @@
 package dev.headroom.core.settings;
 
+import java.util.Locale;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -14,11 +15,16 @@ import java.util.List;
 
 /** Reads a configuration file. */
 public final class TextFile {
-    private static final int MOST_MEGABYTES = 16;
+    public static final int MOST_MEGABYTES = 16;
     private static final int MOST_LINES = 250_000;
     private static final String BYTE_ORDER_MARK = "\uFEFF";
 
     private TextFile() {}
+
+    /** A configuration with any other name is a pgbouncer.ini. */
+    public static boolean isToml(Path file) {
+        return file.toString().toLowerCase(Locale.ROOT).endsWith(".toml");
+    }
 
     /** Throws {@link SettingsException} if the file cannot be read. */
     public static List<String> lines(Path file) {

@@ -37,7 +37,16 @@ public record ValueType<T>(Form form, String allowed, Function<String, T> parser
         return bare ? text : ValueTypes.quote(text);
     }
 
-    /** Throws {@link InvalidValue} for text that is not allowed */
+    /** Throws a {@link SettingsException} that starts with {@code subject}, and has the text only if that does. */
+    public T require(String subject, String text) {
+        try {
+            return parse(text);
+        } catch (InvalidValue e) {
+            throw new SettingsException(subject + " " + e.getMessage() + ". Allowed: " + allowed + ".");
+        }
+    }
+
+    /** Throws {@link InvalidValue} for text that is not allowed. */
     public T parse(String text) {
         return parser.apply(form == Form.SECRET ? text : text.strip());
     }

@@ -30,8 +30,8 @@ final class Variables {
         this.findings = findings;
     }
 
-    static String nameOf(Setting<?> setting) {
-        return PREFIX + capitals(setting.key());
+    static String nameOf(String key) {
+        return PREFIX + capitals(key);
     }
 
     private static String capitals(String text) {
@@ -54,7 +54,7 @@ final class Variables {
             layers.onlyForProxy(variable, Origin.named("environment"));
         } else if (!NOT_SETTINGS.matcher(variable + "=" + text).matches()) {
             Optional<String> meant = Spelling.nearest(
-                    variable, schema.settings().stream().map(Variables::nameOf).toList());
+                    variable, schema.settings().stream().map(Setting::variable).toList());
             findings.problem(Origin.named("environment"), Spelling.unknown(variable, meant));
         }
     }
@@ -68,9 +68,9 @@ final class Variables {
 
     private Optional<Slot<?>> slotOf(Setting<?> setting, String variable) {
         if (!setting.isPerName()) {
-            return variable.equals(nameOf(setting)) ? Optional.of(new Slot<>(setting, null)) : Optional.empty();
+            return variable.equals(setting.variable()) ? Optional.of(new Slot<>(setting, null)) : Optional.empty();
         }
-        Matcher name = Pattern.compile(nameOf(setting).replace("_" + Setting.NAME + "_", "_(.+)_"))
+        Matcher name = Pattern.compile(setting.variable().replace("_" + Setting.NAME + "_", "_(.+)_"))
                 .matcher(variable);
         return name.matches() ? Optional.of(new Slot<>(setting, spell(name.group(1)))) : Optional.empty();
     }

@@ -63,12 +63,7 @@ final class Overrides {
     }
 
     private static <T> T parse(Setting<T> setting, String text) {
-        try {
-            return setting.type().parse(text);
-        } catch (InvalidValue e) {
-            throw new SettingsException(keyOf(setting) + " = \"" + Excerpt.of(text) + "\" " + e.getMessage()
-                    + ". Allowed: " + setting.type().allowed() + ".");
-        }
+        return setting.type().require(keyOf(setting) + " = \"" + Excerpt.of(text) + "\"", text);
     }
 
     private static String keyOf(Setting<?> setting) {

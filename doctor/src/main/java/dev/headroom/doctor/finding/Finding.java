@@ -19,6 +19,9 @@ public record Finding(
         String advice,
         List<Change> changes) {
 
+    /** From this share of a limit on, its use counts as near it. */
+    public static final double NEAR = 0.9;
+
     public enum Kind {
         POOL_TOO_SMALL,
         /** Full of running statements, on a server that cannot be seen well enough to say whether it has room. */

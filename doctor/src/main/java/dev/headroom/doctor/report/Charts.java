@@ -1,5 +1,6 @@
 package dev.headroom.doctor.report;
 
+import static dev.headroom.doctor.finding.Finding.NEAR;
 import static dev.headroom.core.report.Page.BOLD;
 import static dev.headroom.core.report.Page.DIM;
 import static dev.headroom.core.report.Page.GREEN;
@@ -26,7 +27,7 @@ record Charts(Page page, boolean unicode) {
     private static final int BEYOND = 10;
     private static final int MOST_POOLS = 6;
     private static final int LONGEST_NAME = 30;
-    private static final double NEAR = 0.9;
+    
 
     void peaks(Outcome outcome) {
         List<Peak> pools = outcome.pools().stream().limit(MOST_POOLS).toList();

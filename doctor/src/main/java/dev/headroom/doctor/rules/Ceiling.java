@@ -1,5 +1,6 @@
 package dev.headroom.doctor.rules;
 
+import static dev.headroom.doctor.finding.Finding.NEAR;
 import dev.headroom.doctor.finding.Change;
 import dev.headroom.doctor.sample.Holder;
 import dev.headroom.doctor.sample.PoolSample;
@@ -19,7 +20,7 @@ import java.util.stream.Stream;
  * @param owner the role's or the database's name
  */
 record Ceiling(Scope scope, String owner, int limit, int reserved, List<Session> sessions) {
-    private static final double NEAR = 0.9;
+    
 
     enum Scope {
         SERVER,

@@ -1,5 +1,6 @@
 package dev.headroom.doctor.rules;
 
+import static dev.headroom.doctor.finding.Finding.NEAR;
 import static dev.headroom.doctor.finding.Words.count;
 import static dev.headroom.doctor.finding.Words.time;
 
@@ -26,7 +27,7 @@ import java.util.stream.Stream;
 
 /** The limits that span a pooler's pools: its clients, its tenants and the fleet's budget. */
 final class PoolerLimits {
-    private static final double NEAR = 0.9;
+    
     private static final int RELOADS = 3;
 
     private final Window window;

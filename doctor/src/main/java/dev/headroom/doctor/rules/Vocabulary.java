@@ -1,5 +1,6 @@
 package dev.headroom.doctor.rules;
 
+import dev.headroom.core.settings.ValueTypes;
 import dev.headroom.doctor.finding.Change;
 import dev.headroom.doctor.sample.PoolSample;
 import dev.headroom.doctor.sample.PoolerSample.Cap;
@@ -88,7 +89,7 @@ record Vocabulary(Dialect dialect) {
         if (dialect != Dialect.HEADROOM_TOML) {
             return new Key(key, key + "=", "pgbouncer.ini, on the line of " + name + " under [" + section + "]", false);
         }
-        String part = name.matches("[\\w-]+") ? name : '"' + name.replaceAll("[\\\\\"]", "\\\\$0") + '"';
+        String part = name.matches("[\\w-]+") ? name : ValueTypes.quote(name);
         return general(section + "." + part + "." + key, null);
     }
 

@@ -1,5 +1,6 @@
 package dev.headroom.doctor.sample;
 
+import dev.headroom.core.settings.PoolSettings;
 import java.time.Duration;
 import java.util.List;
 
@@ -31,7 +32,7 @@ public record PoolSample(
         List<Holder> holders) {
 
     /** The size of a pool that has no limit: more than any server takes. */
-    public static final int UNLIMITED = 262_143;
+    public static final int UNLIMITED = PoolSettings.MOST_CONNECTIONS;
 
     /** Which setting gave the size. */
     public enum SizeSource {

@@ -190,7 +190,7 @@ final class Databases {
     List<Timeout> checkoutTimeouts() {
         return entries.stream()
                 .map(entry -> entry.get("checkout_timeout").or(5, "Rails' default"))
-                .flatMap(value -> Rails.seconds(value, "checkout_timeout").stream())
+                .flatMap(value -> value.seconds("checkout_timeout").stream())
                 // To Rails, 0 is no wait at all.
                 .filter(timeout -> !timeout.length().isZero())
                 .toList();

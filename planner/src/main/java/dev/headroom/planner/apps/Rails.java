@@ -54,14 +54,7 @@ public final class Rails implements Application {
                         .findFirst());
     }
 
-    static Optional<Timeout> seconds(Value value, String setting) {
-        return value.text().matches("\\d{1,6}(\\.\\d{1,3})?")
-                ? Optional.of(new Timeout(
-                        Duration.ofMillis(Math.round(Double.parseDouble(value.text()) * 1000)),
-                        setting,
-                        value.source()))
-                : Optional.empty();
-    }
+    
 
     @Override
     public boolean isConfiguredBy(Environment environment) {
@@ -171,7 +164,7 @@ public final class Rails implements Application {
             return List.of();
         }
         Value timeout = files.variable("RACK_TIMEOUT_SERVICE_TIMEOUT").or(15, "its default");
-        return seconds(timeout, "rack-timeout").stream().toList();
+        return timeout.seconds("rack-timeout").stream().toList();
     }
 
     /** The command of the job runner that the application is set up for, if any. */

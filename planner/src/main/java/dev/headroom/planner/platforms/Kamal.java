@@ -59,25 +59,20 @@ public final class Kamal {
             environment = withTags(hosts, deploy.get("env", "tags"), environment);
             Value command = role.isMapping() ? role.get("cmd").value() : Value.NIL;
             List<Command> commands = command.isNil() ? List.of() : Shell.commands(command, environment);
-            Node timeout = deploy.get("proxy", "response_timeout");
+            Value timeout = deploy.get("proxy", "response_timeout").value().or(30, "Kamal's default");
             units.add(new Unit(
                     name,
                     place,
                     Instances.of(count(name, hosts), Rollout.of(Rollout.Kind.DOUBLE, "Kamal")),
                     List.of(new Container("", place, commands, environment)),
                     entry.getKey().equals("web")
-                            ? responseTimeout(timeout.value().or(30, "Kamal's default"))
+                            ? timeout.seconds("response_timeout").stream().toList()
                             : List.of()));
         }
         return units;
     }
 
-    private static List<Timeout> responseTimeout(Value seconds) {
-        return seconds.text().matches("\\d{1,6}")
-                ? List.of(new Timeout(
-                        Duration.ofSeconds(Long.parseLong(seconds.text())), "response_timeout", seconds.source()))
-                : List.of();
-    }
+    
 
     private static Figure count(String name, Node hosts) {
         Optional<Value> unknown = Stream.concat(Stream.of(hosts), hosts.items().stream())

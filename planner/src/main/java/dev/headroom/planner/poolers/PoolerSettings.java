@@ -137,13 +137,11 @@ public final class PoolerSettings {
             Figure tenants = keys.figure("tenancy.residency.max_resident");
             tenants = given.databases() == null ? tenants : given.databases().min(tenants);
             Figure overflow = jdbc ? Figure.ZERO : keys.figure("proxy.reserve_pool_size");
-            boolean perUser = keys.written("proxy.pool_per_user")
-                    .filter(value -> value.value().equals(true))
-                    .isPresent();
+            
             banks.add(new Bank("named tenants", tenants, keys.figure(named), named, overflow, Figure.UNBOUNDED));
             banks.add(new Bank(
                     "default tenant",
-                    perUser && !jdbc ? given.users() : Figure.ONE,
+                    hasPoolPerUser() && !jdbc ? given.users() : Figure.ONE,
                     keys.figure(DEFAULT_SIZE),
                     DEFAULT_SIZE,
                     overflow,
@@ -164,6 +162,10 @@ public final class PoolerSettings {
                 keys.written("fleet.budget").map(this::budget).orElse(null),
                 Pooler.ALL_DATABASES,
                 PoolerConduct.of(file, product, given.version()));
+    }
+
+    private boolean hasPoolPerUser() {
+        return keys.written("proxy.pool_per_user").filter(value -> value.value().equals(true)).isPresent();
     }
 
     private Budget budget(Settings.Value<?> budget) {
@@ -204,10 +206,8 @@ public final class PoolerSettings {
         Figure cap = PoolerKeys.cap(keys.written("databases", name, "max_db_connections")
                 .map(keys::figure)
                 .orElse(keys.figure("proxy.max_db_connections")));
-        boolean perUser = keys.written("proxy.pool_per_user")
-                .filter(value -> value.value().equals(true))
-                .isPresent();
-        Figure pools = forced.isPresent() || !perUser ? Figure.of(1, origin.place()) : given.users();
+        
+        Figure pools = forced.isPresent() || !hasPoolPerUser() ? Figure.of(1, origin.place()) : given.users();
         // With a cap, it is enough to know that there may be users to fill it.
         pools = pools.isKnown() || cap.isUnbounded() ? pools : Figure.unbounded("any number of users");
         if (name.equals("*")) {

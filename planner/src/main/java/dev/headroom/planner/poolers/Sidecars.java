@@ -155,7 +155,7 @@ public final class Sidecars {
     /** From {@code --set}, or else from its variable. */
     private static Value setting(Command command, String key) {
         Value value = command.environment()
-                .get("HEADROOM_" + key.toUpperCase(Locale.ROOT).replace('.', '_'));
+                .get(Setting.variableOf(key));
         for (Value word : command.words()) {
             String[] halves = word.text().replaceFirst("^--set=", "").split("=", 2);
             value = halves.length == 2 && halves[0].equalsIgnoreCase(key) ? Value.of(halves[1], word.source()) : value;

@@ -1,5 +1,8 @@
 package dev.headroom.planner.script;
 
+import dev.headroom.planner.model.Timeout;
+import java.time.Duration;
+import java.util.Optional;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Unknown;
 import java.util.List;
@@ -64,6 +67,13 @@ public record Value(
 
     public Value or(long fallback, String named) {
         return or(of(fallback, named));
+    }
+
+    /** As a timeout, if it is a number of seconds. */
+    public Optional<Timeout> seconds(String setting) {
+        return text().matches("\\d{1,6}(\\.\\d{1,3})?")
+                ? Optional.of(new Timeout(Duration.ofMillis(Math.round(Double.parseDouble(text()) * 1000)), setting, source))
+                : Optional.empty();
     }
 
     /**

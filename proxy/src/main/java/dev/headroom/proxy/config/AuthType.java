@@ -7,7 +7,7 @@ public enum AuthType {
     MD5,
     PLAIN,
     TRUST,
-    /** As trust, for any name. The database must force a user, and everybody administers the console. */
+    /** As trust, for any name. The database must force a user, and everybody may run SHOW on the console. */
     ANY,
     CERT,
     /** The operating system's user at the other end of a Unix socket. */

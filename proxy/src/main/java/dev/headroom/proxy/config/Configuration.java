@@ -1,5 +1,7 @@
 package dev.headroom.proxy.config;
 
+import dev.headroom.core.settings.DatabaseUrl;
+import dev.headroom.core.settings.TextFile;
 import static dev.headroom.core.settings.PoolSettings.URL;
 
 import dev.headroom.core.settings.Excerpt;
@@ -18,14 +20,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A validated configuration: a file, under the environment, under the overrides. Immutable. */
 public final class Configuration {
-    private static final String URL_VARIABLE = "DATABASE_URL";
+    
     private static final Origin CONSOLE = Origin.named("SET");
 
     /** Where the values come from, at start-up and at each reload. */
     private record Sources(
             @Nullable Path file, List<Preset> presets, Map<String, String> environment, List<String> overrides) {
         boolean isIni() {
-            return file != null && !FilePaths.isToml(file);
+            return file != null && !TextFile.isToml(file);
         }
     }
 
@@ -122,15 +124,15 @@ public final class Configuration {
     private static void readFile(Sources sources, Layers layers, Layers iniOnly, Findings findings) {
         Path file = sources.file();
         if (file == null) {
-            String url = sources.environment().getOrDefault(URL_VARIABLE, "");
+            String url = sources.environment().getOrDefault(DatabaseUrl.VARIABLE, "");
             if (!url.isEmpty()) {
-                layers.set(URL, url, Origin.named(URL_VARIABLE));
+                layers.set(URL, url, Origin.named(DatabaseUrl.VARIABLE));
             }
             return;
         }
         if (file.toString().matches("(?is)(jdbc:)?postgres(ql)?:/.*")) {
             throw new SettingsException(Excerpt.of(file.toString()) + " is not a .toml or an .ini file. A URL goes in "
-                    + URL_VARIABLE + ".");
+                    + DatabaseUrl.VARIABLE + ".");
         }
         iniOnly.derive(
                 IniOnlySettings.CONFFILE,
@@ -144,12 +146,12 @@ public final class Configuration {
 
     private static String noDatabase(Sources sources) {
         if (sources.file() == null) {
-            return "No database is configured. Name a .toml or .ini file, or set " + URL_VARIABLE + ".";
+            return "No database is configured. Name a .toml or .ini file, or set " + DatabaseUrl.VARIABLE + ".";
         }
         return sources.isIni()
                 ? sources.file() + ": no database is configured. Add one under [databases], as in: * = host=127.0.0.1"
                 : sources.file() + ": database.url is not set. Set it there, or with HEADROOM_DATABASE_URL; "
-                        + URL_VARIABLE + " is read only when there is no file.";
+                        + DatabaseUrl.VARIABLE + " is read only when there is no file.";
     }
 
     /**

@@ -1,5 +1,6 @@
 package dev.headroom.proxy.config;
 
+import dev.headroom.core.settings.TextFile;
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.Origin;
@@ -17,9 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class FilePaths {
     private FilePaths() {}
 
-    static boolean isToml(@Nullable Path file) {
-        return file != null && file.toString().toLowerCase(Locale.ROOT).endsWith(".toml");
-    }
+    
 
     static @Nullable Path of(Settings settings, Setting<String> setting) {
         return settings.written(setting)
@@ -39,7 +38,7 @@ final class FilePaths {
     static Path of(String path, Origin origin) {
         Path within = origin.file();
         try {
-            return (within != null && isToml(within) ? within.resolveSibling(path) : Path.of(path))
+            return (within != null && TextFile.isToml(within) ? within.resolveSibling(path) : Path.of(path))
                     .toAbsolutePath()
                     .normalize();
         } catch (InvalidPathException e) {

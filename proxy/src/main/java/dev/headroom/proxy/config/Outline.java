@@ -1,5 +1,6 @@
 package dev.headroom.proxy.config;
 
+import dev.headroom.core.settings.TextFile;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.Layers;
 import dev.headroom.core.settings.Schema;
@@ -26,7 +27,7 @@ public record Outline(
         Findings findings = new Findings();
         Layers layers = new Layers(ProxySettings.SCHEMA, findings);
         Map<String, String> written = new HashMap<>();
-        boolean ini = !FilePaths.isToml(file);
+        boolean ini = !TextFile.isToml(file);
         if (ini) {
             Layers iniOnly = new Layers(IniOnlySettings.SCHEMA, findings);
             layers.iniDefaults();
@@ -51,15 +52,8 @@ public record Outline(
                         .matches("(?:localhost|127[\\d.]++|::1|[, ])*+")
                 : layers.settings().get(NetworkSettings.LISTEN).stream()
                         .allMatch(address -> address.getAddress().isLoopbackAddress());
-        return new Outline(ini, ProxySettings.SCHEMA, layers.settings(), problems(findings), off, local);
+        return new Outline(ini, ProxySettings.SCHEMA, layers.settings(), findings.problems(), off, local);
     }
 
-    private static List<String> problems(Findings findings) {
-        try {
-            findings.throwIfProblems();
-            return List.of();
-        } catch (SettingsException e) {
-            return e.problems();
-        }
-    }
+    
 }

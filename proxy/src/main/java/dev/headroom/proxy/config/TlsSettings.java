@@ -178,9 +178,8 @@ final class TlsSettings {
         Map<String, String> tls = url.tls();
         String authorities = tls.get("sslrootcert");
         boolean system = "system".equals(authorities);
-        SslMode asked =
-                MODE.parse(tls.getOrDefault("sslmode", MODE.write(system ? SslMode.VERIFY_FULL : general.mode())));
-        // As in libpq, naming the authorities makes require check the certificate.
+        SslMode asked = MODE.parse(tls.getOrDefault("sslmode", MODE.write(general.mode())));
+        // The URL's authorities make the general require check the certificate, as they do the URL's own.
         SslMode own = asked == SslMode.REQUIRE && authorities != null ? SslMode.VERIFY_CA : asked;
         boolean set = !settings.written(SERVER.mode).orElseThrow().isDefault();
         return new TlsOptions(

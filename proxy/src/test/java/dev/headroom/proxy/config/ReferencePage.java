@@ -1,13 +1,15 @@
-package dev.headroom.core.settings;
+package dev.headroom.proxy.config;
 
+import dev.headroom.core.settings.Setting;
+import dev.headroom.core.settings.Schema;
 import dev.headroom.core.settings.Setting.IniForm;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a schema as Markdown, with one heading for each setting. */
-public final class ReferencePage {
+final class ReferencePage {
     private ReferencePage() {}
 
-    public static String of(Schema schema) {
+    static String of(Schema schema) {
         StringBuilder page = new StringBuilder();
         for (Setting<?> setting : schema.settings()) {
             page.append("### ").append(setting.key()).append("\n\n");
@@ -16,7 +18,7 @@ public final class ReferencePage {
                     .append("\n\n");
             page.append("- Allowed: ").append(setting.type().allowed()).append('\n');
             page.append("- Default: ").append(code(setting.fallback())).append('\n');
-            page.append("- Variable: ").append(code(Variables.nameOf(setting))).append('\n');
+            page.append("- Variable: ").append(code(setting.variable())).append('\n');
             IniForm<?> ini = setting.ini();
             if (ini != null) {
                 page.append("- In a pgbouncer.ini: ")
