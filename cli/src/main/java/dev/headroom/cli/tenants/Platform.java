@@ -63,7 +63,7 @@ record Platform(Value<DatabaseUrl> url, Map<String, String> tls, List<Shared<?>>
         parameters.put("channel_binding", tls.channelBinding().name().toLowerCase(Locale.ROOT));
         if (tls.caFile() != null) {
             parameters.put("sslrootcert", tls.caFile().toString());
-        } else if (tls.mode().atLeast(SslMode.VERIFY_CA)) {
+        } else if (tls.mode() == SslMode.VERIFY_FULL) {
             // The proxy then trusts the system's authorities, and the driver would look for a file.
             parameters.put("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
         }

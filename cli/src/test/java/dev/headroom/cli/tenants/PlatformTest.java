@@ -12,6 +12,14 @@ import org.junit.jupiter.api.Test;
 
 class PlatformTest {
     @Test
+    void aPublicAuthorityIsNotTrustedWithoutACheckOfTheName() {
+        Configuration proxy = Configuration.load(
+                null, Map.of("DATABASE_URL", "postgres://app:hunter2@127.0.0.1/shop?sslmode=verify-ca"), List.of());
+
+        assertThat(Platform.of(proxy.proxy()).tls()).containsEntry("sslmode", "verify-ca").doesNotContainKey("sslfactory");
+    }
+
+    @Test
     void theRegistrysPoolTakesTheProxysTlsAndFleet() {
         Configuration proxy = Configuration.load(
                 null,

@@ -200,8 +200,7 @@ record Database(
                 own(DatabaseSettings.CONNECT_QUERY)
                         .or(() -> settings.find(PoolingSettings.CONNECT_QUERY))
                         .orElse(null),
-                url == null
-                        ? TlsSettings.forServers(settings)
+                url == null ? TlsSettings.forListedHost(settings)
                         : TlsSettings.forServer(settings, url.value(), url.origin()));
     }
 

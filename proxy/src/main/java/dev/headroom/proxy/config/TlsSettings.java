@@ -161,7 +161,7 @@ final class TlsSettings {
         return CLIENT.options(settings, curve.equalsIgnoreCase("auto") ? null : curve);
     }
 
-    static TlsOptions forServers(Settings settings) {
+    private static TlsOptions forServers(Settings settings) {
         return SERVER.options(settings, null);
     }
 
@@ -170,6 +170,20 @@ final class TlsSettings {
         return settings.written(PoolSettings.URL)
                 .map(url -> forServer(settings, url.value(), url.origin()))
                 .orElseGet(() -> forServers(settings));
+    }
+
+    /**
+     * For a database with a host of its own. It is sent the same passwords as the URL's server, so what the URL insists
+     * on holds there too, unless the general mode is set.
+     */
+    static TlsOptions forListedHost(Settings settings) {
+        TlsOptions home = forDefaultServer(settings);
+        boolean insists = home.mode().atLeast(SslMode.REQUIRE) || home.channelBinding() == ChannelBinding.REQUIRE;
+        return insists && !SERVER.hasOwnMode(settings) ? home : forServers(settings);
+    }
+
+    private boolean hasOwnMode(Settings settings) {
+        return !settings.written(mode).orElseThrow().isDefault();
     }
 
     /** A URL's files replace the general ones. Its mode replaces a default, and never weakens a mode that was set. */
@@ -181,9 +195,9 @@ final class TlsSettings {
         SslMode asked = MODE.parse(tls.getOrDefault("sslmode", MODE.write(general.mode())));
         // The URL's authorities make the general require check the certificate, as they do the URL's own.
         SslMode own = asked == SslMode.REQUIRE && authorities != null ? SslMode.VERIFY_CA : asked;
-        boolean set = !settings.written(SERVER.mode).orElseThrow().isDefault();
+        
         return new TlsOptions(
-                set && general.mode().atLeast(own) ? general.mode() : own,
+                SERVER.hasOwnMode(settings) && general.mode().atLeast(own) ? general.mode() : own,
                 pathOr(tls.get("sslkey"), origin, general.keyFile()),
                 pathOr(tls.get("sslcert"), origin, general.certFile()),
                 system ? null : pathOr(authorities, origin, general.caFile()),

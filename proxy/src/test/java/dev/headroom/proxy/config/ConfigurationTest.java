@@ -58,6 +58,24 @@ class ConfigurationTest {
         assertThat(config.directory().user("stranger")).isNull();
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            sslmode=verify-full&sslrootcert=/ca | proxy.threads=1                 | VERIFY_FULL | /ca | PREFER
+            channel_binding=require             | proxy.threads=1                 | PREFER      |     | REQUIRE
+            sslmode=disable                     | proxy.threads=1                 | PREFER      |     | PREFER
+            sslmode=verify-full&sslrootcert=/ca | proxy.server_tls_sslmode=prefer | PREFER      |     | PREFER
+            """)
+    void aDatabaseOnAnotherHostIsReachedAsSafelyAsTheUrlsServer(
+            String query, String override, SslMode mode, Path authorities, ChannelBinding binding) {
+        ProxyConfig config = fromUrl(
+                        "database.url=postgres://app:hunter2@db/shop?" + query, "databases.reports.host=replica", override)
+                .proxy();
+
+        assertThat(route(config, "reports", "app").target().tls())
+                .extracting("mode", "caFile", "channelBinding")
+                .containsExactly(mode, authorities, binding);
+    }
+
     @Test
     void theUrlsDatabaseIsTheDefaultTenant() {
         assertThat(route(fromUrl().proxy(), "shop", "app"))
