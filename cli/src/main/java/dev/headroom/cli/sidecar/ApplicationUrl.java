@@ -39,7 +39,9 @@ final class ApplicationUrl {
             "sslrootcert", "PGSSLROOTCERT",
             "sslcert", "PGSSLCERT",
             "sslkey", "PGSSLKEY",
-            "channel_binding", "PGCHANNELBINDING"));
+            "channel_binding", "PGCHANNELBINDING",
+ "target_session_attrs", "PGTARGETSESSIONATTRS",
+ "load_balance_hosts", "PGLOADBALANCEHOSTS"));
 
     private final Matcher url;
     private final List<String> proxyParameters = new ArrayList<>();

@@ -1,5 +1,7 @@
 package dev.headroom.cli.sidecar;
 
+import dev.headroom.core.failover.Wanted;
+import dev.headroom.core.settings.DatabaseUrl;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -33,6 +35,17 @@ class ApplicationUrlTest {
 
         assertThat(url.forProxy()).isEqualTo("postgres://db/s?sslmode=require&user=a&password=p%20%26");
         assertThat(url.forCommand("PROXY", List.of())).isEqualTo("postgres://PROXY/s?sslmode=disable");
+    }
+
+    @Test
+    void libpqsVariablesChooseAmongTheHosts() {
+        var url = new ApplicationUrl(
+                "URL",
+                Map.of("URL", "postgres://a:p@x,y/s", "PGTARGETSESSIONATTRS", "standby", "PGLOADBALANCEHOSTS", "random"));
+
+        assertThat(DatabaseUrl.TYPE.parse(url.forProxy()).servers())
+                .extracting("wanted", "spread")
+                .containsExactly(Wanted.STANDBY, true);
     }
 
     @Test
