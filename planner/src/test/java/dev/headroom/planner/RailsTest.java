@@ -222,6 +222,15 @@ class RailsTest extends Project {
     }
 
     @Test
+    void headroomAsASidecarHasAnAutomaticBudgetByDefault() {
+        rails("web: headroom exec -- puma\n");
+        Plan plan = plan(HEROKU + "--preboot --scale web=10");
+
+        assertThat(rows(plan)).isEqualTo("110 110 110 120");
+        assertThat(plan.verdict()).isEqualTo(Plan.Verdict.FITS);
+    }
+
+    @Test
     void pumaHadSixteenThreadsBeforeVersionFive() {
         write("Procfile", "web: puma\n");
         write("config/database.yml", "production:\n  pool: 50\n");

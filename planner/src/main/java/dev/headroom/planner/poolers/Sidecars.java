@@ -128,7 +128,7 @@ public final class Sidecars {
                 mode == null || !percent.isKnown() || percent.value() > 99 ? Figure.ZERO : percent,
                 null,
                 null);
-        Value total = setting(command, "fleet.budget");
+        Value total = setting(command, "fleet.budget").or(Value.of("auto", "the default of headroom exec"));
         Budget budget = total.text().isEmpty()
                 ? null
                 : new Budget(
