@@ -51,6 +51,15 @@ class PlanCommandTest {
     }
 
     @Test
+    void aNameFromAFileCannotDriveTheTerminalThroughJson() throws IOException {
+        write("pgbouncer.ini", "[databases]\n\"a\u009bb\" = host=db user=app\n");
+
+        plan("--limit 100 --shared --json");
+
+        assertThat(output).contains("a\\u009bb").doesNotContain("\u009b");
+    }
+
+    @Test
     void tenantPoolsFitOneProcessAndNotTwo() throws IOException {
         write("headroom.toml", "[database]\nurl = \"${DATABASE_URL}\"\n");
 

@@ -1,5 +1,7 @@
 package dev.headroom.core.report;
 
+import java.util.regex.Matcher;
+import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.charset.Charset;
@@ -14,7 +16,7 @@ public final class Page {
     public static final String YELLOW = "33";
 
     /** Characters that drive a terminal, or reorder or hide what it shows. */
-    public static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
+    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
     private static final int WIDTH = 110;
 
@@ -33,6 +35,18 @@ public final class Page {
     /** The strokes of a bar: used, over the limit, free, and the limit. */
     public static String strokes(boolean unicode) {
         return unicode ? "\u2588\u2593\u00b7\u2502" : "#!.|";
+    }
+
+    /** The same JSON with a last line end, and with escapes for what could drive a terminal. */
+    public static String printable(String json) {
+        return json.lines()
+                .map(line -> UNPRINTABLE.matcher(line).replaceAll(match -> escape(match.group())) + "\n")
+                .collect(Collectors.joining());
+    }
+
+    private static String escape(String text) {
+        return Matcher.quoteReplacement(
+                text.chars().mapToObj(c -> "\\u%04x".formatted(c)).collect(Collectors.joining()));
     }
 
     /** The style may be empty. */

@@ -42,16 +42,7 @@ public final class JsonReport {
         json.add("sources", GSON.toJsonTree(outcome.sources()));
         json.addProperty("samples", outcome.samples());
         json.addProperty("seconds", seconds(outcome.span()));
-        // Gson escapes only some of what can drive a terminal.
-        return GSON.toJson(json)
-                .lines()
-                .map(line -> Page.UNPRINTABLE.matcher(line).replaceAll(match -> escape(match.group())) + "\n")
-                .collect(Collectors.joining());
-    }
-
-    private static String escape(String text) {
-        return Matcher.quoteReplacement(
-                text.chars().mapToObj(c -> "\\u%04x".formatted(c)).collect(Collectors.joining()));
+        return Page.printable(GSON.toJson(json));
     }
 
     private static String id(Enum<?> constant) {

@@ -1,5 +1,6 @@
 package dev.headroom.planner.report;
 
+import dev.headroom.core.report.Page;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
@@ -41,7 +42,7 @@ public final class JsonReport {
         json.add("mistakes", gson.toJsonTree(plan.mistakes()));
         json.add("solutions", gson.toJsonTree(plan.solutions()));
         json.add("notes", gson.toJsonTree(plan.notes()));
-        return gson.toJson(json) + "\n";
+        return Page.printable(gson.toJson(json));
     }
 
     private static String id(Enum<?> constant) {
