@@ -11,7 +11,7 @@ RUN sh /opt/headroom/lib/archive-classes.sh /opt/headroom/bin/headroom /opt/head
 ENV PATH=/opt/headroom/bin:$PATH
 USER 65534:65534
 EXPOSE 6432
-# SIGINT closes clients between transactions. SIGTERM waits for them to leave, which application pools never do.
+# Under a pgbouncer.ini, SIGTERM waits for clients to leave, which application pools never do.
 STOPSIGNAL SIGINT
 ENTRYPOINT ["headroom"]
 CMD ["serve", "--set", "proxy.listen=*:6432"]

@@ -39,7 +39,7 @@ final class AuthSettings {
     static final Setting<String> HBA_FILE =
             KEYS.add("auth_hba_file", FILE, null, "The rules for `auth_type = hba`, in the format of pg_hba.conf.");
     static final Setting<String> IDENT_FILE =
-            KEYS.add("auth_ident_file", FILE, null, "The maps that those rules name, in the format of pg_ident.conf.");
+            KEYS.add("auth_ident_file", FILE, null, "The maps that the hba file names, in the format of pg_ident.conf.");
     static final Setting<String> USER = KEYS.add(
             "auth_user", NAME, null, "The role that asks PostgreSQL for the secret of a user who is not listed.");
     static final Setting<String> QUERY = KEYS.add(
@@ -47,12 +47,12 @@ final class AuthSettings {
             ValueTypes.text("SQL"),
             "SELECT rolname, CASE WHEN rolvaliduntil < now() THEN NULL ELSE rolpassword END FROM pg_authid"
                     + " WHERE rolname=$1 AND rolcanlogin",
-            "What it asks. The query takes a name, and returns the name and the secret.");
+            "The query that looks up a user who is not listed. It takes the name, and returns the name and the secret.");
     static final Setting<String> DATABASE = KEYS.add(
             "auth_dbname",
             new ValueType<>(NAME.form(), "the name of a configured database", AuthSettings::database, NAME.writer()),
             null,
-            "Where it asks. If unset, in the database that the client wants.");
+            "The database in which `auth_query` runs. If unset, the one that the client asks for.");
     static final Setting<String> LDAP = KEYS.add(
             "auth_ldap_options",
             ValueTypes.secret("options as on an ldap line of pg_hba.conf"),

@@ -53,7 +53,7 @@ final class DatabaseSettings {
             TABLE,
             "password",
             UserSettings.PASSWORD.type(),
-            "That role's secret. If unset, the one that it is listed with.");
+            "The secret of the database's `user`. If unset, the one that this user is listed with.");
     static final Setting<String> AUTH_USER = KEYS.entry(TABLE, "auth_user", AuthSettings.USER);
     static final Setting<String> AUTH_QUERY = KEYS.entry(TABLE, "auth_query", AuthSettings.QUERY);
     static final Setting<String> AUTH_DATABASE = KEYS.entry(TABLE, "auth_dbname", AuthSettings.DATABASE);

@@ -28,12 +28,12 @@ final class PeerSettings {
                     + " no peers.");
     private static final Setting<String> HOST =
             KEYS.entry(TABLE, "host", Hosts.HOST, "Where the process whose `peer_id` is NAME listens. Required.");
-    private static final Setting<Integer> PORT = KEYS.entry(TABLE, "port", Hosts.PORT, "Its port; 6432 if unset.");
+    private static final Setting<Integer> PORT = KEYS.entry(TABLE, "port", Hosts.PORT, "The peer's port. If unset, 6432.");
     private static final Setting<Integer> POOL_SIZE = KEYS.entry(
             TABLE,
             "pool_size",
             PoolSettings.INI_POOL_SIZE,
-            "How many cancel requests may be on their way to it. If unset, the size of a named tenant's pool.");
+            "How many cancel requests may be on their way to the peer. If unset, the size of a named tenant's pool.");
 
     private PeerSettings() {}
 

@@ -41,7 +41,7 @@ final class ProcessSettings {
     private static final Setting<String> FACILITY =
             KEYS.add("syslog_facility", FACILITIES, "daemon", "The facility in syslog.");
     private static final Setting<Integer> VERBOSE =
-            KEYS.add("verbose", Declarations.COUNT, "0", "Above 0, the log has more detail.");
+            KEYS.add("verbose", Declarations.COUNT, "0", "1 adds debug lines to the log, 2 trace lines, and 3 those of the libraries.");
     private static final Setting<Boolean> CONNECTIONS =
             KEYS.add(Declarations.flag("log_connections", false, true, "Logs each login."));
     private static final Setting<Boolean> DISCONNECTIONS = KEYS.add(
@@ -49,7 +49,7 @@ final class ProcessSettings {
     private static final Setting<Boolean> ERRORS =
             KEYS.flag("log_pooler_errors", true, "Logs the errors that the proxy itself sends to clients.");
     private static final Setting<Boolean> STATS =
-            KEYS.add(Declarations.flag("log_stats", false, true, "Logs the averages of each period."));
+            KEYS.add(Declarations.flag("log_stats", false, true, "Logs the averages of each `stats_period`."));
     private static final Setting<Duration> STATS_PERIOD = KEYS.add(Declarations.key(
                     "stats_period",
                     ValueTypes.duration(Duration.ofSeconds(1)),

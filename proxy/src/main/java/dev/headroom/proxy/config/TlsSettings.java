@@ -71,7 +71,7 @@ final class TlsSettings {
         mode = KEYS.add(side + "_tls_sslmode", MODE, fallback, help);
         certFile = KEYS.add(
                 side + "_tls_cert_file", FILE, null, "The certificate that the proxy shows to " + other + ", in PEM.");
-        keyFile = KEYS.add(side + "_tls_key_file", FILE, null, "That certificate's private key, in PEM.");
+        keyFile = KEYS.add(side + "_tls_key_file", FILE, null, "The private key of `" + side + "_tls_cert_file`, in PEM.");
         caFile = KEYS.add(
                 side + "_tls_ca_file", FILE, null, "The authorities that may vouch for " + other + ", in PEM.");
         protocols = KEYS.add(
@@ -80,8 +80,8 @@ final class TlsSettings {
                 side + "_tls_ciphers",
                 ValueTypes.text("a cipher list in OpenSSL's syntax, default or all"),
                 "default",
-                "The ciphers of TLS 1.2 and older.");
-        tls13Ciphers = KEYS.add(side + "_tls13_ciphers", SUITES, null, "The ciphers of TLS 1.3.");
+                "The ciphers to use with " + other + " in TLS 1.2 and older.");
+        tls13Ciphers = KEYS.add(side + "_tls13_ciphers", SUITES, null, "The ciphers to use with " + other + " in TLS 1.3.");
     }
 
     private static String refuse() {
