@@ -1,12 +1,12 @@
 package dev.headroom.cli;
 
-import dev.headroom.core.settings.TextFile;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.Layers;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Effective;
 import dev.headroom.core.settings.SettingsException;
+import dev.headroom.core.settings.TextFile;
 import dev.headroom.core.settings.ValueTypes;
 import dev.headroom.proxy.config.Configuration;
 import dev.headroom.proxy.tls.TlsContexts;
@@ -14,7 +14,6 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -57,9 +56,7 @@ final class Check implements Runnable {
         Path file = options.file;
         if (frontEnd == FrontEnd.JDBC) {
             print(forJdbc());
-        } else if (frontEnd == FrontEnd.PROXY
-                || file == null
-                || !TextFile.isToml(file)) {
+        } else if (frontEnd == FrontEnd.PROXY || file == null || !TextFile.isToml(file)) {
             print(forProxy());
         } else {
             print(forWhicheverItIsWritten(file));

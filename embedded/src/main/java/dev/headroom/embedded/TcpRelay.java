@@ -30,8 +30,6 @@ public final class TcpRelay implements AutoCloseable {
         return listener.getLocalPort();
     }
 
-    
-
     /** Nothing passes until {@link #heal}: no byte, no close and no new connection, although those are accepted. */
     public synchronized void blackHole() {
         dark = true;

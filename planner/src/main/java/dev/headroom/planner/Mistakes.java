@@ -17,7 +17,6 @@ import dev.headroom.planner.model.Usage;
 import dev.headroom.planner.model.Usage.Feature;
 import dev.headroom.planner.model.Workload;
 import dev.headroom.planner.platforms.Heroku;
-import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -251,7 +250,7 @@ final class Mistakes {
         }
         int size = (int) bank.size().value();
         int reserve = (int) percent.value();
- if (PoolLimits.readShare(size, reserve) == size) {
+        if (PoolLimits.readShare(size, reserve) == size) {
             int enough = IntStream.rangeClosed(size, 100)
                     .filter(larger -> PoolLimits.readShare(larger, reserve) < larger)
                     .findFirst()

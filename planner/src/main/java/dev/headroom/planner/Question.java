@@ -1,7 +1,6 @@
 package dev.headroom.planner;
 
 import dev.headroom.core.settings.Excerpt;
-import dev.headroom.core.settings.InvalidValue;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.planner.model.Figure;
@@ -114,7 +113,10 @@ public record Question(
     }
 
     Optional<Timeout> requestTimeout() {
-        return last(Flag.REQUEST_TIMEOUT).map(text -> PoolSettings.REQUEST_TIMEOUT.type().require(Flag.REQUEST_TIMEOUT + " " + Excerpt.of(text), text))
+        return last(Flag.REQUEST_TIMEOUT)
+                .map(text -> PoolSettings.REQUEST_TIMEOUT
+                        .type()
+                        .require(Flag.REQUEST_TIMEOUT + " " + Excerpt.of(text), text))
                 .map(length -> new Timeout(length, "the request timeout", Flag.REQUEST_TIMEOUT.toString()));
     }
 }

@@ -49,8 +49,6 @@ public final class Proxy implements AutoCloseable {
         return start(config, tuning, Lifecycle.UNWATCHED, Routes.NONE);
     }
 
-    
-
     public static Proxy start(ProxyConfig config, Lifecycle lifecycle, Routes routes) throws IOException {
         return start(config, Tuning.ofProcess(), lifecycle, routes);
     }

@@ -2,9 +2,7 @@ package dev.headroom.cli.doctor;
 
 import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.DriverUrl;
-import dev.headroom.core.settings.InvalidValue;
 import dev.headroom.core.settings.SettingsException;
-import dev.headroom.core.settings.ValueType;
 import dev.headroom.core.settings.ValueTypes;
 import dev.headroom.doctor.History;
 import dev.headroom.jdbc.internal.session.Address;
@@ -66,8 +64,6 @@ public record Request(
             throw new SettingsException(problem);
         }
     }
-
-    
 
     private static Address address(String url) {
         return Address.of(DriverUrl.SERVER_TYPE.require("A URL", url), DRIVER)

@@ -1,8 +1,6 @@
 package dev.headroom.cli.plan;
 
 import dev.headroom.core.settings.DriverUrl;
-import dev.headroom.core.settings.InvalidValue;
-import dev.headroom.core.settings.SettingsException;
 import dev.headroom.jdbc.Headroom;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Server;

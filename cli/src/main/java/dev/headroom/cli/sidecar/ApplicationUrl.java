@@ -1,10 +1,7 @@
 package dev.headroom.cli.sidecar;
 
 import dev.headroom.core.settings.DatabaseUrl;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.headroom.core.settings.SettingsException;
-import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -35,13 +32,20 @@ final class ApplicationUrl {
 
     /** What libpq takes from the environment where the URL is silent. */
     private static final Map<String, String> VARIABLES = new TreeMap<>(Map.of(
-            "sslmode", "PGSSLMODE",
-            "sslrootcert", "PGSSLROOTCERT",
-            "sslcert", "PGSSLCERT",
-            "sslkey", "PGSSLKEY",
-            "channel_binding", "PGCHANNELBINDING",
- "target_session_attrs", "PGTARGETSESSIONATTRS",
- "load_balance_hosts", "PGLOADBALANCEHOSTS"));
+            "sslmode",
+            "PGSSLMODE",
+            "sslrootcert",
+            "PGSSLROOTCERT",
+            "sslcert",
+            "PGSSLCERT",
+            "sslkey",
+            "PGSSLKEY",
+            "channel_binding",
+            "PGCHANNELBINDING",
+            "target_session_attrs",
+            "PGTARGETSESSIONATTRS",
+            "load_balance_hosts",
+            "PGLOADBALANCEHOSTS"));
 
     private final Matcher url;
     private final List<String> proxyParameters = new ArrayList<>();
@@ -99,8 +103,7 @@ final class ApplicationUrl {
 
     private void supply(String parameter, @Nullable String value) {
         if (value != null && !value.isEmpty() && !has(parameter)) {
-            proxyParameters.add(
-                    parameter + "=" + DatabaseUrl.escape(value));
+            proxyParameters.add(parameter + "=" + DatabaseUrl.escape(value));
         }
     }
 

@@ -1,8 +1,8 @@
 package dev.headroom.cli.sidecar;
 
-import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.cli.log.Log;
 import dev.headroom.cli.tenants.RegistryRoutes;
+import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.config.Configuration;

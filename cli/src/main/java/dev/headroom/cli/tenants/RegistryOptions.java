@@ -1,24 +1,22 @@
 package dev.headroom.cli.tenants;
 
 import dev.headroom.core.settings.DatabaseUrl;
-import dev.headroom.core.settings.TextFile;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.Layers;
 import dev.headroom.core.settings.Origin;
+import dev.headroom.core.settings.TextFile;
 import dev.headroom.jdbc.Headroom;
 import dev.headroom.proxy.config.Configuration;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The arguments that say where the registry is. They may name a proxy's configuration or a JDBC pool's. */
 final class RegistryOptions {
-    
 
     @Option(
             names = {"-c", "--config"},

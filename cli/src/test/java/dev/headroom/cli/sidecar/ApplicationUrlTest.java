@@ -1,10 +1,10 @@
 package dev.headroom.cli.sidecar;
 
-import dev.headroom.core.failover.Wanted;
-import dev.headroom.core.settings.DatabaseUrl;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.headroom.core.failover.Wanted;
+import dev.headroom.core.settings.DatabaseUrl;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -41,7 +41,13 @@ class ApplicationUrlTest {
     void libpqsVariablesChooseAmongTheHosts() {
         var url = new ApplicationUrl(
                 "URL",
-                Map.of("URL", "postgres://a:p@x,y/s", "PGTARGETSESSIONATTRS", "standby", "PGLOADBALANCEHOSTS", "random"));
+                Map.of(
+                        "URL",
+                        "postgres://a:p@x,y/s",
+                        "PGTARGETSESSIONATTRS",
+                        "standby",
+                        "PGLOADBALANCEHOSTS",
+                        "random"));
 
         assertThat(DatabaseUrl.TYPE.parse(url.forProxy()).servers())
                 .extracting("wanted", "spread")

@@ -16,7 +16,9 @@ class PlatformTest {
         Configuration proxy = Configuration.load(
                 null, Map.of("DATABASE_URL", "postgres://app:hunter2@127.0.0.1/shop?sslmode=verify-ca"), List.of());
 
-        assertThat(Platform.of(proxy.proxy()).tls()).containsEntry("sslmode", "verify-ca").doesNotContainKey("sslfactory");
+        assertThat(Platform.of(proxy.proxy()).tls())
+                .containsEntry("sslmode", "verify-ca")
+                .doesNotContainKey("sslfactory");
     }
 
     @Test

@@ -1,11 +1,11 @@
 package dev.headroom.core.report;
 
-import java.util.regex.Matcher;
-import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.charset.Charset;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** Text for a terminal. Whatever holds a name from outside goes through {@link #paint}. */
 public final class Page {

@@ -48,8 +48,6 @@ public record DatabaseUrl(
         return servers.firstPort();
     }
 
-    
-
     public boolean leavesAuthoritiesUnused() {
         return tls.containsKey("sslrootcert")
                 && !tls.getOrDefault("sslmode", "").startsWith("verify");

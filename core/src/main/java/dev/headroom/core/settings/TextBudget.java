@@ -1,6 +1,7 @@
 package dev.headroom.core.settings;
 
 import static dev.headroom.core.settings.TextFile.MOST_MEGABYTES;
+
 import java.nio.file.Path;
 import java.util.List;
 
@@ -9,7 +10,6 @@ import java.util.List;
  * takes memory by the word: a megabyte of commas costs a hundred times what a megabyte of one string does.
  */
 public final class TextBudget {
-    
 
     private final int mostWords;
     private long words;

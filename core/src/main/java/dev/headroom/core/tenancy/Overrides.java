@@ -1,7 +1,6 @@
 package dev.headroom.core.tenancy;
 
 import dev.headroom.core.settings.Excerpt;
-import dev.headroom.core.settings.InvalidValue;
 import dev.headroom.core.settings.Origin;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Setting;

@@ -1,6 +1,5 @@
 package dev.headroom.doctor.report;
 
-import static dev.headroom.doctor.finding.Finding.NEAR;
 import static dev.headroom.core.report.Page.BOLD;
 import static dev.headroom.core.report.Page.DIM;
 import static dev.headroom.core.report.Page.GREEN;
@@ -8,6 +7,7 @@ import static dev.headroom.core.report.Page.RED;
 import static dev.headroom.core.report.Page.YELLOW;
 import static dev.headroom.core.report.Page.left;
 import static dev.headroom.core.report.Page.right;
+import static dev.headroom.doctor.finding.Finding.NEAR;
 import static dev.headroom.doctor.finding.Words.count;
 import static dev.headroom.doctor.finding.Words.percent;
 import static dev.headroom.doctor.finding.Words.time;
@@ -27,7 +27,6 @@ record Charts(Page page, boolean unicode) {
     private static final int BEYOND = 10;
     private static final int MOST_POOLS = 6;
     private static final int LONGEST_NAME = 30;
-    
 
     void peaks(Outcome outcome) {
         List<Peak> pools = outcome.pools().stream().limit(MOST_POOLS).toList();

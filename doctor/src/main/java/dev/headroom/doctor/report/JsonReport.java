@@ -16,8 +16,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.stream.Collectors;
 
 /** An outcome for programs. What is not known, or has no bound, is null. */
 public final class JsonReport {

@@ -1,6 +1,7 @@
 package dev.headroom.doctor.rules;
 
 import static dev.headroom.doctor.finding.Finding.NEAR;
+
 import dev.headroom.doctor.finding.Change;
 import dev.headroom.doctor.sample.Holder;
 import dev.headroom.doctor.sample.PoolSample;
@@ -20,7 +21,6 @@ import java.util.stream.Stream;
  * @param owner the role's or the database's name
  */
 record Ceiling(Scope scope, String owner, int limit, int reserved, List<Session> sessions) {
-    
 
     enum Scope {
         SERVER,

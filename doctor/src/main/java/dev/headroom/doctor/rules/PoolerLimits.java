@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 
 /** The limits that span a pooler's pools: its clients, its tenants and the fleet's budget. */
 final class PoolerLimits {
-    
+
     private static final int RELOADS = 3;
 
     private final Window window;

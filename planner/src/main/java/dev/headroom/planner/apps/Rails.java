@@ -12,7 +12,6 @@ import dev.headroom.planner.script.Command;
 import dev.headroom.planner.script.Environment;
 import dev.headroom.planner.script.Value;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -53,8 +52,6 @@ public final class Rails implements Application {
                                                 "database[.-]((example|sample|postgres(ql)?)\\.yml|yml\\.(example|sample|dist|tmpl|erb|postgres(ql)?))"))
                         .findFirst());
     }
-
-    
 
     @Override
     public boolean isConfiguredBy(Environment environment) {

@@ -25,8 +25,6 @@ import java.util.stream.Stream;
 public final class Sources {
     public static final Path STANDARD_INPUT = Path.of("-");
 
-    
-
     private final Map<Path, String> texts = new HashMap<>();
     private final Map<String, List<Node>> parsed = new HashMap<>();
 
@@ -104,7 +102,8 @@ public final class Sources {
             return "";
         }
         try (InputStream in = Files.newInputStream(file)) {
-            return new String(in.readNBytes(TextFile.MOST_MEGABYTES << 20), ISO_8859_1).replaceAll("[\\x00\\x80-\\xff]", "");
+            return new String(in.readNBytes(TextFile.MOST_MEGABYTES << 20), ISO_8859_1)
+                    .replaceAll("[\\x00\\x80-\\xff]", "");
         } catch (IOException e) {
             throw new SettingsException(Excerpt.of(file.toString()) + " cannot be read.");
         }

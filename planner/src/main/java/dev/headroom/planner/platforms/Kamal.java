@@ -6,13 +6,11 @@ import dev.headroom.planner.files.Sources;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Instances;
 import dev.headroom.planner.model.Rollout;
-import dev.headroom.planner.model.Timeout;
 import dev.headroom.planner.script.Command;
 import dev.headroom.planner.script.Environment;
 import dev.headroom.planner.script.Shell;
 import dev.headroom.planner.script.Value;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -71,8 +69,6 @@ public final class Kamal {
         }
         return units;
     }
-
-    
 
     private static Figure count(String name, Node hosts) {
         Optional<Value> unknown = Stream.concat(Stream.of(hosts), hosts.items().stream())

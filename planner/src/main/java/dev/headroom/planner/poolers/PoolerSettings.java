@@ -137,7 +137,7 @@ public final class PoolerSettings {
             Figure tenants = keys.figure("tenancy.residency.max_resident");
             tenants = given.databases() == null ? tenants : given.databases().min(tenants);
             Figure overflow = jdbc ? Figure.ZERO : keys.figure("proxy.reserve_pool_size");
-            
+
             banks.add(new Bank("named tenants", tenants, keys.figure(named), named, overflow, Figure.UNBOUNDED));
             banks.add(new Bank(
                     "default tenant",
@@ -165,7 +165,9 @@ public final class PoolerSettings {
     }
 
     private boolean hasPoolPerUser() {
-        return keys.written("proxy.pool_per_user").filter(value -> value.value().equals(true)).isPresent();
+        return keys.written("proxy.pool_per_user")
+                .filter(value -> value.value().equals(true))
+                .isPresent();
     }
 
     private Budget budget(Settings.Value<?> budget) {
@@ -206,7 +208,7 @@ public final class PoolerSettings {
         Figure cap = PoolerKeys.cap(keys.written("databases", name, "max_db_connections")
                 .map(keys::figure)
                 .orElse(keys.figure("proxy.max_db_connections")));
-        
+
         Figure pools = forced.isPresent() || !hasPoolPerUser() ? Figure.of(1, origin.place()) : given.users();
         // With a cap, it is enough to know that there may be users to fill it.
         pools = pools.isKnown() || cap.isUnbounded() ? pools : Figure.unbounded("any number of users");

@@ -15,7 +15,6 @@ import dev.headroom.planner.script.Environment;
 import dev.headroom.planner.script.Value;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -154,8 +153,7 @@ public final class Sidecars {
 
     /** From {@code --set}, or else from its variable. */
     private static Value setting(Command command, String key) {
-        Value value = command.environment()
-                .get(Setting.variableOf(key));
+        Value value = command.environment().get(Setting.variableOf(key));
         for (Value word : command.words()) {
             String[] halves = word.text().replaceFirst("^--set=", "").split("=", 2);
             value = halves.length == 2 && halves[0].equalsIgnoreCase(key) ? Value.of(halves[1], word.source()) : value;

@@ -1,10 +1,10 @@
 package dev.headroom.planner.report;
 
-import dev.headroom.core.report.Page;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import dev.headroom.core.report.Page;
 import dev.headroom.planner.Plan;
 import dev.headroom.planner.model.Figure;
 import dev.headroom.planner.model.Fleet;

@@ -1,12 +1,12 @@
 package dev.headroom.planner.script;
 
-import dev.headroom.planner.model.Timeout;
-import java.time.Duration;
-import java.util.Optional;
 import dev.headroom.planner.model.Figure;
+import dev.headroom.planner.model.Timeout;
 import dev.headroom.planner.model.Unknown;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,7 +72,8 @@ public record Value(
     /** As a timeout, if it is a number of seconds. */
     public Optional<Timeout> seconds(String setting) {
         return text().matches("\\d{1,6}(\\.\\d{1,3})?")
-                ? Optional.of(new Timeout(Duration.ofMillis(Math.round(Double.parseDouble(text()) * 1000)), setting, source))
+                ? Optional.of(
+                        new Timeout(Duration.ofMillis(Math.round(Double.parseDouble(text()) * 1000)), setting, source))
                 : Optional.empty();
     }
 

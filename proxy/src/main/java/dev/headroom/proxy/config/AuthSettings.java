@@ -38,8 +38,8 @@ final class AuthSettings {
             KEYS.add("auth_file", FILE, null, "A file with one `\"user\" \"secret\"` on each line.");
     static final Setting<String> HBA_FILE =
             KEYS.add("auth_hba_file", FILE, null, "The rules for `auth_type = hba`, in the format of pg_hba.conf.");
-    static final Setting<String> IDENT_FILE =
-            KEYS.add("auth_ident_file", FILE, null, "The maps that the hba file names, in the format of pg_ident.conf.");
+    static final Setting<String> IDENT_FILE = KEYS.add(
+            "auth_ident_file", FILE, null, "The maps that the hba file names, in the format of pg_ident.conf.");
     static final Setting<String> USER = KEYS.add(
             "auth_user", NAME, null, "The role that asks PostgreSQL for the secret of a user who is not listed.");
     static final Setting<String> QUERY = KEYS.add(

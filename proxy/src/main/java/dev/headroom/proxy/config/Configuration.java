@@ -1,9 +1,8 @@
 package dev.headroom.proxy.config;
 
-import dev.headroom.core.settings.DatabaseUrl;
-import dev.headroom.core.settings.TextFile;
 import static dev.headroom.core.settings.PoolSettings.URL;
 
+import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.Layers;
@@ -13,6 +12,7 @@ import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Effective;
 import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.settings.SettingsException;
+import dev.headroom.core.settings.TextFile;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A validated configuration: a file, under the environment, under the overrides. Immutable. */
 public final class Configuration {
-    
+
     private static final Origin CONSOLE = Origin.named("SET");
 
     /** Where the values come from, at start-up and at each reload. */

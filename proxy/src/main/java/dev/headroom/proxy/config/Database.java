@@ -200,7 +200,8 @@ record Database(
                 own(DatabaseSettings.CONNECT_QUERY)
                         .or(() -> settings.find(PoolingSettings.CONNECT_QUERY))
                         .orElse(null),
-                url == null ? TlsSettings.forListedHost(settings)
+                url == null
+                        ? TlsSettings.forListedHost(settings)
                         : TlsSettings.forServer(settings, url.value(), url.origin()));
     }
 

@@ -1,6 +1,5 @@
 package dev.headroom.proxy.config;
 
-import dev.headroom.core.settings.TextFile;
 import dev.headroom.core.settings.Excerpt;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.Origin;
@@ -8,17 +7,15 @@ import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.settings.SettingsException;
+import dev.headroom.core.settings.TextFile;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.Locale;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A relative path in a TOML file starts at that file's directory; anywhere else, at the working directory. */
 final class FilePaths {
     private FilePaths() {}
-
-    
 
     static @Nullable Path of(Settings settings, Setting<String> setting) {
         return settings.written(setting)

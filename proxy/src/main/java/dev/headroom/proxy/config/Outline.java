@@ -1,11 +1,11 @@
 package dev.headroom.proxy.config;
 
-import dev.headroom.core.settings.TextFile;
 import dev.headroom.core.settings.Findings;
 import dev.headroom.core.settings.Layers;
 import dev.headroom.core.settings.Schema;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.SettingsException;
+import dev.headroom.core.settings.TextFile;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -54,6 +54,4 @@ public record Outline(
                         .allMatch(address -> address.getAddress().isLoopbackAddress());
         return new Outline(ini, ProxySettings.SCHEMA, layers.settings(), findings.problems(), off, local);
     }
-
-    
 }

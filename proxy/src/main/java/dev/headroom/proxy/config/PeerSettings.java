@@ -28,7 +28,8 @@ final class PeerSettings {
                     + " no peers.");
     private static final Setting<String> HOST =
             KEYS.entry(TABLE, "host", Hosts.HOST, "Where the process whose `peer_id` is NAME listens. Required.");
-    private static final Setting<Integer> PORT = KEYS.entry(TABLE, "port", Hosts.PORT, "The peer's port. If unset, 6432.");
+    private static final Setting<Integer> PORT =
+            KEYS.entry(TABLE, "port", Hosts.PORT, "The peer's port. If unset, 6432.");
     private static final Setting<Integer> POOL_SIZE = KEYS.entry(
             TABLE,
             "pool_size",

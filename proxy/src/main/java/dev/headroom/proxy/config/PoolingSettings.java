@@ -49,8 +49,10 @@ final class PoolingSettings {
             SIZE,
             "0",
             "How many connections a pool may open beyond its size, for requests that have waited too long.");
-    static final Setting<Duration> RESERVE_TIMEOUT =
-            KEYS.time("reserve_pool_timeout", 5, "How long a request waits before a connection from `reserve_pool_size` is opened for it. 0 opens none.");
+    static final Setting<Duration> RESERVE_TIMEOUT = KEYS.time(
+            "reserve_pool_timeout",
+            5,
+            "How long a request waits before a connection from `reserve_pool_size` is opened for it. 0 opens none.");
     static final Setting<Integer> DATABASE_CAP = KEYS.add(
             "max_db_connections",
             COUNT,
@@ -79,8 +81,10 @@ final class PoolingSettings {
             "DISCARD ALL",
             "Runs on a backend when its client in session mode has left. The proxy discards the session's state"
                     + " afterwards, whatever this says.");
-    private static final Setting<Boolean> RESET_ALWAYS =
-            KEYS.flag("server_reset_query_always", false, "Runs `server_reset_query` after each transaction in transaction and statement mode too.");
+    private static final Setting<Boolean> RESET_ALWAYS = KEYS.flag(
+            "server_reset_query_always",
+            false,
+            "Runs `server_reset_query` after each transaction in transaction and statement mode too.");
     private static final Setting<List<String>> TRACKED = KEYS.add(Declarations.key(
                     "track_extra_parameters",
                     Declarations.NAMES,

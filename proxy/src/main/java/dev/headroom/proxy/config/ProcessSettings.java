@@ -40,8 +40,11 @@ final class ProcessSettings {
                     .inIni("syslog_ident", "pgbouncer"));
     private static final Setting<String> FACILITY =
             KEYS.add("syslog_facility", FACILITIES, "daemon", "The facility in syslog.");
-    private static final Setting<Integer> VERBOSE =
-            KEYS.add("verbose", Declarations.COUNT, "0", "1 adds debug lines to the log, 2 trace lines, and 3 those of the libraries.");
+    private static final Setting<Integer> VERBOSE = KEYS.add(
+            "verbose",
+            Declarations.COUNT,
+            "0",
+            "1 adds debug lines to the log, 2 trace lines, and 3 those of the libraries.");
     private static final Setting<Boolean> CONNECTIONS =
             KEYS.add(Declarations.flag("log_connections", false, true, "Logs each login."));
     private static final Setting<Boolean> DISCONNECTIONS = KEYS.add(

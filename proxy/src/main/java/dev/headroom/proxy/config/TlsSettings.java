@@ -71,7 +71,8 @@ final class TlsSettings {
         mode = KEYS.add(side + "_tls_sslmode", MODE, fallback, help);
         certFile = KEYS.add(
                 side + "_tls_cert_file", FILE, null, "The certificate that the proxy shows to " + other + ", in PEM.");
-        keyFile = KEYS.add(side + "_tls_key_file", FILE, null, "The private key of `" + side + "_tls_cert_file`, in PEM.");
+        keyFile = KEYS.add(
+                side + "_tls_key_file", FILE, null, "The private key of `" + side + "_tls_cert_file`, in PEM.");
         caFile = KEYS.add(
                 side + "_tls_ca_file", FILE, null, "The authorities that may vouch for " + other + ", in PEM.");
         protocols = KEYS.add(
@@ -81,7 +82,8 @@ final class TlsSettings {
                 ValueTypes.text("a cipher list in OpenSSL's syntax, default or all"),
                 "default",
                 "The ciphers to use with " + other + " in TLS 1.2 and older.");
-        tls13Ciphers = KEYS.add(side + "_tls13_ciphers", SUITES, null, "The ciphers to use with " + other + " in TLS 1.3.");
+        tls13Ciphers =
+                KEYS.add(side + "_tls13_ciphers", SUITES, null, "The ciphers to use with " + other + " in TLS 1.3.");
     }
 
     private static String refuse() {
@@ -195,7 +197,7 @@ final class TlsSettings {
         SslMode asked = MODE.parse(tls.getOrDefault("sslmode", MODE.write(general.mode())));
         // The URL's authorities make the general require check the certificate, as they do the URL's own.
         SslMode own = asked == SslMode.REQUIRE && authorities != null ? SslMode.VERIFY_CA : asked;
-        
+
         return new TlsOptions(
                 SERVER.hasOwnMode(settings) && general.mode().atLeast(own) ? general.mode() : own,
                 pathOr(tls.get("sslkey"), origin, general.keyFile()),

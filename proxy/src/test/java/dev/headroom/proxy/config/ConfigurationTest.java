@@ -68,7 +68,9 @@ class ConfigurationTest {
     void aDatabaseOnAnotherHostIsReachedAsSafelyAsTheUrlsServer(
             String query, String override, SslMode mode, Path authorities, ChannelBinding binding) {
         ProxyConfig config = fromUrl(
-                        "database.url=postgres://app:hunter2@db/shop?" + query, "databases.reports.host=replica", override)
+                        "database.url=postgres://app:hunter2@db/shop?" + query,
+                        "databases.reports.host=replica",
+                        override)
                 .proxy();
 
         assertThat(route(config, "reports", "app").target().tls())

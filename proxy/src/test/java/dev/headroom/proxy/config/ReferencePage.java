@@ -1,7 +1,7 @@
 package dev.headroom.proxy.config;
 
-import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Schema;
+import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Setting.IniForm;
 import org.jspecify.annotations.Nullable;
 

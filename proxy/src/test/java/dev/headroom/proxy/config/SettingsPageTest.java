@@ -3,7 +3,6 @@ package dev.headroom.proxy.config;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.headroom.core.settings.JdbcSettings;
-
 import dev.headroom.core.settings.Schema;
 import dev.headroom.core.settings.Setting;
 import java.io.IOException;
