@@ -18,7 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class TcpRelay implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(0, 1024, InetAddress.getLoopbackAddress());
     private final Set<Crossing> crossings = ConcurrentHashMap.newKeySet();
-    private final int target;
+    private volatile int target;
     private boolean dark;
 
     public TcpRelay(int targetPort) throws IOException {
@@ -28,6 +28,11 @@ public final class TcpRelay implements AutoCloseable {
 
     public int port() {
         return listener.getLocalPort();
+    }
+
+    /** Sends new connections to another port. One that the target refuses is reset. */
+    public void redirect(int targetPort) {
+        target = targetPort;
     }
 
     /** Nothing passes until {@link #heal}: no byte, no close and no new connection, although those are accepted. */
