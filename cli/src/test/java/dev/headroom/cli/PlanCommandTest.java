@@ -60,6 +60,36 @@ class PlanCommandTest {
     }
 
     @Test
+    void aMalformedFileIsRefusedWithItsFormatAndWhatCannotBeSeenInIt() throws IOException {
+        write("Procfile", "web: puma\n");
+        write("config/database.yml", "production:\n  adapter:\u00a0postgresql\n  pool: 5\n");
+        assertThat(plan("--limit 100")).isEqualTo(2);
+        assertThat(output).contains("database.yml:3: this is not valid YAML", "non-breaking");
+
+        write("app.json", "{\"env\": {}\n");
+        assertThat(plan("--limit 100")).isEqualTo(2);
+        assertThat(output).contains("this is not valid JSON").doesNotContain("non-breaking");
+    }
+
+    @Test
+    void aPoolersContainerIsCountedOnceItsSettingsAreKnown() throws IOException {
+        write("shop.yaml", """
+                kind: Deployment
+                metadata: {name: shop}
+                spec:
+                  replicas: 10
+                  template: {spec: {containers: [{image: shop}, {image: headroom}]}}
+                """);
+        assertThat(plan("--limit 100 --pool 20")).isEqualTo(1);
+        assertThat(output).contains("shop has a pooler's container, whose settings are not read");
+
+        assertThat(plan("--limit 100 --pool 20 --pooler-size 4")).isZero();
+        write("headroom.toml", "fleet.budget = 'auto'\nproxy.threads = 1\n");
+        assertThat(plan("--limit 100 --pool 20")).isZero();
+        assertThat(output).doesNotContain("are not read");
+    }
+
+    @Test
     void tenantPoolsFitOneProcessAndNotTwo() throws IOException {
         write("headroom.toml", "[database]\nurl = \"${DATABASE_URL}\"\n");
 

@@ -59,6 +59,12 @@ final class Routing {
     /** Everything, behind the poolers that belong to no one application. */
     List<Workload> finish(List<Workload> workloads, List<Poolers.Found> poolers) {
         List<Workload> all = new ArrayList<>(behind(workloads, poolers));
+        for (Workload workload : all) {
+            if (withPoolerContainer.contains(workload.name()) && workload.pooler() == null) {
+                notes.accept(workload.name() + " has a pooler's container, whose settings are not read, and is counted"
+                        + " without it. Name its pgbouncer.ini or headroom.toml, or give --pooler-size.");
+            }
+        }
         for (Unit unit : poolerUnits) {
             Usage unknown = Usage.unknown(
                     unit.name(), "how many connections each " + unit.name() + " opens: its configuration is not here");

@@ -67,15 +67,20 @@ public final class Yaml {
         } catch (MarkedYAMLException e) {
             // Its message would quote the line, which may hold a password.
             int line = e.getProblemMark() == null ? 0 : e.getProblemMark().getLine();
-            Unknown blamed = rendering
-                    .blame(line)
-                    .orElseThrow(() -> new SettingsException(rendering.place(line) + ": this is not valid YAML: "
-                            + Excerpt.of(String.valueOf(e.getProblem())) + "."));
+            Unknown blamed =
+                    rendering.blame(line).orElseThrow(() -> new SettingsException(malformed(rendering, line, e)));
             return List.of(Node.of(Value.unknown(blamed)));
         } catch (YAMLException e) {
             throw new SettingsException(
                     rendering.file() + " cannot be read: " + Excerpt.of(String.valueOf(e.getMessage())) + ".");
         }
+    }
+
+    /** A space that only looks like one joins its line to the next, so the parser stops a little after it. */
+    private static String malformed(Rendering rendering, int line, MarkedYAMLException e) {
+        return rendering.place(line) + ": this is not valid "
+                + (rendering.file().endsWith(".json") ? "JSON" : "YAML") + ": "
+                + Excerpt.of(String.valueOf(e.getProblem())) + "." + Excerpt.lookalikes(rendering.upTo(line));
     }
 
     /** The library bounds only a document's characters, and a node takes hundreds of times as much. */

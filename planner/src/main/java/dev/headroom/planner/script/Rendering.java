@@ -105,7 +105,11 @@ public final class Rendering {
 
     /** What is most likely to blame if the text is malformed at this line. */
     public Optional<Unknown> blame(int index) {
-        String near = text().lines().skip(Math.max(0, index - 2)).limit(3).collect(Collectors.joining());
-        return unknown(index, near).or(() -> unknowns.stream().findFirst());
+        return unknown(index, upTo(index)).or(() -> unknowns.stream().findFirst());
+    }
+
+    /** The three lines of the text that end with this one, or the first three. */
+    public String upTo(int index) {
+        return text().lines().skip(Math.max(0, index - 2)).limit(3).collect(Collectors.joining());
     }
 }
