@@ -36,7 +36,7 @@ public record StartupPacket(
     public static final int SSL_REQUEST = 80877103;
     public static final int GSS_REQUEST = 80877104;
 
-    /** PostgreSQL's own limit. */
+    /** PostgreSQL's own limit, which leaves out the length itself. */
     public static final int MAX_LENGTH = 10_000;
 
     /** Reads what follows the length and the version. */

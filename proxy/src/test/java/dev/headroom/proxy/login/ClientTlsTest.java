@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.sql.Connection;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
@@ -62,13 +63,53 @@ class ClientTlsTest extends Site {
     }
 
     @Test
+    void insideDirectTlsEachRequestForEncryptionIsDeclinedOnce() throws Exception {
+        start("client_tls_sslmode=require");
+        for (int port : List.of(SERVER.port(), port())) {
+            WireClient client = directTls(port);
+            for (int request : List.of(StartupPacket.SSL_REQUEST, StartupPacket.GSS_REQUEST)) {
+                client.send(Send.int32(8), Send.int32(request));
+                assertThat(client.readByte()).as("port %d", port).isEqualTo('N');
+            }
+            assertThat(logIn(client, "postgres")).isEqualTo("in");
+
+            WireClient insistent = directTls(port);
+            insistent.send(SSL_REQUEST);
+            assertThat(insistent.readByte()).isEqualTo('N');
+            assertThat(insistent.ask(SSL_REQUEST)).containsExactly("E FATAL 0A000", "$");
+        }
+    }
+
+    private WireClient directTls(int port) throws Exception {
+        WireClient client = stage.own(new WireClient(port));
+        client.startTls(
+                Pki.context(Pki.AUTHORITY, null),
+                choices -> choices.setApplicationProtocols(new String[] {"postgresql"}));
+        return client;
+    }
+
+    @ParameterizedTest
+    @CsvSource({"10004, true", "10005, false"})
+    void aStartupPacketMayBeAsLongAsForPostgres(int length, boolean admitted) throws Exception {
+        start();
+        Map<String, String> parameters = new HashMap<>(Map.of("user", "postgres", "app.filler", ""));
+        parameters.put("app.filler", "x".repeat(length - Send.startup(WireClient.PROTOCOL_3_0, parameters).length));
+        for (int port : List.of(SERVER.port(), port())) {
+            List<String> replies =
+                    stage.own(new WireClient(port)).ask(Send.startup(WireClient.PROTOCOL_3_0, parameters));
+
+            assertThat(replies).as("port %d", port).last().isEqualTo(admitted ? "Z I" : "$");
+        }
+    }
+
+    @Test
     void bytesSentAheadOfTheHandshakeAreRefused() throws Exception {
         start("client_tls_sslmode=allow");
         byte[] startup = Send.startup(WireClient.PROTOCOL_3_0, Map.of("user", "postgres"));
 
         assertThat(socket().ask(SSL_REQUEST, startup)).containsExactly("E FATAL 08P01", "$");
         assertThat(askedForTls().ask(startup)).doesNotContain("R").last().isEqualTo("$");
-        assertThat(tlsSocket(null).ask(SSL_REQUEST)).containsExactly("E FATAL 08P01", "$");
+        assertThat(tlsSocket(null).ask(SSL_REQUEST)).containsExactly("E FATAL 0A000", "$");
     }
 
     @ParameterizedTest
@@ -161,10 +202,7 @@ class ClientTlsTest extends Site {
         overrides.add("proxy.transport=" + transport);
         start("client_tls_sslmode=require", "server_tls_sslmode=require");
         Tap tap = stage.own(new Tap(proxy.addresses().get(0), piece));
-        WireClient client = stage.own(new WireClient(tap.port()));
-        client.startTls(
-                Pki.context(Pki.AUTHORITY, null),
-                choices -> choices.setApplicationProtocols(new String[] {"postgresql"}));
+        WireClient client = directTls(tap.port());
         logIn(client, "postgres");
         String text = "0123456789".repeat(size / 10);
 

@@ -64,7 +64,7 @@ class NonsenseTest {
                 Named.of("HTTP", "GET / HTTP/1.1\r\n\r\n".getBytes(UTF_8)),
                 Named.of("a negative length", int32(-1)),
                 Named.of("too short", int32(7)),
-                Named.of("too long", int32(10_001)),
+                Named.of("too long", int32(10_005)),
                 Named.of("no terminator", join(int32(15), int32(PROTOCOL_3_0), string("user"), string("x"))),
                 Named.of("a name without a value", join(int32(13), int32(PROTOCOL_3_0), string("user"))),
                 Named.of("a query", query("SELECT 1")));

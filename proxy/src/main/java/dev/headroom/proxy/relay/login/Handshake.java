@@ -43,7 +43,8 @@ final class Handshake implements Link.Reader {
     private final Link link;
     private final @Nullable Future<?> deadline;
     private State state = State.READING;
-    private int encryptionRequests;
+    private boolean sslAnswered;
+    private boolean gssAnswered;
     private boolean clockStopped;
     private @Nullable TlsPeer tls;
     private @Nullable Seat seat;
@@ -58,14 +59,16 @@ final class Handshake implements Link.Reader {
     @Override
     public void read(ByteBuf in) {
         if (state == State.READING
-                && encryptionRequests == 0
+                && tls == null
+                && !sslAnswered
+                && !gssAnswered
                 && in.isReadable()
                 && in.getByte(in.readerIndex()) == TLS_RECORD) {
             secureDirectly();
         }
         while (state == State.READING && in.readableBytes() >= Integer.BYTES) {
             int length = in.getInt(in.readerIndex());
-            if (length < PACKET_HEADER || length > StartupPacket.MAX_LENGTH) {
+            if (length < PACKET_HEADER || length - Integer.BYTES > StartupPacket.MAX_LENGTH) {
                 throw new ProtocolException(
                         "invalid length of startup packet: the limit is " + StartupPacket.MAX_LENGTH + " bytes");
             }
@@ -75,8 +78,14 @@ final class Handshake implements Link.Reader {
             int code = in.skipBytes(Integer.BYTES).readInt();
             ByteBuf body = in.readSlice(length - PACKET_HEADER);
             switch (code) {
-                case StartupPacket.SSL_REQUEST -> answerEncryption(tlsContext(), in);
-                case StartupPacket.GSS_REQUEST -> answerEncryption(null, in);
+                case StartupPacket.SSL_REQUEST -> {
+                    answerEncryption(sslAnswered, tls == null ? tlsContext() : null, in);
+                    sslAnswered = true;
+                }
+                case StartupPacket.GSS_REQUEST -> {
+                    answerEncryption(gssAnswered, null, in);
+                    gssAnswered = true;
+                }
                 case StartupPacket.CANCEL_REQUEST -> cancel(ByteBufUtil.getBytes(body));
                 default ->
                     start(StartupPacket.read(
@@ -97,14 +106,13 @@ final class Handshake implements Link.Reader {
         if (context == null) {
             hangUp("it began with TLS, which is switched off");
         } else {
-            encryptionRequests++;
             secure(context, true);
         }
     }
 
-    private void answerEncryption(@Nullable TlsContext context, ByteBuf rest) {
-        if (++encryptionRequests > 2 || tls != null) {
-            throw new ProtocolException("encryption was asked for again");
+    private void answerEncryption(boolean again, @Nullable TlsContext context, ByteBuf rest) {
+        if (again) {
+            throw new ProtocolException(SqlState.FEATURE_NOT_SUPPORTED, "encryption was asked for again");
         }
         // Somebody on the way may have put these bytes there, to be taken for the client's once the link is secure.
         if (context != null && rest.isReadable()) {
@@ -112,6 +120,7 @@ final class Handshake implements Link.Reader {
         }
         link.out().writeByte(context == null ? 'N' : 'S');
         if (context != null) {
+            gssAnswered = true;
             secure(context, false);
         }
     }
