@@ -23,10 +23,16 @@ final class ImplicitTransaction {
 
     private State state = State.CLOSED;
 
+    /** Since the backend was last at rest. */
     private boolean touched;
 
+    /** Since the last request whose ReadyForQuery will tell whether a transaction is open. */
+    private boolean batchTouched;
+
     void sent(byte type) {
-        touched |= type == BIND || type == EXECUTE || type == QUERY || type == FUNCTION_CALL;
+        boolean touches = type == BIND || type == EXECUTE || type == QUERY || type == FUNCTION_CALL;
+        touched |= touches;
+        batchTouched |= touches;
         state = switch (type) {
             // Executing an empty statement does not set the server right.
             case EXECUTE -> mayHang() ? State.JOINED_BY_QUERY : State.OPEN;
@@ -35,6 +41,7 @@ final class ImplicitTransaction {
             case CLOSE -> state;
             default -> isOpen() ? State.OPEN : State.CLOSED;
         };
+        batchTouched &= state != State.CLOSED || (type != SYNC && type != QUERY && type != FUNCTION_CALL);
     }
 
     private boolean mayHang() {
@@ -44,11 +51,17 @@ final class ImplicitTransaction {
     /** A transaction block has been opened on the client's behalf. */
     void sentBegin() {
         touched = true;
+        batchTouched = true;
     }
 
     /** Whether the client certainly has no transaction and no portal, so that a COMMIT would take nothing from it. */
     boolean isUntouched() {
         return !touched;
+    }
+
+    /** Whether the same holds if the server's answer to the previous request says that it is idle. */
+    boolean isBatchUntouched() {
+        return !batchTouched;
     }
 
     /** Whether a Sync could commit something of the client's. */
@@ -60,6 +73,7 @@ final class ImplicitTransaction {
     boolean settle() {
         state = state == State.LEFT_HANGING ? state : State.CLOSED;
         touched = state == State.LEFT_HANGING;
+        batchTouched = touched;
         return state == State.LEFT_HANGING;
     }
 }

@@ -138,7 +138,7 @@ public final class StatementRelay {
                 : backend.statements.get(statement.key(lease.session().settings));
         boolean fresh = prepared != null && prepared == checked;
         checked = null;
-        if (prepared == null || !serves(prepared, statement)) {
+        if (prepared == null || !(serves(prepared, statement) || (fresh && !statement.hasFixedColumns()))) {
             if (fresh) {
                 message.skip();
                 failAsOutdated();
@@ -149,6 +149,12 @@ public final class StatementRelay {
                 checked = prepared;
                 return false;
             }
+        }
+        if (message.type() == FrontendMessages.BIND
+                && backend.requests.hasRunWithin()
+                && !leaveOwnTransaction(statement.analysis())) {
+            checked = prepared;
+            return false;
         }
         send(message, prepared, statement);
         return true;
@@ -164,9 +170,6 @@ public final class StatementRelay {
     private void send(Message message, Prepared prepared, ClientStatement statement) {
         backend.statements.use(prepared);
         if (message.type() == FrontendMessages.BIND) {
-            if (backend.requests.hasRunWithin() && mayNeedOwnTransaction(statement.analysis())) {
-                backend.requests.commitWithin();
-            }
             backend.requests.expect(FrontendMessages.BIND, Audience.CLIENT, null);
             message.forwardBind(backend.link, prepared.name);
         } else {
@@ -177,11 +180,23 @@ public final class StatementRelay {
         }
     }
 
-    /** After one of the pooler's statements it would be in a block, where VACUUM or a procedure's COMMIT fails. */
-    private boolean mayNeedOwnTransaction(Analysis statement) {
-        return lease.implicit.isUntouched()
-                && !statement.query()
-                && statement.commands().stream().noneMatch(Command.Execute.class::isInstance);
+    /**
+     * After one of the pooler's statements it would be in a block, where VACUUM or a procedure's COMMIT fails. Returns
+     * false if only the answer to an earlier request can tell whether the client has opened a block itself.
+     */
+    private boolean leaveOwnTransaction(Analysis statement) {
+        if (!lease.implicit.isBatchUntouched()
+                || statement.query()
+                || statement.commands().stream().anyMatch(Command.Execute.class::isInstance)) {
+            return true;
+        }
+        if (!lease.implicit.isUntouched() && !backend.replies.isEmpty()) {
+            return false;
+        }
+        if (lease.implicit.isUntouched() || backend.status() == BackendMessages.IDLE) {
+            backend.requests.commitWithin();
+        }
+        return true;
     }
 
     private Prepared prepare(
