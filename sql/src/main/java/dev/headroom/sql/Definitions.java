@@ -17,6 +17,10 @@ final class Definitions {
         Keyword verb = lexer.keyword();
         lexer.next();
         findings.add(Effect.WRITES);
+        if (verb != Keyword.DROP && lexer.keyword() == Keyword.EXTENSION) {
+            // Not UNKNOWN, which would pin every application that makes sure of its extensions when it starts.
+            findings.add(Effects.of(Effect.RUNS_SCRIPT, Effect.DYNAMIC));
+        }
         switch (verb) {
             case DROP -> drop(lexer);
             case ALTER -> alter(lexer);

@@ -12,6 +12,8 @@ public enum Effect {
     DYNAMIC,
     /** Runs a volatile function or procedure of the user's, whose body may have been replaced a moment ago. */
     RUNS_ROUTINE,
+    /** Runs an extension's script, which cannot be read. Some of what it may leave can be neither listed nor wiped. */
+    RUNS_SCRIPT,
     CREATES_TEMPORARY,
     TAKES_SESSION_LOCK,
     HOLDS_CURSOR,

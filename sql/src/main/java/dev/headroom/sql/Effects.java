@@ -114,6 +114,11 @@ public final class Effects {
         return has(effect) ? new Effects(bits & ~effect.bit(), settings) : this;
     }
 
+    /** Keeps the settings. */
+    public Effects without(Effects others) {
+        return hasAny(others) ? new Effects(bits & ~others.bits, settings) : this;
+    }
+
     /** Returns this very object if the others add nothing. */
     public Effects with(Effects others) {
         if (isEmpty()) {

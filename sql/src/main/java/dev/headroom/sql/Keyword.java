@@ -31,6 +31,7 @@ enum Keyword {
     EXECUTE,
     EXISTS,
     EXPLAIN,
+    EXTENSION,
     FOR,
     FORMAT,
     FROM,

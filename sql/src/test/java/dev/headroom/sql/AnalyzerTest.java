@@ -77,6 +77,8 @@ class AnalyzerTest {
             CREATE VIEW v AS SELECT                       | DEFINES            | CREATE TEMP TABLE t ()
             CREATE OR REPLACE VIEW v AS SELECT            | DROPS              | CREATE VIEW v AS SELECT
             ALTER ROLE r SET a = 1                        | ALTERS_DEFAULTS    | ALTER TABLE t SET (a = 1)
+            CREATE EXTENSION e                            | RUNS_SCRIPT        | CREATE TABLE extension ()
+            ALTER EXTENSION e UPDATE                      | RUNS_SCRIPT        | DROP EXTENSION e
             SET LOCAL DateStyle = ISO                     | CHANGES_PARSING    | SET work_mem = 1
             RESET ALL                                     | CHANGES_LEXING     | SET DateStyle = ISO
             SELECT set_config('a', NULL, false)           | RESETS_UNSEEN      | SELECT set_config('a', 'b', false)

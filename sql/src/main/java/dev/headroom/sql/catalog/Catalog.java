@@ -27,6 +27,9 @@ public final class Catalog {
     /** Stands for "every statement": operators, casts, domains and event triggers are not reached by a name. */
     private static final long EVERYWHERE = Analyzer.hashOfName("\"*\"");
 
+    /** Stands for the checks of all domains. */
+    private static final long DOMAIN_CHECKS = Analyzer.hashOfName("\"::\"");
+
     private static final Effects STATELESS = Effects.of(
             Effect.WRITES, Effect.VOLATILE, Effect.RUNS_ROUTINE, Effect.RELEASES, Effect.DROPS, Effect.DEFINES);
 
@@ -39,6 +42,7 @@ public final class Catalog {
     private final String fingerprint;
     private final Map<Long, Effects> byUse = new HashMap<>();
     private final Set<String> resetByRoutines = new HashSet<>();
+    private final Effects ofParsing;
     private Effects anyName = Effects.NONE;
     private boolean cachesSequences;
 
@@ -58,8 +62,12 @@ public final class Catalog {
             }
         }
         spread(users);
+        // A constant or a parameter can get a domain's type with no name in the text, as from a column or by its OID.
+        ofParsing = effects(DOMAIN_CHECKS).without(STATELESS);
+        add(EVERYWHERE, ofParsing);
         byUse.values().forEach(effects -> anyName = anyName.with(effects));
         anyName = anyName.without(Effect.UNKNOWN)
+                .without(Effect.RUNS_SCRIPT)
                 .without(Effect.LISTS_STATEMENTS)
                 .without(Effect.READS_SEQUENCE)
                 .without(Effect.CALLS_NEXTVAL);
@@ -82,6 +90,11 @@ public final class Catalog {
     /** The settings that some routine resets, as {@link Analysis#mayReset} names them. */
     public Set<String> resetByRoutines() {
         return resetByRoutines;
+    }
+
+    /** The state that a statement may leave without being run, since its constants pass the checks of domains. */
+    public Effects ofParsing() {
+        return ofParsing;
     }
 
     /** All that a statement may do: what its text shows and what its names hide. */

@@ -1,5 +1,5 @@
 -- Rows of (kind, name, text). Kinds "read" and "write" say that using the name in that way runs the text, and a kind
--- in capitals is an effect that the name has. The name * stands for every statement.
+-- in capitals is an effect that the name has. The name * stands for every statement, and :: for any cast to a domain.
 --
 -- Stored expressions are searched for the functions and relations that they use, and those are written out as
 -- statements. Asking PostgreSQL for their text instead would wait for locks on the relations in them.
@@ -25,9 +25,9 @@ WITH routine AS (
     FROM pg_constraint k LEFT JOIN pg_class c ON c.oid = conrelid WHERE k.oid >= 16384 AND contype = 'c'
     UNION ALL SELECT 'read', typname, conbin::text, '', NULL FROM pg_constraint k JOIN pg_type t ON t.oid = contypid
     WHERE k.oid >= 16384
-    -- These take the name of a type as a value.
+    -- The two functions take the name of a type as a value.
     UNION ALL SELECT 'read', caller, conbin::text, '', NULL
-    FROM pg_constraint k, unnest('{pg_input_is_valid,pg_input_error_info}'::name[]) AS caller
+    FROM pg_constraint k, unnest('{::,pg_input_is_valid,pg_input_error_info}'::name[]) AS caller
     WHERE k.oid >= 16384 AND contypid <> 0
     UNION ALL SELECT 'write', '*', typdefaultbin::text, '', NULL FROM pg_type WHERE typdefaultbin IS NOT NULL
     UNION ALL SELECT 'read', proname, ':funcid ' || step::oid, '', NULL FROM pg_aggregate JOIN routine ON oid = aggfnoid,

@@ -20,11 +20,13 @@ import dev.headroom.proxy.state.Shape;
 import dev.headroom.sql.Access;
 import dev.headroom.sql.Analysis;
 import dev.headroom.sql.Analysis.BoundSetting;
+import dev.headroom.sql.Analyzer;
 import dev.headroom.sql.Builtins;
 import dev.headroom.sql.Command;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
 import dev.headroom.sql.Splices;
+import dev.headroom.sql.catalog.Catalog;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import java.util.ArrayList;
@@ -42,6 +44,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class RequestRelay {
     private static final Effects RELEASES = Effects.of(Effect.RELEASES);
+
+    /** Stands in a footprint for a statement that was parsed and not run, so that the catalog is read for it. */
+    private static final Analysis ANY_CONSTANT = Analyzer.analyzeBody("SELECT unknown ''");
 
     private static final int MAX_SPLICED_PARAMETERS = 100;
     private static final int BYTES_PER_PORTAL = 200;
@@ -143,6 +148,7 @@ final class RequestRelay {
             return false;
         }
         checkLexing(message, batchOpen);
+        noteParsing();
         provideNames(analysis, shape);
         statements.parse(message, name, shape);
         return true;
@@ -154,6 +160,15 @@ final class RequestRelay {
                 && lease.footprint.effects().has(Effect.CHANGES_LEXING)
                 && message.text().contains("\\")) {
             lease.footprint.add(Effects.of(Effect.UNKNOWN));
+        }
+    }
+
+    private void noteParsing() {
+        Catalog catalog = backend.tenant.catalog().catalog();
+        if (catalog == Catalog.UNREAD) {
+            lease.footprint.add(lease.session().shape(ANY_CONSTANT));
+        } else {
+            lease.footprint.add(catalog.ofParsing());
         }
     }
 
@@ -194,6 +209,8 @@ final class RequestRelay {
             } else if (!portals.isEmpty()) {
                 portalBytes -= bytesOfPortal(portals.remove(message.portalName()));
             }
+        } else {
+            noteParsing();
         }
         return statements.use(message, name, statement, !name.isEmpty() && lists(analysis, shape));
     }

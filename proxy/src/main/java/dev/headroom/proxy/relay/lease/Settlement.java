@@ -49,6 +49,8 @@ final class Settlement {
             Effect.LISTENS,
             Effect.ADVANCES_SEQUENCE);
 
+    private static final Effects TAINTS = Effects.of(Effect.UNKNOWN, Effect.RUNS_SCRIPT);
+
     private final Lease lease;
     private final Backend backend;
     private final Footprint footprint;
@@ -172,8 +174,8 @@ final class Settlement {
         probe.applyTo(pins);
         if (footprint.effects().has(Effect.UNKNOWN)) {
             pins.add(Pin.UNKNOWN_EFFECT);
-            tainted = true;
         }
+        tainted |= footprint.effects().hasAny(TAINTS);
         if (footprint.effects().has(Effect.ALTERS_DEFAULTS)) {
             session.relay.retireBackends();
         }
@@ -271,7 +273,7 @@ final class Settlement {
 
     /** DISCARD ALL has run. */
     void discarded() {
-        tainted |= footprint.effects().has(Effect.UNKNOWN);
+        tainted |= footprint.effects().hasAny(TAINTS);
         footprint.clear();
         pins.clear();
     }
