@@ -102,38 +102,40 @@ class CancelTest {
         "NETWORK_TIMEOUT, preferQueryMode=extended, false"
     })
     void inThePoolItCommitsNothing(Stop stop, String option, boolean hasUnreadNotification) throws Exception {
-        DataSource pool =
-                stage.single("database.url=" + url(port(), IMPATIENT + "&" + option), "database.connect_timeout=2s");
-        Connection connection = pool.getConnection();
-        String pid = run(connection, PID);
-        if (hasUnreadNotification) {
-            run(connection, "LISTEN news");
-            direct("NOTIFY news");
-        }
-        connection.setAutoCommit(false);
-        connection.setNetworkTimeout(Runnable::run, stop == Stop.NETWORK_TIMEOUT ? 100 : 0);
-        Statement statement = connection.createStatement();
-        Call insert = new Call(() -> statement.execute(INSERT));
-
-        try (Closeable stall = stalling.stall(pid, insert::start)) {
-            switch (stop) {
-                case CANCEL -> statement.cancel();
-                case CANCEL_QUERY -> connection.unwrap(PGConnection.class).cancelQuery();
-                case ABORT -> connection.abort(Runnable::run);
-                case CLOSE -> connection.close();
-                case NETWORK_TIMEOUT -> assertThat(insert.outcome()).isEqualTo("08006");
+        try (TcpRelay network = new TcpRelay(port())) {
+            DataSource pool = stage.single(
+                    "database.url=" + url(network.port(), IMPATIENT + "&" + option), "database.connect_timeout=2s");
+            Connection connection = pool.getConnection();
+            String pid = run(connection, PID);
+            if (hasUnreadNotification) {
+                run(connection, "LISTEN news");
+                direct("NOTIFY news");
             }
-            if (connection.isClosed()) {
-                connection.close();
-                // The place is free only when the pool has stopped cancelling.
-                assertThat(run(pool, PID)).isNotEqualTo(pid);
-            }
-        }
+            connection.setAutoCommit(false);
+            connection.setNetworkTimeout(Runnable::run, stop == Stop.NETWORK_TIMEOUT ? 100 : 0);
+            Statement statement = connection.createStatement();
+            Call insert = new Call(() -> statement.execute(INSERT));
 
-        insert.outcome();
-        connection.abort(Runnable::run);
-        eventually(() -> assertThat(activity(pid, "pid")).isNull());
-        assertThat(direct(COUNT)).isEqualTo("0");
+            try (Closeable stall = stalling.stall(pid, insert::start)) {
+                // A server that saw the socket close would stop before it could commit.
+                network.strand();
+                switch (stop) {
+                    case CANCEL -> statement.cancel();
+                    case CANCEL_QUERY -> connection.unwrap(PGConnection.class).cancelQuery();
+                    case ABORT -> connection.abort(Runnable::run);
+                    case CLOSE -> connection.close();
+                    case NETWORK_TIMEOUT -> assertThat(insert.outcome()).isEqualTo("08006");
+                }
+                if (connection.isClosed()) {
+                    connection.close();
+                    // The place is free only when the pool has stopped cancelling.
+                    assertThat(run(pool, PID)).isNotEqualTo(pid);
+                }
+            }
+
+            eventually(() -> assertThat(activity(pid, "query || state")).startsWith(INSERT + "idle"));
+            assertThat(direct(COUNT)).isEqualTo("0");
+        }
     }
 
     @Test
