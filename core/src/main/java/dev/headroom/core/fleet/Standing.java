@@ -46,7 +46,8 @@ public record Standing(
 
     public String describe() {
         String fleet = "the fleet's budget of " + budget + " (" + instances
-                + (instances == 1 ? " instance and " : " instances and ") + connections + " connections"
+                + (instances == 1 ? " instance and " : " instances and ") + connections
+                + (connections == 1 ? " connection" : " connections")
                 + (strays == 0 ? ")" : ", of which " + strays + " have its roles but belong to no instance)");
         return switch (state) {
             case SERVING -> "this instance has a share of " + share + " in " + fleet;

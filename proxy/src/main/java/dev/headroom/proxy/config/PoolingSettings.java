@@ -74,7 +74,8 @@ final class PoolingSettings {
             "proxy.connect_query",
             ValueTypes.text("SQL"),
             null,
-            "Runs on each new connection. An error in it is logged, and the connection is used."));
+            "Runs on each new connection. An error in it is logged, and the connection is used unless the query changes a"
+                    + " setting or the role."));
     private static final Setting<String> RESET_QUERY = KEYS.add(
             "server_reset_query",
             SQL,

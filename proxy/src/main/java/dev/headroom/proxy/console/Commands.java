@@ -1,6 +1,7 @@
 package dev.headroom.proxy.console;
 
 import dev.headroom.core.settings.SettingsException;
+import dev.headroom.proxy.relay.LogText;
 import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.relay.control.Controls;
 import dev.headroom.proxy.relay.control.Scope;
@@ -73,7 +74,7 @@ final class Commands {
             throw new CommandError("admin access needed");
         }
         String argument = request.argument() == null ? "" : " '" + request.argument() + "'";
-        LOG.info("{}", Relay.printable(request.verb() + argument + " command issued by " + user));
+        LOG.info("{}", LogText.printable(request.verb() + argument + " command issued by " + user));
         return command.get();
     }
 

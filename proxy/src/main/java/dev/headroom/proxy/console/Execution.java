@@ -1,6 +1,6 @@
 package dev.headroom.proxy.console;
 
-import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.client.ClientReader;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.SqlState;
@@ -61,7 +61,7 @@ final class Execution {
             reply(Outcome.failed(e.response));
         } catch (RuntimeException | Error e) {
             if (!abandoned) {
-                reply(Outcome.failed(Relay.explain(e).asError()));
+                reply(Outcome.failed(ClientReader.explain(e).asError()));
             }
         }
     }

@@ -37,7 +37,6 @@ import dev.headroom.proxy.relay.tenant.Tenant;
 import dev.headroom.proxy.state.Pin;
 import dev.headroom.proxy.state.Shapes;
 import dev.headroom.wire.ErrorResponse;
-import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
@@ -297,22 +296,5 @@ public final class Relay {
 
     private static void retire(Pool<Backend> pool) {
         Tenant.of(pool).retire(pool);
-    }
-
-    /** What to tell a client whose input could not be dealt with. */
-    public static ErrorResponse explain(Throwable cause) {
-        if (cause instanceof ProtocolException violation) {
-            return violation.response();
-        }
-        LOG.error("Could not serve a client", cause);
-        if (cause instanceof OutOfMemoryError) {
-            return ErrorResponse.fatal(SqlState.OUT_OF_MEMORY, "the connection pooler has no memory for this request");
-        }
-        return ErrorResponse.fatal(SqlState.INTERNAL_ERROR, "internal error in the connection pooler");
-    }
-
-    /** Keeps text from a client on one line of the log. */
-    public static String printable(String text) {
-        return text.replaceAll("\\p{Cntrl}", "?");
     }
 }

@@ -65,6 +65,20 @@ class DialTest extends Site {
         assertThat(client("postgres").query("SHOW work_mem")).containsExactly("T", "D 4MB", "C SHOW", "Z I");
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SET ROLE nobody",
+                "SET search_path = shop; SELECT * FROM nobody",
+                "SELECT set_config(''role'', ''nobody'', false)"
+            })
+    void aBackendThatLacksItsConnectQuerysSettingsServesNobody(String sql) throws Exception {
+        databases = "* = SERVER connect_query='" + sql + "'";
+        start();
+
+        assertThat(refusal("postgres", "").getMessage()).contains("\"nobody\" does not exist");
+    }
+
     @Test
     void aDatabaseMayLeadToAnotherPoolersConsole() throws Exception {
         start("stats_users=postgres");

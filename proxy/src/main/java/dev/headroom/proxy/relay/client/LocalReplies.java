@@ -33,7 +33,8 @@ public final class LocalReplies {
             SqlState.IN_FAILED_TRANSACTION,
             "current transaction is aborted, commands ignored until end of transaction block");
 
-    private enum Batch {
+    /** What has become of the messages since the last Sync. */
+    private enum Request {
         NONE,
         /** Everything since the last Sync was answered here. */
         ANSWERED,
@@ -47,7 +48,7 @@ public final class LocalReplies {
     }
 
     private final Session session;
-    private Batch batch = Batch.NONE;
+    private Request request = Request.NONE;
     private byte status = IDLE;
     private @Nullable Analysis begin;
     private String beginSql = "";
@@ -75,7 +76,7 @@ public final class LocalReplies {
 
     /** Whether nothing of the client's current request or transaction has been answered here. */
     public boolean isIdle() {
-        return status == IDLE && batch == Batch.NONE;
+        return status == IDLE && request == Request.NONE;
     }
 
     public boolean hasFailedTransaction() {
@@ -84,7 +85,7 @@ public final class LocalReplies {
 
     /** A backend has taken over the transaction, if there was one. */
     public void handedOver() {
-        batch = Batch.NONE;
+        request = Request.NONE;
         endTransaction();
     }
 
@@ -98,7 +99,7 @@ public final class LocalReplies {
     /** Answers the waiting request with an error. It never runs. */
     public void refuse(ErrorResponse error) {
         error.write(session.link.out());
-        batch = Batch.REFUSED;
+        request = Request.REFUSED;
         lastParsed = null;
     }
 
@@ -112,15 +113,15 @@ public final class LocalReplies {
     }
 
     void acceptParses() {
-        batch = Batch.ACCEPTING;
+        request = Request.ACCEPTING;
     }
 
     /** Returns false, having done nothing, if the message needs a backend. */
     boolean answer(Message message) {
-        if (batch == Batch.NONE && mayDefer() && isLoneBegin(message)) {
-            batch = Batch.BEGINNING;
+        if (request == Request.NONE && mayDefer() && isLoneBegin(message)) {
+            request = Request.BEGINNING;
         }
-        boolean answered = switch (batch) {
+        boolean answered = switch (request) {
             case BEGINNING -> begin(message);
             case REFUSED, SKIPPING -> skip(message);
             case NONE, ANSWERED, ACCEPTING -> reply(message);
@@ -135,9 +136,9 @@ public final class LocalReplies {
         return switch (message.type()) {
             case QUERY -> query(message);
             case CLOSE -> close(message);
-            case SYNC -> (batch != Batch.NONE || status == FAILED) && ready();
+            case SYNC -> (request != Request.NONE || status == FAILED) && ready();
             case FLUSH -> true;
-            case PARSE -> (batch == Batch.ACCEPTING && isFreeName(message)) ? accept(message) : inFailure(message);
+            case PARSE -> (request == Request.ACCEPTING && isFreeName(message)) ? accept(message) : inFailure(message);
             default -> message.isCopy() || inFailure(message);
         };
     }
@@ -162,7 +163,7 @@ public final class LocalReplies {
         return status == IDLE && session.mode == PoolMode.TRANSACTION && session.subscriptions == null;
     }
 
-    /** Whether a whole batch is here that only runs a BEGIN: a Parse or none, a Bind, a Describe or none, an Execute. */
+    /** Whether a whole request is here that only runs a BEGIN: a Parse or none, a Bind, a Describe or none, an Execute. */
     private boolean isLoneBegin(Message first) {
         boolean parses = first.type() == PARSE;
         Analysis analysis = parses || first.type() == BIND ? Intent.analysis(session, first, null) : null;
@@ -253,8 +254,8 @@ public final class LocalReplies {
 
     /** Drops a refused request, and works out whether its client now believes that it is in a transaction. */
     private boolean skip(Message message) {
-        boolean first = batch == Batch.REFUSED;
-        batch = Batch.SKIPPING;
+        boolean first = request == Request.REFUSED;
+        request = Request.SKIPPING;
         Analysis analysis = Intent.analysis(session, message, lastParsed);
         if (status == IN_TRANSACTION) {
             status = FAILED;
@@ -290,14 +291,14 @@ public final class LocalReplies {
 
     private boolean send(byte type) {
         Frames.write(session.link.out(), type);
-        if (batch == Batch.NONE) {
-            batch = Batch.ANSWERED;
+        if (request == Request.NONE) {
+            request = Request.ANSWERED;
         }
         return true;
     }
 
     private boolean ready() {
-        batch = Batch.NONE;
+        request = Request.NONE;
         lastParsed = null;
         session.ready(status);
         session.link.loop().execute(() -> session.rested(false));

@@ -6,6 +6,7 @@ import dev.headroom.proxy.config.Directory;
 import dev.headroom.proxy.config.LogOptions;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.memory.Holding.Part;
+import dev.headroom.proxy.relay.LogText;
 import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.relay.cancel.Cancellable;
 import dev.headroom.proxy.relay.survey.Account;
@@ -261,7 +262,7 @@ public final class Seat {
         }
         return reason.isRelayed() && occupant instanceof SessionOccupant
                 ? "the server said SQLSTATE " + reason.code()
-                : Relay.printable(reason.message());
+                : LogText.printable(reason.message());
     }
 
     /** Frees the place. It may be called again. */
@@ -279,7 +280,7 @@ public final class Seat {
 
     @Override
     public String toString() {
-        return Relay.printable("client " + id + " (" + database + "/" + user + "@"
+        return LogText.printable("client " + id + " (" + database + "/" + user + "@"
                 + Addresses.withPort(link.ends.remoteAddress()) + ")");
     }
 }

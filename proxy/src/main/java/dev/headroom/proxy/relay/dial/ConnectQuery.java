@@ -13,6 +13,7 @@ import dev.headroom.wire.Frames;
 import dev.headroom.wire.FrontendMessages;
 import dev.headroom.wire.ProtocolException;
 import io.netty.buffer.ByteBuf;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -72,7 +73,7 @@ final class ConnectQuery {
 
     /** pg_settings leaves out the roles, and custom settings, whose names only the query's text can give. */
     private String readBack() {
-        String custom = Analyzer.analyzeBody(sql).effects().settings().stream()
+        String custom = settingsNamed().stream()
                 .filter(name -> name.contains("."))
                 .map(name -> ", (" + Sql.literal(name) + ", '')")
                 .collect(joining());
@@ -91,10 +92,16 @@ final class ConnectQuery {
         settings.put(Sql.fold(Sql.unhex(requireNonNull(row.get(0)))), Sql.unhex(requireNonNull(row.get(1))));
     }
 
-    void error(ErrorResponse error) {
+    /** Returns whether the backend may be used all the same. Without its role or schema, it would reach the wrong data. */
+    boolean tolerates(ErrorResponse error) {
         if (state == State.READING) {
             throw new ProtocolException("cannot read the settings that connect_query made: " + error.message());
         }
         tenant.warn("connect_query failed: " + error.message());
+        return settingsNamed().isEmpty();
+    }
+
+    private Collection<String> settingsNamed() {
+        return Analyzer.analyzeBody(sql).effects().settings();
     }
 }

@@ -192,9 +192,10 @@ public final class Dial implements Link.Reader, Search.Outcome {
             ready(body.readByte());
         } else if (type == BackendMessages.ERROR_RESPONSE) {
             ErrorResponse error = ErrorResponse.read(body);
-            if (connectQuery != null && connectQuery.hasStarted() && !error.isFatal()) {
-                connectQuery.error(error);
-            } else {
+            if (connectQuery == null
+                    || !connectQuery.hasStarted()
+                    || error.isFatal()
+                    || !connectQuery.tolerates(error)) {
                 reject(error);
             }
         } else if (connectQuery != null && connectQuery.hasStarted()) {

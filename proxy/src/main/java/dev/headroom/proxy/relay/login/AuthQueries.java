@@ -11,6 +11,7 @@ import dev.headroom.proxy.config.AuthQuery;
 import dev.headroom.proxy.config.Directory;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.io.Loop;
+import dev.headroom.proxy.relay.LogText;
 import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.relay.backend.Answer;
 import dev.headroom.proxy.relay.backend.Audience;
@@ -130,7 +131,7 @@ final class AuthQueries {
     }
 
     private static ErrorResponse logged(String problem) {
-        LOG.error("Cannot run auth_query: {}", Relay.printable(problem));
+        LOG.error("Cannot run auth_query: {}", LogText.printable(problem));
         return FAILED;
     }
 

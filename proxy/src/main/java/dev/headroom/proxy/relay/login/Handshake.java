@@ -3,7 +3,9 @@ package dev.headroom.proxy.relay.login;
 import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.io.TlsHandshake;
+import dev.headroom.proxy.relay.LogText;
 import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.client.ClientReader;
 import dev.headroom.proxy.relay.client.Seat;
 import dev.headroom.proxy.relay.survey.Addresses;
 import dev.headroom.proxy.tls.TlsContext;
@@ -193,7 +195,7 @@ final class Handshake implements Link.Reader {
                 LOG.warn(
                         "client {} closing because: {}",
                         Addresses.withPort(link.ends.remoteAddress()),
-                        Relay.printable(reason));
+                        LogText.printable(reason));
             }
             closed();
             link.close();
@@ -205,7 +207,7 @@ final class Handshake implements Link.Reader {
         if (cause instanceof SSLException) {
             hangUp("TLS handshake failed: " + cause.getMessage());
         } else {
-            refuse(Relay.explain(cause));
+            refuse(ClientReader.explain(cause));
         }
     }
 

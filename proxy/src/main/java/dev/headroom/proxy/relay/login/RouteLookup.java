@@ -3,7 +3,7 @@ package dev.headroom.proxy.relay.login;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.User;
-import dev.headroom.proxy.relay.Relay;
+import dev.headroom.proxy.relay.LogText;
 import dev.headroom.proxy.relay.client.ClientReader;
 import dev.headroom.proxy.relay.client.Occupant;
 import dev.headroom.proxy.relay.client.ResetValues;
@@ -55,7 +55,7 @@ final class RouteLookup implements ClientReader, Occupant {
                     if (problem != null) {
                         LOG.warn(
                                 "The tenant registry cannot be read: {}",
-                                Relay.printable(String.valueOf(problem.getMessage())));
+                                LogText.printable(String.valueOf(problem.getMessage())));
                         close(ErrorResponse.fatal(SqlState.CANNOT_CONNECT_NOW, "the tenant registry cannot be read"));
                     } else if (route == null) {
                         close(Destination.noSuchDatabase(packet.database()).response());
@@ -80,7 +80,7 @@ final class RouteLookup implements ClientReader, Occupant {
                 new Tunnel(seat, destination, ended).replicate(packet.replication(), settings);
             }
         } catch (RuntimeException e) {
-            seat.occupant().close(Relay.explain(e));
+            seat.occupant().close(ClientReader.explain(e));
         }
     }
 

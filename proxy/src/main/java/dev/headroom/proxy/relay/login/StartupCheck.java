@@ -10,6 +10,7 @@ import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.relay.backend.Backend;
 import dev.headroom.proxy.relay.backend.Holder;
+import dev.headroom.proxy.relay.client.ClientReader;
 import dev.headroom.proxy.relay.client.Occupant;
 import dev.headroom.proxy.relay.client.Seat;
 import dev.headroom.proxy.relay.client.Session;
@@ -270,7 +271,7 @@ public final class StartupCheck implements Link.Reader, Claim.Claimant, Holder, 
 
     @Override
     public void failed(Throwable cause) {
-        refuse(Relay.explain(cause));
+        refuse(ClientReader.explain(cause));
     }
 
     @Override

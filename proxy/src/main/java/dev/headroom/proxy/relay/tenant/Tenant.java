@@ -10,6 +10,7 @@ import dev.headroom.fleet.locator.Booking.Eviction;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.TenantId;
 import dev.headroom.proxy.io.Loop;
+import dev.headroom.proxy.relay.LogText;
 import dev.headroom.proxy.relay.Relay;
 import dev.headroom.proxy.relay.backend.Backend;
 import dev.headroom.proxy.relay.backend.Borrowing;
@@ -260,12 +261,12 @@ public final class Tenant implements Connector<Backend> {
         long now = System.nanoTime();
         if (now - nextWarning >= 0) {
             nextWarning = now + WARNING_INTERVAL;
-            LOG.warn("Tenant {}: {}", this, Relay.printable(message));
+            LOG.warn("Tenant {}: {}", this, LogText.printable(message));
         }
     }
 
     @Override
     public String toString() {
-        return Relay.printable(id.toString());
+        return LogText.printable(id.toString());
     }
 }
