@@ -198,11 +198,10 @@ class SmallHeapTest {
 
     @Test
     void statementsThatNeverEnd() throws IOException {
-        List<RawClient> crowd = crowd(40);
-        for (RawClient client : crowd) {
+        for (RawClient client : crowd(40)) {
             client.send(out -> out.writeByte('Q').writeInt(12 * MB).writeZero(10 * MB));
         }
-        assertThat(crowd.get(0).answer()).contains(MEMORY);
+        awaitLog(MEMORY);
     }
 
     @Test

@@ -12,9 +12,11 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("external")
 class JvmExitTest {
     /** Starts a server, says where it is and never closes it. */
     static final class Careless {

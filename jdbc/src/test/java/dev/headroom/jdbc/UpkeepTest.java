@@ -25,11 +25,13 @@ import java.util.Map;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The care that a pool takes of its connections. */
+@Tag("external")
 class UpkeepTest {
     @RegisterExtension
     final Stage stage = new Stage();

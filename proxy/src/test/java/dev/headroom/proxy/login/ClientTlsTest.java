@@ -3,9 +3,11 @@ package dev.headroom.proxy.login;
 import static dev.headroom.proxy.rig.Stage.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.headroom.proxy.relay.Tuning;
 import dev.headroom.proxy.rig.Pki;
+import dev.headroom.proxy.rig.Postgres;
 import dev.headroom.proxy.rig.Reply;
 import dev.headroom.proxy.rig.Send;
 import dev.headroom.proxy.rig.WireClient;
@@ -64,6 +66,7 @@ class ClientTlsTest extends Site {
 
     @Test
     void insideDirectTlsEachRequestForEncryptionIsDeclinedOnce() throws Exception {
+        assumeTrue(Postgres.version() >= 17);
         start("client_tls_sslmode=require");
         for (int port : List.of(SERVER.port(), port())) {
             WireClient client = directTls(port);

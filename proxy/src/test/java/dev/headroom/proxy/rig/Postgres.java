@@ -30,6 +30,13 @@ public final class Postgres {
         return SHARED.port();
     }
 
+    /** The major version. */
+    public static int version() {
+        try (WireClient admin = connect("postgres")) {
+            return Integer.parseInt(admin.value("SHOW server_version_num")) / 10_000;
+        }
+    }
+
     public static WireClient connect(String database) {
         return WireClient.connect(port(), database);
     }

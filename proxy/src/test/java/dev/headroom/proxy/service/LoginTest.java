@@ -11,6 +11,7 @@ import static dev.headroom.proxy.rig.WireClient.PROTOCOL_3_0;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.Proxy;
@@ -63,6 +64,7 @@ class LoginTest {
 
     @Test
     void anApplicationsNameMayBeInAnyEncoding() {
+        assumeTrue(Postgres.version() >= 16);
         stage.start();
         byte[] packet = Send.startup(
                 PROTOCOL_3_0, Map.of("user", "postgres", "database", DATABASE, "application_name", "caf?"));

@@ -3,6 +3,7 @@ package dev.headroom.proxy.transparency;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import dev.headroom.proxy.rig.Postgres;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -25,6 +26,7 @@ import java.util.regex.Pattern;
  * instead: E 55000                 likewise, and it must have it when backends are swapped
  * proxy: key=value ...             the case gets a new proxy, with these settings
  * except: session|split            variants with such names cannot play it
+ * since: 18                        older servers cannot play it
  * </pre>
  */
 record Case(String title, List<Step> steps) {
@@ -79,8 +81,11 @@ record Case(String title, List<Step> steps) {
 
     boolean suits(Variant variant) {
         return directive("except")
-                .filter(names -> variant.name().matches(".*(" + names + ").*"))
-                .isEmpty();
+                        .filter(names -> variant.name().matches(".*(" + names + ").*"))
+                        .isEmpty()
+                && directive("since")
+                        .filter(major -> Postgres.version() < Integer.parseInt(major))
+                        .isEmpty();
     }
 
     @Override

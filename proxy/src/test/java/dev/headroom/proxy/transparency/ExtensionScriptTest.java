@@ -41,7 +41,7 @@ class ExtensionScriptTest {
         // The server may run as another user.
         directory.toFile().setExecutable(true, false);
         try (WireClient admin = Postgres.connect("postgres")) {
-            assumeTrue(Integer.parseInt(admin.value("SHOW server_version_num")) >= 180000);
+            assumeTrue(Postgres.version() >= 18);
             database = Postgres.createDatabase();
             admin.execute("ALTER DATABASE %s SET extension_control_path = '%s'".formatted(database, directory));
         }

@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.TestFactory;
  * Checks generated cases, each in two variants. For a long run, give the first seed and how many:
  * -Dtransparency.seed=1000 -Dtransparency.sessions=2000. A failure is shrunk, and printed as a case.
  */
+@Tag("external")
 class GeneratedSessionsTest {
     private static final long FIRST_SEED = Long.getLong("transparency.seed", 1);
     private static final int SESSIONS = Integer.getInteger("transparency.sessions", 35);

@@ -1,6 +1,7 @@
 package dev.headroom.proxy.transparency;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.headroom.proxy.rig.Postgres;
 import dev.headroom.proxy.rig.WireClient;
@@ -11,8 +12,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The pooler's own Queries run under a client's settings. */
 class OwnQueriesTest {
     @ParameterizedTest
-    @CsvSource({"statement_timeout, 5s", "transaction_timeout, 0"})
-    void aClientsTimeLimitIsSetAsideForThemAlone(String setting, String meanwhile) {
+    @CsvSource({"statement_timeout, 5s, 0", "transaction_timeout, 0, 17"})
+    void aClientsTimeLimitIsSetAsideForThemAlone(String setting, String meanwhile, int since) {
+        assumeTrue(Postgres.version() >= since);
         try (WireClient server = Postgres.connect("postgres")) {
             server.execute("SET " + setting + " = '1h'");
 

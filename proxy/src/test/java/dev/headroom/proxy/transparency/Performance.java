@@ -48,7 +48,7 @@ final class Performance {
         Outcome outcome = new Outcome();
         outcomes.add(outcome);
         switch (step.who()) {
-            case "proxy", "except", "or", "instead" -> {}
+            case "proxy", "except", "since", "or", "instead" -> {}
             case "blocked" -> stage.awaitBlocked(Integer.parseInt(step.text()));
             case "pins" -> checkPins(step.text(), outcome);
             default -> act(step, outcome);
