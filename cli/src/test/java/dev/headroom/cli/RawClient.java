@@ -59,6 +59,10 @@ final class RawClient implements Closeable {
         return answer();
     }
 
+    boolean hasInput() throws IOException {
+        return in.available() > 0;
+    }
+
     /** Reads up to ReadyForQuery or the end, and returns an error's code and text, "closed", or else "". */
     String answer() throws IOException {
         return readUntil('Z', 1);

@@ -198,10 +198,20 @@ class SmallHeapTest {
 
     @Test
     void statementsThatNeverEnd() throws IOException {
-        for (RawClient client : crowd(40)) {
+        List<RawClient> crowd = crowd(40);
+        for (RawClient client : crowd) {
             client.send(out -> out.writeByte('Q').writeInt(12 * MB).writeZero(10 * MB));
         }
         awaitLog(MEMORY);
+        // Which of them hold most depends on how their bytes arrived.
+        int closed = 0;
+        for (RawClient client : crowd) {
+            if (client.hasInput()) {
+                assertThat(client.answer()).contains(MEMORY);
+                closed++;
+            }
+        }
+        assertThat(closed).isGreaterThan(crowd.size() / 2);
     }
 
     @Test
