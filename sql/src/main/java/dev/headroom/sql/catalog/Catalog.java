@@ -46,8 +46,8 @@ public final class Catalog {
     private Effects anyName = Effects.NONE;
     private boolean cachesSequences;
 
-    /** Takes the rows of {@link CatalogSql#snapshot}. */
-    public Catalog(String fingerprint, List<List<@Nullable String>> rows) {
+    /** Each row has a kind, and in hex a name and a text. */
+    Catalog(String fingerprint, List<List<@Nullable String>> rows) {
         this.fingerprint = fingerprint;
         Map<Long, List<Long>> users = new HashMap<>();
         for (List<@Nullable String> row : rows) {
@@ -78,7 +78,7 @@ public final class Catalog {
         return version;
     }
 
-    public String fingerprint() {
+    String fingerprint() {
         return fingerprint;
     }
 

@@ -1,12 +1,16 @@
 package dev.headroom.sql.catalog;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.headroom.sql.Analysis;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A tenant's latest {@link Catalog}, and when to check it again: after a statement that uses a name for the first time
@@ -87,10 +91,24 @@ public final class CatalogCache {
         return now - freshUntil < 0;
     }
 
-    public void unchanged(long startedAt, long now) {
+    /** Whether there is no catalog yet whose fingerprint could be compared. */
+    public boolean isUnread() {
+        return catalog == Catalog.UNREAD;
+    }
+
+    /** Takes the rows of {@link CatalogSql#fingerprint}. Returns false if the catalog has to be read again. */
+    public boolean confirm(List<List<@Nullable String>> rows, long startedAt, long now) {
+        if (!catalog.fingerprint().equals(fingerprintIn(rows))) {
+            return false;
+        }
         checkTime = now - startedAt;
         long interval = Math.max(MIN_INTERVAL, Math.min(MAX_INTERVAL, checkTime * INTERVAL_PER_CHECK_TIME));
         checked(startedAt + interval);
+        return true;
+    }
+
+    private static String fingerprintIn(List<List<@Nullable String>> rows) {
+        return requireNonNull(rows.get(0).get(0));
     }
 
     private void checked(long goodUntil) {
@@ -98,8 +116,15 @@ public final class CatalogCache {
         freshUntil = goodUntil;
     }
 
-    /** Returns whether statements that were taken on trust may have left state on backends. */
-    public synchronized boolean replace(Catalog fresh, long startedAt) {
+    /**
+     * Takes the rows of {@link CatalogSql#snapshot}. Returns whether statements that were taken on trust may have left
+     * state on backends.
+     */
+    public boolean replace(List<List<@Nullable String>> rows, long startedAt) {
+        return install(new Catalog(fingerprintIn(rows), rows.subList(1, rows.size())), startedAt);
+    }
+
+    private synchronized boolean install(Catalog fresh, long startedAt) {
         Catalog older = catalog;
         if (older != Catalog.UNREAD && startedAt - readAt <= 0) {
             return false;

@@ -1,11 +1,8 @@
 package dev.headroom.jdbc.internal.session;
 
-import dev.headroom.sql.catalog.Catalog;
 import dev.headroom.sql.catalog.CatalogCache;
 import dev.headroom.sql.catalog.CatalogSql;
 import java.sql.SQLException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** What the connections of one pool know of their database. Thread-safe. */
 public final class Knowledge {
@@ -24,16 +21,12 @@ public final class Knowledge {
     /** Brings the catalog up to date, on a connection that is between transactions. */
     void refresh(OwnStatements session) throws SQLException {
         long startedAt = System.nanoTime();
-        Catalog known = catalog.catalog();
-        if (known != Catalog.UNREAD
-                && known.fingerprint()
-                        .equals(session.ask(CatalogSql.fingerprint()).get(0).get(0))) {
-            catalog.unchanged(startedAt, System.nanoTime());
+        if (!catalog.isUnread()
+                && catalog.confirm(session.ask(CatalogSql.fingerprint()), startedAt, System.nanoTime())) {
             return;
         }
         startedAt = System.nanoTime();
-        List<List<@Nullable String>> rows = session.ask(CatalogSql.snapshot(session.serverVersion()));
-        if (catalog.replace(new Catalog(String.valueOf(rows.get(0).get(0)), rows.subList(1, rows.size())), startedAt)) {
+        if (catalog.replace(session.ask(CatalogSql.snapshot(session.serverVersion())), startedAt)) {
             onMisjudged.run();
         }
     }

@@ -1,7 +1,5 @@
 package dev.headroom.proxy.relay.lease;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.headroom.proxy.relay.backend.Answer;
 import dev.headroom.proxy.relay.backend.Backend;
 import dev.headroom.proxy.relay.backend.BackendStatements.Prepared;
@@ -9,13 +7,10 @@ import dev.headroom.proxy.state.ClientStatement;
 import dev.headroom.proxy.state.SessionSettings;
 import dev.headroom.proxy.state.StatementKey;
 import dev.headroom.sql.Analyzer;
-import dev.headroom.sql.catalog.Catalog;
 import dev.headroom.sql.catalog.CatalogCache;
 import dev.headroom.sql.catalog.CatalogSql;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Brings a tenant's catalog up to date, on a backend that is between transactions. */
 public final class CatalogCheck {
@@ -31,7 +26,7 @@ public final class CatalogCheck {
 
     /** The callback gets the last answer, which has an error if the check failed. */
     static void run(Backend backend, CatalogCache cache, Consumer<Answer> then) {
-        if (cache.catalog() == Catalog.UNREAD) {
+        if (cache.isUnread()) {
             read(backend, cache, then);
             return;
         }
@@ -42,8 +37,7 @@ public final class CatalogCheck {
             if (answer.error() != null) {
                 backend.statements.forget(prepared);
                 then.accept(answer);
-            } else if (cache.catalog().fingerprint().equals(answer.rows().get(0).get(0))) {
-                cache.unchanged(startedAt, System.nanoTime());
+            } else if (cache.confirm(answer.rows(), startedAt, System.nanoTime())) {
                 then.accept(answer);
             } else {
                 read(backend, cache, then);
@@ -54,12 +48,8 @@ public final class CatalogCheck {
     private static void read(Backend backend, CatalogCache cache, Consumer<Answer> then) {
         long startedAt = System.nanoTime();
         backend.requests.ask(CatalogSql.snapshot(backend.defaults.get("server_version")), answer -> {
-            if (answer.error() == null) {
-                List<List<@Nullable String>> rows = answer.rows();
-                Catalog fresh = new Catalog(requireNonNull(rows.get(0).get(0)), rows.subList(1, rows.size()));
-                if (cache.replace(fresh, startedAt)) {
-                    backend.slot.pool().retireAll(System.nanoTime());
-                }
+            if (answer.error() == null && cache.replace(answer.rows(), startedAt)) {
+                backend.slot.pool().retireAll(System.nanoTime());
             }
             then.accept(answer);
         });
