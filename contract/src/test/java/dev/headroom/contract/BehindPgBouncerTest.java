@@ -14,6 +14,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -73,7 +74,12 @@ class BehindPgBouncerTest extends PoolerContract {
                     "SET work_mem = '77kB'",
                     "SET work_mem = '77kB'; CREATE TABLE never ()",
                     "SELECT pg_advisory_lock(1)",
+                    "DO 'BEGIN CREATE TABLE never (); SET work_mem = 77; END'",
+                    "CREATE TABLE never AS SELECT pg_try_advisory_lock(1)",
+                    "CREATE MATERIALIZED VIEW never AS SELECT pg_try_advisory_lock(1)",
                     "CREATE TEMP TABLE mine ()",
+                    "CREATE TEMP VIEW mine AS SELECT 1",
+                    "CREATE SEQUENCE pg_temp.mine",
                     "LISTEN news",
                     "PREPARE mine AS SELECT 1",
                     "DECLARE mine CURSOR WITH HOLD FOR SELECT 1",
@@ -89,8 +95,29 @@ class BehindPgBouncerTest extends PoolerContract {
             statement.execute("CREATE TEMP TABLE mine () ON COMMIT DROP");
             statement.execute("CREATE FUNCTION locks() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_lock(1)'");
             statement.execute("DROP FUNCTION locks");
+            statement.execute("CREATE PROCEDURE locks() BEGIN ATOMIC SELECT 1; SELECT pg_advisory_lock(1); END");
+            statement.execute("DROP PROCEDURE locks");
+            statement.execute("CREATE VIEW locks AS SELECT pg_try_advisory_lock(1); DROP VIEW locks");
 
             assertThat(value(bob, SESSION)).isEqualTo(value(direct, SESSION));
+        }
+    }
+
+    @Test
+    void aFunctionThatWouldLeaveATemporaryTableIsRefused() throws SQLException {
+        DataSource source = pools.tenant("a").writes();
+        try (Connection connection = source.getConnection();
+                Statement statement = connection.createStatement()) {
+            statement.execute("CREATE TABLE weather (temp int)");
+            statement.execute("CREATE PROCEDURE keeps() LANGUAGE sql AS 'CREATE TEMP TABLE mine ()'");
+            statement.execute("CREATE PROCEDURE drops() LANGUAGE sql AS 'CREATE TEMP TABLE mine () ON COMMIT DROP'");
+        }
+        try (Connection connection = source.getConnection();
+                Statement statement = connection.createStatement()) {
+            statement.execute("CALL drops()");
+            assertThatThrownBy(() -> statement.execute("CALL keeps()")).hasMessageContaining("use ON COMMIT DROP");
+            statement.execute("GRANT EXECUTE ON ROUTINE keeps TO PUBLIC; COMMENT ON ROUTINE keeps IS 'kept'");
+            statement.execute("DROP PROCEDURE keeps, drops; DROP TABLE weather");
         }
     }
 

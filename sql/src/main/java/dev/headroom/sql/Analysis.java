@@ -44,6 +44,8 @@ public record Analysis(
         /** A SELECT, INSERT, UPDATE, DELETE or MERGE. */
         QUERY,
         CALL,
+        /** Makes, changes, drops or grants an object, and so only names the routines and tables in it. */
+        DEFINITION,
         OTHER
     }
 
@@ -53,7 +55,7 @@ public record Analysis(
 
     /** Whether the server reads its constants, and fixes its result columns, when it is prepared. */
     public boolean isFixedWhenPrepared() {
-        return kind != Kind.OTHER;
+        return kind == Kind.QUERY || kind == Kind.CALL;
     }
 
     /** Turns the analysis of a PREPARE into that of the statement which it prepares. */

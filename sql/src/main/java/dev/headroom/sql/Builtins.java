@@ -19,6 +19,8 @@ import java.util.Set;
 public final class Builtins {
     static final long SET_CONFIG = Lexer.hashOfWord("set_config");
 
+    static final long PG_TEMP = Lexer.hashOfWord("pg_temp");
+
     /** The name under which the catalog keeps the event triggers for a new table. */
     static final long CREATE = Lexer.hashOfWord("create");
 
@@ -63,7 +65,7 @@ public final class Builtins {
         calls(Effects.of(LISTS_STATEMENTS), "pg_prepared_statement");
         calls(Effects.ofSetting("pg_trgm.similarity_threshold", false), "set_limit");
         NAMES.put(Lexer.hashOfWord("pg_prepared_statements"), Effects.of(LISTS_STATEMENTS));
-        NAMES.put(Lexer.hashOfWord("pg_temp"), Effects.of(Effect.CREATES_TEMPORARY));
+        NAMES.put(PG_TEMP, Effects.of(Effect.CREATES_TEMPORARY));
     }
 
     private Builtins() {}

@@ -6,6 +6,7 @@ import dev.headroom.sql.Lexer.Token;
 final class Definitions {
     private final Findings findings;
     private final int depth;
+    private boolean runsQuery;
 
     Definitions(Findings findings, int depth) {
         this.findings = findings;
@@ -26,6 +27,11 @@ final class Definitions {
             case ALTER -> alter(lexer);
             default -> create(lexer);
         }
+    }
+
+    /** Whether what was read fills a new table or materialized view. */
+    boolean runsQuery() {
+        return runsQuery;
     }
 
     private void drop(Lexer lexer) {
@@ -57,13 +63,22 @@ final class Definitions {
         if (lexer.accept(Keyword.OR) && lexer.accept(Keyword.REPLACE)) {
             findings.add(Effect.DROPS);
         }
+        if (keepsTemporary(lexer.fork())) {
+            findings.add(Effect.KEEPS_TEMPORARY);
+        }
         boolean database = lexer.keyword() == Keyword.DATABASE;
         boolean routine = false;
         boolean temporaryTable = false;
+        boolean holdsRows = false;
+        boolean pastHead = false;
         Keyword previous = Keyword.NONE;
         for (; !lexer.endsStatement(); lexer.next()) {
             Keyword word = lexer.keyword();
             temporaryTable |= word == Keyword.TABLE && (previous == Keyword.TEMP || previous == Keyword.TEMPORARY);
+            // An AS in a table's columns counts too, which errs on the safe side.
+            holdsRows |= !pastHead && (word == Keyword.TABLE || word == Keyword.MATERIALIZED);
+            pastHead |= routine || word == Keyword.AS || word == Keyword.ON;
+            runsQuery |= holdsRows && word == Keyword.AS;
             routine |= word == Keyword.FUNCTION || word == Keyword.PROCEDURE;
             findings.inRoutineBody |= depth == 0 && routine && word == Keyword.BEGIN;
             if (database && previous == Keyword.TEMPLATE) {
@@ -82,6 +97,30 @@ final class Definitions {
         }
     }
 
+    /** The lexer is a fork on the kind of object, or on the words before that. */
+    private static boolean keepsTemporary(Lexer lexer) {
+        boolean temporary = lexer.keyword().marksTemporary() || namesTemporarySchema(lexer);
+        while (temporary && !lexer.endsStatement()) {
+            if (!lexer.accept(Keyword.ON)) {
+                lexer.next();
+            } else if (lexer.accept(Keyword.COMMIT) && lexer.accept(Keyword.DROP)) {
+                return false;
+            }
+        }
+        return temporary;
+    }
+
+    /** Only the new object's own name counts, and not that of a table which it is on or from. */
+    private static boolean namesTemporarySchema(Lexer lexer) {
+        while (lexer.isName() && lexer.keyword() != Keyword.ON && lexer.keyword() != Keyword.AS) {
+            if (lexer.hash() == Builtins.PG_TEMP) {
+                return true;
+            }
+            lexer.next();
+        }
+        return false;
+    }
+
     /**
      * A routine can be made, called and dropped before the catalog is next read, so its body counts as run. A body
      * whose effect is unknown does not, or every migration that defines one would be pinned.
@@ -90,7 +129,7 @@ final class Definitions {
         Findings body = findings.aside();
         new NestedSql(body, depth).readBody(lexer);
         findings.dependsOn(lexer.text());
-        findings.add(body.effects.without(Effect.UNKNOWN).without(Effect.READS_SEQUENCE));
+        findings.add(body.effects.without(Effects.of(Effect.UNKNOWN, Effect.READS_SEQUENCE, Effect.KEEPS_TEMPORARY)));
     }
 
     private void needsDatabase(Lexer lexer) {

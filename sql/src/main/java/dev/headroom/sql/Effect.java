@@ -15,6 +15,8 @@ public enum Effect {
     /** Runs an extension's script, which cannot be read. Some of what it may leave can be neither listed nor wiped. */
     RUNS_SCRIPT,
     CREATES_TEMPORARY,
+    /** Makes an object that its words show to be temporary, and to outlast the transaction. */
+    KEEPS_TEMPORARY,
     TAKES_SESSION_LOCK,
     HOLDS_CURSOR,
     /** Drops, unlocks or closes something. */

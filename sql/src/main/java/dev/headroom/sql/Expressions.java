@@ -108,15 +108,22 @@ final class Expressions {
     private boolean selectsIntoTable() {
         Lexer ahead = lexer.fork();
         ahead.next();
-        boolean table = switch (ahead.keyword()) {
-            case TEMP, TEMPORARY, LOCAL, GLOBAL, TABLE -> true;
-            default -> depth == 0;
-        };
-        if (table) {
-            findings.add(Effect.CREATES_TEMPORARY);
-            findings.name(Builtins.CREATE, false);
+        boolean marked = false;
+        while (ahead.keyword().marksTemporary()) {
+            marked = true;
+            ahead.next();
         }
-        return table;
+        if (!ahead.accept(Keyword.TABLE) && !marked && depth > 0) {
+            return false;
+        }
+        findings.add(Effect.CREATES_TEMPORARY);
+        findings.name(Builtins.CREATE, false);
+        // Unless a name follows, "temp" was the table's or the variable's own.
+        boolean named = ahead.isName() && ahead.keyword() != Keyword.FROM && ahead.keyword() != Keyword.USING;
+        if (named && (marked || ahead.hash() == Builtins.PG_TEMP)) {
+            findings.add(Effect.KEEPS_TEMPORARY);
+        }
+        return true;
     }
 
     /** Steps over a name. Returns whether it calls something that writes. {@code x.f} may be a call of f too. */

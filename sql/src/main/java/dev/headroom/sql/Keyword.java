@@ -51,6 +51,7 @@ enum Keyword {
     LOAD,
     LOCAL,
     LOOP,
+    MATERIALIZED,
     MERGE,
     NAME,
     NAMES,
@@ -123,6 +124,10 @@ enum Keyword {
     static Keyword of(long hash) {
         int slot = slot(hash);
         return HASHES[slot] == 0 ? NONE : TABLE_BY_HASH[slot];
+    }
+
+    boolean marksTemporary() {
+        return this == TEMP || this == TEMPORARY || this == LOCAL || this == GLOBAL;
     }
 
     private static int slot(long hash) {

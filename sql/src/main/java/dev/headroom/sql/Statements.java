@@ -46,8 +46,11 @@ final class Statements {
         findings.statementStart = first ? 0 : lexer.start();
         control = Control.NONE;
         kind = Kind.OTHER;
+        boolean partOfLast = findings.inRoutineBody;
         findings.access = findings.access.then(statement());
-        findings.kind = first ? kind : Kind.OTHER;
+        if (!partOfLast) {
+            findings.kind = first ? kind : Kind.OTHER;
+        }
         if (first) {
             findings.control = control;
         } else if (findings.control != Control.EXITS_FIRST) {
@@ -61,7 +64,7 @@ final class Statements {
         }
         return switch (lexer.keyword()) {
             case SELECT, VALUES, TABLE, WITH, INSERT, UPDATE, DELETE, MERGE -> query();
-            case CALL -> call();
+            case CALL -> restAs(Kind.CALL);
             case SHOW -> after(Access.READ);
             case BEGIN, START -> depth > 0 ? rest() : begin();
             case COMMIT, END, ROLLBACK, ABORT -> depth > 0 ? rest() : end();
@@ -80,6 +83,7 @@ final class Statements {
             case LOAD -> load();
             case DO -> doBlock();
             case CREATE, ALTER, DROP, IMPORT -> mayLookAhead() ? define() : rest();
+            case COMMENT, GRANT, REVOKE -> restAs(Kind.DEFINITION);
             default -> rest();
         };
     }
@@ -94,8 +98,8 @@ final class Statements {
         return expressions.read() ? Access.WRITE : Access.READ;
     }
 
-    private Access call() {
-        kind = Kind.CALL;
+    private Access restAs(Kind found) {
+        kind = found;
         return rest();
     }
 
@@ -307,7 +311,8 @@ final class Statements {
     }
 
     private Access define() {
-        new Definitions(findings, depth).read(lexer.fork());
-        return rest();
+        Definitions definition = new Definitions(findings, depth);
+        definition.read(lexer.fork());
+        return restAs(definition.runsQuery() ? Kind.OTHER : Kind.DEFINITION);
     }
 }

@@ -74,6 +74,13 @@ class AnalyzerTest {
             SELECT s.nextval FROM f() s                   | ADVANCES_SEQUENCE  | SELECT nextval FROM s
             DECLARE c CURSOR WITH HOLD FOR TABLE t        | HOLDS_CURSOR       | DECLARE c CURSOR FOR WITH hold AS (SELECT) TABLE hold
             SELECT 1 INTO TEMP t                          | CREATES_TEMPORARY  | DO 'BEGIN SELECT 1 INTO t; END'
+            SELECT 1 INTO LOCAL TEMP TABLE t              | KEEPS_TEMPORARY    | DO 'BEGIN SELECT 1 INTO temp FROM t; END'
+            SELECT 1 INTO pg_temp.t                       | KEEPS_TEMPORARY    | SELECT 1 INTO temp
+            CREATE TEMP TABLE t () /* ON COMMIT DROP */   | KEEPS_TEMPORARY    | CREATE TEMP TABLE t () ON COMMIT DROP
+            CREATE TEMP TABLE t () ON COMMIT DELETE ROWS  | KEEPS_TEMPORARY    | CREATE TABLE t (temp int)
+            CREATE OR REPLACE TEMPORARY VIEW v AS SELECT  | KEEPS_TEMPORARY    | CREATE VIEW temp AS SELECT
+            CREATE TABLE IF NOT EXISTS "pg_temp".t ()     | KEEPS_TEMPORARY    | CREATE INDEX ON pg_temp.t (a)
+            DO 'BEGIN CREATE TEMP SEQUENCE s; END'        | KEEPS_TEMPORARY    | CREATE PROCEDURE p() AS 'CREATE TEMP SEQUENCE s'
             CREATE VIEW v AS SELECT                       | DEFINES            | CREATE TEMP TABLE t ()
             CREATE OR REPLACE VIEW v AS SELECT            | DROPS              | CREATE VIEW v AS SELECT
             ALTER ROLE r SET a = 1                        | ALTERS_DEFAULTS    | ALTER TABLE t SET (a = 1)

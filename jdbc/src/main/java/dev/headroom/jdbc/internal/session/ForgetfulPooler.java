@@ -10,7 +10,6 @@ import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +21,7 @@ final class ForgetfulPooler {
     private static final Set<String> TRACKED =
             Set.of("application_name", "client_encoding", "datestyle", "standard_conforming_strings", "timezone");
 
-    private static final Pattern TEMPORARY = Pattern.compile("(?i)\\b(temp|temporary|pg_temp)\\b");
-    private static final Pattern DROPPED_AT_COMMIT = Pattern.compile("(?i)\\bon\\s+commit\\s+drop\\b");
+    private static final String TEMPORARY = "a temporary object (use ON COMMIT DROP)";
 
     private ForgetfulPooler() {}
 
@@ -35,7 +33,7 @@ final class ForgetfulPooler {
     }
 
     /** What a statement would leave for other clients or take from them, in words, or null. */
-    static @Nullable String stateOf(Assessment statement, String sql, boolean inTransaction) {
+    static @Nullable String stateOf(Assessment statement, boolean inTransaction) {
         Analysis analysis = statement.analysis();
         Effects written = analysis.effects();
         // Dynamic SQL is suspected of all that any name in the database hides.
@@ -46,10 +44,8 @@ final class ForgetfulPooler {
             return "a session's setting (pass true to set_config)";
         } else if (effects.has(Effect.TAKES_SESSION_LOCK)) {
             return "a session's advisory lock (use pg_advisory_xact_lock)";
-        } else if (written.has(Effect.CREATES_TEMPORARY)
-                && TEMPORARY.matcher(sql).find()
-                && !DROPPED_AT_COMMIT.matcher(sql).find()) {
-            return "a temporary object (use ON COMMIT DROP)";
+        } else if (effects.has(Effect.KEEPS_TEMPORARY)) {
+            return TEMPORARY;
         } else if (written.has(Effect.READS_SEQUENCE) && !inTransaction && !effects.has(Effect.ADVANCES_SEQUENCE)) {
             return "a sequence's value from an earlier transaction (use RETURNING)";
         }
@@ -58,6 +54,15 @@ final class ForgetfulPooler {
                 || (written.has(Effect.UNKNOWN) && !written.has(Effect.DYNAMIC))
                 || analysis.commands().stream().anyMatch(Command.Prepare.class::isInstance);
         return other ? "this statement's session state" : null;
+    }
+
+    /** The same for a text of one statement. A definition counts as running what it names, and yet leaves only itself. */
+    static @Nullable String stateOfOne(Assessment statement, boolean inTransaction) {
+        Analysis analysis = statement.analysis();
+        if (analysis.kind() == Analysis.Kind.DEFINITION) {
+            return analysis.effects().has(Effect.KEEPS_TEMPORARY) ? TEMPORARY : null;
+        }
+        return stateOf(statement, inTransaction);
     }
 
     static SQLException refusal(String state) {

@@ -52,7 +52,7 @@ public final class Trail {
         lock.lock();
         try {
             Assessment statement = assess(sql);
-            if (behindForgetfulPooler && stateOf(statement, sql) != null) {
+            if (behindForgetfulPooler && ForgetfulPooler.stateOf(statement, inTransaction()) != null) {
                 refuseState(sql);
             }
             if (statement.effects().has(Effect.READS_SEQUENCE)) {
@@ -87,17 +87,16 @@ public final class Trail {
         return statement;
     }
 
-    private @Nullable String stateOf(Assessment statement, String sql) {
-        return ForgetfulPooler.stateOf(statement, sql, own.transaction() != TransactionState.IDLE);
+    private boolean inTransaction() {
+        return own.transaction() != TransactionState.IDLE;
     }
 
-    /** Goes statement by statement, because a definition counts as running its body, and yet leaves nothing. */
+    /** Goes statement by statement, so that a definition excuses no other. */
     void refuseState(String sql) throws SQLException {
         for (NativeQuery part :
                 Parser.parseJdbcSql(sql, driver.getStandardConformingStrings(), false, true, false, false)) {
-            Assessment statement = assess(part.nativeSql);
-            String state = stateOf(statement, part.nativeSql);
-            if (state != null && !statement.analysis().effects().has(Effect.DEFINES)) {
+            String state = ForgetfulPooler.stateOfOne(assess(part.nativeSql), inTransaction());
+            if (state != null) {
                 throw ForgetfulPooler.refusal(state);
             }
         }
@@ -106,7 +105,7 @@ public final class Trail {
     private boolean mustForgetBefore(Assessment statement) {
         Effects effects = statement.effects();
         return own.transaction() != TransactionState.FAILED
-                && (statement.mayReadSequence(own.transaction() != TransactionState.IDLE)
+                && (statement.mayReadSequence(inTransaction())
                         || (effects.has(Effect.ADVANCES_SEQUENCE)
                                 && !ledger.effects().has(Effect.ADVANCES_SEQUENCE)
                                 && knowledge.sequences.mayAsk()));
