@@ -10,9 +10,13 @@ public record Host(String name, int port) {
         return name.startsWith("/") || name.startsWith("@");
     }
 
-    /** As a URL has it. */
+    /** As a URL has it, with brackets around an IPv6 address. */
+    public String bracketedName() {
+        return name.contains(":") && !isSocket() ? "[" + name + "]" : name;
+    }
+
     @Override
     public String toString() {
-        return (name.contains(":") && !isSocket() ? "[" + name + "]" : name) + ":" + port;
+        return bracketedName() + ":" + port;
     }
 }

@@ -2,6 +2,7 @@ package dev.headroom.jdbc.schedule;
 
 import dev.headroom.core.settings.ScheduleSettings;
 import dev.headroom.core.settings.Settings;
+import dev.headroom.jdbc.internal.pool.Daemons;
 import dev.headroom.jdbc.schedule.WorkTable.Tenants;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -65,7 +66,7 @@ final class Runner {
         pollNanos = settings.get(ScheduleSettings.POLL_INTERVAL).toNanos();
         renewalNanos = claimTimeout.toNanos() / RENEWALS;
         workers = new Workers(threads, waker, settings.get(ScheduleSettings.RETRY_DELAY), news::release);
-        thread = Workers.daemon(this::loop, "headroom-schedule");
+        thread = new Daemons("schedule").newThread(this::loop);
     }
 
     void start() {

@@ -1,12 +1,12 @@
 package dev.headroom.jdbc.schedule;
 
+import dev.headroom.jdbc.internal.pool.Daemons;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,23 +25,15 @@ final class Workers {
         this.waker = waker;
         this.retryDelay = retryDelay;
         this.onChange = onChange;
-        AtomicInteger made = new AtomicInteger();
         threads = new ThreadPoolExecutor(
                 count,
                 count,
                 0,
                 TimeUnit.SECONDS,
                 new LinkedBlockingQueue<>(),
-                task -> daemon(task, "headroom-work-" + made.incrementAndGet()),
+                new Daemons("work"),
                 // A wake may complete after the close, by when its run has been withdrawn.
                 new ThreadPoolExecutor.DiscardPolicy());
-    }
-
-    /** The thread inherits no thread-locals, which could carry one caller's identity into every tenant's work. */
-    static Thread daemon(Runnable task, String name) {
-        Thread thread = new Thread(null, task, name, 0, false);
-        thread.setDaemon(true);
-        return thread;
     }
 
     void submit(Run run, WorkHandler handler) {

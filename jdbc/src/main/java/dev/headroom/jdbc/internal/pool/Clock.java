@@ -12,8 +12,7 @@ import org.slf4j.LoggerFactory;
 final class Clock {
     private static final Logger LOG = LoggerFactory.getLogger(Clock.class);
 
-    private final ScheduledExecutorService ticker =
-            Executors.newSingleThreadScheduledExecutor(Workers.daemons("clock"));
+    private final ScheduledExecutorService ticker = Executors.newSingleThreadScheduledExecutor(new Daemons("clock"));
     private volatile long recent = System.nanoTime();
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task never ends by itself.

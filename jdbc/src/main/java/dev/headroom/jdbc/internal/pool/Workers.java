@@ -1,10 +1,8 @@
 package dev.headroom.jdbc.internal.pool;
 
 import java.util.concurrent.LinkedTransferQueue;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Threads for the driver's blocking calls, shared by all tenants. One is started only when none is free, there are
@@ -24,16 +22,7 @@ final class Workers {
             }
         };
         executor = new ThreadPoolExecutor(
-                0, most, IDLE_SECONDS, TimeUnit.SECONDS, queue, daemons(name), (task, full) -> queue.put(task));
-    }
-
-    static ThreadFactory daemons(String name) {
-        AtomicInteger count = new AtomicInteger();
-        return task -> {
-            Thread thread = new Thread(null, task, "headroom-" + name + "-" + count.incrementAndGet(), 0, false);
-            thread.setDaemon(true);
-            return thread;
-        };
+                0, most, IDLE_SECONDS, TimeUnit.SECONDS, queue, new Daemons(name), (task, full) -> queue.put(task));
     }
 
     void run(Runnable task) {

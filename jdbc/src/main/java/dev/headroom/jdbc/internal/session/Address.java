@@ -44,7 +44,9 @@ public record Address(Map<String, String> properties) {
     public static Optional<Address> of(DriverUrl url, Map<String, String> defaults) {
         DatabaseUrl parsed = url.parsed();
         if (parsed != null) {
-            return parsed.host().matches("[/@].*") ? Optional.empty() : Optional.of(of(parsed, defaults));
+            return parsed.servers().hosts().stream().anyMatch(Host::isSocket)
+                    ? Optional.empty()
+                    : Optional.of(of(parsed, defaults));
         }
         Properties given = new Properties();
         given.putAll(defaults);
@@ -89,14 +91,10 @@ public record Address(Map<String, String> properties) {
     }
 
     private Address at(List<Host> hosts) {
-        return with(PG_HOST, hosts.stream().map(Address::bracketed).collect(Collectors.joining(",")))
+        return with(PG_HOST, hosts.stream().map(Host::bracketedName).collect(Collectors.joining(",")))
                 .with(
                         PG_PORT,
                         hosts.stream().map(host -> String.valueOf(host.port())).collect(Collectors.joining(",")));
-    }
-
-    private static String bracketed(Host host) {
-        return host.name().contains(":") ? "[" + host.name() + "]" : host.name();
     }
 
     /** The same login at a server that has been chosen, which leaves the driver no choice. */
