@@ -14,11 +14,11 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 public final class CurrentTenant {
     private static final State STRAY = new State(null, false, true);
 
-    /** A new thread does not take on the tenant, since it may belong to a pool and go on to work for others. */
+    /** A new thread takes on no tenant, not even the default one: it may belong to a pool and go on to work for others. */
     private static final ThreadLocal<@Nullable State> STATE = new InheritableThreadLocal<>() {
         @Override
         protected @Nullable State childValue(@Nullable State parent) {
-            return parent != null && (parent.name() != null || parent.stray()) ? STRAY : null;
+            return parent == null ? null : STRAY;
         }
     };
 
@@ -72,16 +72,18 @@ public final class CurrentTenant {
 
     /** For the thread of a request, which the server may have started from that of another. */
     static Scope enterUnlessKnown() {
-        return isStray() ? enter((String) null) : () -> {};
+        return isUnplaced() ? enter((String) null) : () -> {};
     }
 
-    /** It was started by a named tenant's work, or runs the parallel streams and futures of all tenants. */
+    /** Until some tenant has been named, all work is the default one's. */
     static boolean isStray() {
+        return anyNamed && isUnplaced();
+    }
+
+    /** It was started by some tenant's work, or runs the parallel streams and futures of all tenants. */
+    private static boolean isUnplaced() {
         State state = STATE.get();
-        if (state != null) {
-            return state.stray();
-        }
-        return anyNamed && ForkJoinTask.getPool() == ForkJoinPool.commonPool();
+        return state == null ? ForkJoinTask.getPool() == ForkJoinPool.commonPool() : state.stray();
     }
 
     static boolean isBackground() {

@@ -17,6 +17,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -27,9 +29,11 @@ import org.junit.jupiter.api.Timeout;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.http.ResponseEntity;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
@@ -43,6 +47,12 @@ class JdbcServiceTest extends LaneContract {
     private static final String TENANT = "X-Tenant";
     private static final BlockingQueue<String> HANDLED = new LinkedBlockingQueue<>();
     private static final AtomicInteger DECORATED = new AtomicInteger();
+    private static final AtomicInteger DECORATED_BY_BEANS = new AtomicInteger();
+
+    private static Runnable counted(Runnable task) {
+        DECORATED_BY_BEANS.incrementAndGet();
+        return task;
+    }
 
     @EnableAutoConfiguration
     @Import(Endpoints.class)
@@ -63,6 +73,21 @@ class JdbcServiceTest extends LaneContract {
                 DECORATED.incrementAndGet();
                 return task;
             };
+        }
+
+        @Bean(defaultCandidate = false)
+        ThreadPoolTaskExecutor mailers() {
+            ThreadPoolTaskExecutor executor = new ThreadPoolTaskExecutor();
+            executor.setPrestartAllCoreThreads(true);
+            executor.setTaskDecorator(JdbcServiceTest::counted);
+            return executor;
+        }
+
+        @Bean(defaultCandidate = false)
+        SimpleAsyncTaskExecutor printers() {
+            SimpleAsyncTaskExecutor executor = new SimpleAsyncTaskExecutor();
+            executor.setTaskDecorator(JdbcServiceTest::counted);
+            return executor;
         }
 
         @Bean
@@ -230,6 +255,37 @@ class JdbcServiceTest extends LaneContract {
         try (AutoCloseable readers = App.hold(pools.tenant("acme").reads(), 3)) {
             pools.schedule().add(Work.once("acme", "report"));
             assertThat(HANDLED.take()).isEqualTo("acme");
+        }
+    }
+
+    @Test
+    void theTenantFollowsWorkOntoTheApplicationsOwnExecutors() {
+        JdbcTemplate jdbc = app.bean(JdbcTemplate.class);
+        Supplier<String> database = () -> jdbc.queryForObject("SELECT current_database()", String.class);
+        for (String name : List.of("mailers", "printers")) {
+            Executor executor = app.context.getBean(name, Executor.class);
+            try (CurrentTenant.Scope scope = CurrentTenant.enter("acme")) {
+                assertThat(CompletableFuture.supplyAsync(database, executor).join())
+                        .isEqualTo("acme");
+            }
+            assertThat(CompletableFuture.supplyAsync(database, executor).join()).isEqualTo("main");
+        }
+        assertThat(DECORATED_BY_BEANS).hasValue(4);
+    }
+
+    @Test
+    void aThreadThatTheDefaultTenantStartedDoesNotTakeAnothersWorkThere() {
+        JdbcTemplate jdbc = app.bean(JdbcTemplate.class);
+        ExecutorService executor = Executors.newSingleThreadExecutor();
+        try (CurrentTenant.Scope scope = CurrentTenant.enter(null)) {
+            executor.execute(() -> {});
+        }
+        try (CurrentTenant.Scope scope = CurrentTenant.enter("acme")) {
+            assertThatThrownBy(CompletableFuture.runAsync(() -> jdbc.execute("SELECT 1"), executor)::join)
+                    .rootCause()
+                    .hasMessageContaining("CurrentTenant.carry");
+        } finally {
+            executor.shutdown();
         }
     }
 
