@@ -7,8 +7,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The setting whose value is not the one that was given. PostgreSQL cuts it to the length of a name, and from version
- * 16 then writes each byte outside printable ASCII as {@code \xNN}.
+ * The setting whose value is not the one that was given. PostgreSQL cuts it to the length of a name, and then writes
+ * each byte outside printable ASCII as {@code \xNN}, or before version 16 as a question mark.
  */
 public final class ApplicationName {
     public static final String SETTING = "application_name";
@@ -19,13 +19,15 @@ public final class ApplicationName {
     private ApplicationName() {}
 
     /** A startup packet may hold any bytes, but a statement may not. */
-    public static String fitForSql(String asked) {
-        return isUtf8(asked)
-                ? asked
-                : NOT_ASCII
-                        .matcher(asked)
-                        .replaceAll(found ->
-                                "\\\\x" + Integer.toHexString(found.group().charAt(0)));
+    public static String fitForSql(String asked, String serverVersion) {
+        if (isUtf8(asked)) {
+            return asked;
+        }
+        boolean escapes = !serverVersion.matches("1[0-5]\\D.*");
+        return NOT_ASCII
+                .matcher(asked)
+                .replaceAll(found ->
+                        escapes ? "\\\\x" + Integer.toHexString(found.group().charAt(0)) : "?");
     }
 
     /** The value to set so that this one shows. Set as it is, a long one would be cut. */

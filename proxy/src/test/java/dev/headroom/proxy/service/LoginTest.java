@@ -11,7 +11,6 @@ import static dev.headroom.proxy.rig.WireClient.PROTOCOL_3_0;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.Proxy;
@@ -64,7 +63,6 @@ class LoginTest {
 
     @Test
     void anApplicationsNameMayBeInAnyEncoding() {
-        assumeTrue(Postgres.version() >= 16);
         stage.start();
         byte[] packet = Send.startup(
                 PROTOCOL_3_0, Map.of("user", "postgres", "database", DATABASE, "application_name", "caf?"));
@@ -72,7 +70,7 @@ class LoginTest {
 
         for (WireClient client : List.of(stage.own(new WireClient(Postgres.port())), stage.socket())) {
             assertThat(client.exchange(packet)).last().hasToString("Z I");
-            assertThat(client.value("SHOW application_name")).isEqualTo("caf\\xe9");
+            assertThat(client.value("SHOW application_name")).isEqualTo(Postgres.version() >= 16 ? "caf\\xe9" : "caf?");
         }
     }
 

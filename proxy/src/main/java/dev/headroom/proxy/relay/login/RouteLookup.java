@@ -95,9 +95,7 @@ final class RouteLookup implements ClientReader, Occupant {
             throw new ProtocolException(
                     SqlState.INVALID_PARAMETER_VALUE, "seed cannot be a startup parameter; use SET");
         }
-        settings.compute(
-                ApplicationName.SETTING,
-                (name, asked) -> seat.applicationName(asked == null ? null : ApplicationName.fitForSql(asked)));
+        settings.compute(ApplicationName.SETTING, (name, asked) -> seat.applicationName(asked));
         // On a connection of its own they end with the login's transaction. Here a RESET would bring them back.
         settings.keySet().removeAll(Effects.TRANSACTION_SETTINGS);
         return settings;

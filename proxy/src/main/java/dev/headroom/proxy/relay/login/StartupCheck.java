@@ -145,7 +145,8 @@ public final class StartupCheck implements Link.Reader, Claim.Claimant, Holder, 
     @Override
     public void acquired(Backend backend) {
         claim = null;
-        if (String.valueOf(backend.defaults.get("server_version")).endsWith(CONSOLE_VERSION)) {
+        String version = backend.defaults.get("server_version");
+        if (version.endsWith(CONSOLE_VERSION)) {
             over = true;
             new Tunnel(seat, destination, ended).join(backend);
             return;
@@ -155,6 +156,7 @@ public final class StartupCheck implements Link.Reader, Claim.Claimant, Holder, 
         Map<String, String> wanted = new LinkedHashMap<>(backend.baseline.values());
         wanted.keySet().removeAll(settings.keySet());
         wanted.putAll(settings);
+        wanted.computeIfPresent(ApplicationName.SETTING, (name, asked) -> ApplicationName.fitForSql(asked, version));
         Probe probe = new Probe(List.copyOf(wanted.keySet()), Set.of(), false);
         String apply = String.join(";", SettingsSql.fromScratch(backend.settings, wanted));
         boolean risky = backend.settings.hasTightTimeout();
