@@ -28,21 +28,21 @@ public final class Console implements Relay.ConsoleDoor {
     @Override
     public void open(Relay relay, Seat seat, boolean ownUser) {
         ProxyConfig config = relay.config();
-        Access access = Access.of(config, seat.user(), ownUser);
+        Access access = Access.of(config, seat.user, ownUser);
         if (access == Access.NONE) {
-            seat.dismiss(notAllowed(seat.user()).asFatal());
+            seat.dismiss(notAllowed(seat.user).asFatal());
             return;
         }
         boolean limited = access != Access.ADMIN;
         try {
             seat.enterConsole(
                     limited ? config.console().maxClients() : 0,
-                    limited ? config.directory().userRow(seat.user()).maxClients() : 0);
+                    limited ? config.directory().userRow(seat.user).maxClients() : 0);
         } catch (ProtocolException full) {
             seat.dismiss(full.response());
             return;
         }
-        new ConsoleSession(seat, new Commands(relay, seat.user(), ownUser), thread).start();
+        new ConsoleSession(seat, new Commands(relay, seat.user, ownUser), thread).start();
     }
 
     static ErrorResponse notAllowed(String user) {

@@ -46,7 +46,7 @@ final class ConsoleSession implements ClientReader, Occupant, Cancellable {
         this.seat = seat;
         this.commands = commands;
         this.thread = thread;
-        link = seat.link();
+        link = seat.link;
         tally = seat.welcome().tally(link.loop().index());
         requestedAt = link.loop().now();
     }

@@ -72,14 +72,6 @@ public final class Seat {
         link.holding().set(Part.SETTINGS, SessionSettings.bytesOf(packet.settings()));
     }
 
-    public Link link() {
-        return link;
-    }
-
-    public String user() {
-        return user;
-    }
-
     public int protocolVersion() {
         return protocolVersion;
     }
