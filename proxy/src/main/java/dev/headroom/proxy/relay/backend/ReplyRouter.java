@@ -20,6 +20,8 @@ import dev.headroom.wire.Frames;
 import dev.headroom.wire.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,6 +34,7 @@ final class ReplyRouter {
 
     private final Backend backend;
     private final ReplyQueue replies;
+    private final Map<String, String> newlyReported = new HashMap<>();
     private ReportedParameters reported;
     private byte status = IDLE;
     private @Nullable ErrorResponse largeError;
@@ -145,7 +148,7 @@ final class ReplyRouter {
     private void route(ByteBuf in, int at, int size, byte type, @Nullable Owed head) {
         if (type == PARAMETER_STATUS) {
             ByteBuf body = body(in, at, size);
-            reported = reported.with(Frames.readString(body), Frames.readString(body));
+            newlyReported.put(Frames.readString(body), Frames.readString(body));
         } else if (type == ERROR_RESPONSE) {
             error(in, at, size, head);
         } else if (type == NOTIFICATION_RESPONSE) {
@@ -177,6 +180,10 @@ final class ReplyRouter {
     }
 
     private void ready(boolean clients) {
+        if (!newlyReported.isEmpty()) {
+            reported = reported.after(newlyReported);
+            newlyReported.clear();
+        }
         keptBytes = 0;
         backend.link.holding().set(Part.ANSWER, 0);
         replies.complete();

@@ -263,7 +263,8 @@ public final class Dial implements Link.Reader, Search.Outcome {
         if (baseline != null) {
             over = true;
             search.end(null);
-            Backend backend = new Backend(tenant, slot, opened, cancelKey, ReportedParameters.of(reported), baseline);
+            Backend backend =
+                    new Backend(tenant, slot, opened, cancelKey, ReportedParameters.NONE.after(reported), baseline);
             opened.link().setReader(backend);
             StartupCheck.forgetOutdated(tenant, login, backend.defaults);
             tenant.opened(slot, backend);

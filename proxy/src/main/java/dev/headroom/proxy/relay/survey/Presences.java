@@ -10,7 +10,6 @@ import dev.headroom.proxy.relay.dial.Login;
 import dev.headroom.proxy.relay.survey.Presence.State;
 import dev.headroom.proxy.relay.tenant.Tenant;
 import dev.headroom.proxy.state.ApplicationName;
-import dev.headroom.wire.Frames;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what a client or a backend is doing from its state. Called on its loop. */
@@ -61,6 +60,6 @@ public final class Presences {
     }
 
     private static String applicationName(Session client) {
-        return Frames.fromRaw(client.reported().get(ApplicationName.SETTING));
+        return client.reported().get(ApplicationName.SETTING);
     }
 }
