@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Batch implements Holder, Claim.Claimant {
     /** The most work that a read may find ahead of it. Small, so that a server with many cores still uses them. */
-    private static final long MAX_COST = TimeUnit.MICROSECONDS.toNanos(500);
+    private static final long MAX_COST = TimeUnit.MICROSECONDS.toNanos(250);
 
     private static final int MAX_MEMBERS = 64;
 
@@ -64,7 +64,7 @@ public final class Batch implements Holder, Claim.Claimant {
 
     /** Whether a read with this record can be worth batching at all. */
     static boolean suits(TrackRecord record) {
-        return record.isGood() && record.cost() <= MAX_COST / 2;
+        return record.isGood() && record.cost() <= MAX_COST;
     }
 
     boolean start(PureRead first, long now) {

@@ -85,7 +85,7 @@ public final class Batches {
      * their batches explain, and fewer backends serve them faster. With one, this stays below the usual bound.
      */
     long unnoticedCost() {
-        return Math.min(MAX_UNNOTICED_COST, usualWait * 3 / 4);
+        return Math.min(MAX_UNNOTICED_COST, usualWait / 2);
     }
 
     boolean isOverloaded() {
