@@ -28,6 +28,7 @@ public final class Exit {
     private final Relay relay;
     private final Lifecycle lifecycle;
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
+    private volatile boolean begun;
     private volatile @Nullable Shutdown form;
     private volatile long formSince;
 
@@ -42,12 +43,14 @@ public final class Exit {
         if ((before != null && before.compareTo(next) >= 0) || ended.isDone()) {
             return;
         }
-        formSince = System.nanoTime();
-        form = next;
         if (before == null) {
+            begun = true;
             lifecycle.stopping();
+            // First, or a client that is sent away could reconnect to this process and not to its successor.
             relay.loops.stopListening();
         }
+        formSince = System.nanoTime();
+        form = next;
         if (next == Shutdown.WAIT_FOR_SERVERS) {
             relay.controls().pause(Scope.ALL);
         }
@@ -58,7 +61,7 @@ public final class Exit {
     }
 
     public boolean hasBegun() {
-        return form != null;
+        return begun;
     }
 
     /** Completes when every socket is closed and the event loops have stopped. */
