@@ -3,6 +3,7 @@ package dev.headroom.contract;
 import static dev.headroom.contract.Postgres.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.headroom.embedded.EmbeddedServer;
 import dev.headroom.jdbc.Headroom;
@@ -18,6 +19,8 @@ import javax.sql.DataSource;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the program that -Dpgbouncer names, or else Debian's. */
 @Tag("external")
@@ -118,6 +121,71 @@ class BehindPgBouncerTest extends PoolerContract {
             assertThatThrownBy(() -> statement.execute("CALL keeps()")).hasMessageContaining("use ON COMMIT DROP");
             statement.execute("GRANT EXECUTE ON ROUTINE keeps TO PUBLIC; COMMENT ON ROUTINE keeps IS 'kept'");
             statement.execute("DROP PROCEDURE keeps, drops; DROP TABLE weather");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "EXECUTE format('SET search_path TO %I', name)",
+                "EXECUTE 'SET ROLE ' || name",
+                "EXECUTE format('SELECT 1 AS %I', name); PERFORM pg_advisory_lock(1)",
+                "EXECUTE format('CREATE TEMP TABLE %I ()', name)",
+                "PERFORM set_config('app.' || name, 'mine', false)",
+                "PERFORM setseed(0.5)"
+            })
+    void stateInAProcedureIsRefusedFromThePoolsFirstStatement(String body) throws SQLException {
+        define("enter", body);
+        try (Headroom fresh = builder().build();
+                Connection connection = fresh.tenant("a").writes().getConnection();
+                Statement statement = connection.createStatement()) {
+            connection.setAutoCommit(false);
+
+            assertThatThrownBy(() -> statement.execute("CALL enter('postgres')"))
+                    .hasMessageContaining("the pooler would share");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "EXECUTE format('SET LOCAL search_path TO %I', name)",
+                "EXECUTE format('SELECT 1 AS %I', name)",
+                "EXECUTE name",
+                "PERFORM set_config('app.n' || length(name), 'mine', true)"
+            })
+    void aProcedureThatShowsNoStateRunsBesideOneThatDoes(String body) throws SQLException {
+        define("enter", "SET work_mem = '77kB'");
+        define("visit", body);
+        try (Headroom fresh = builder().build();
+                Connection connection = fresh.tenant("a").writes().getConnection();
+                Statement statement = connection.createStatement()) {
+            connection.setAutoCommit(false);
+
+            statement.execute("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; CALL visit('SELECT 1')");
+
+            assertThat(value(connection, "SHOW transaction_isolation")).isEqualTo("serializable");
+        }
+    }
+
+    @Test
+    void aProcedureThatIsRedefinedIsJudgedAnewWithoutAReturn() throws SQLException {
+        define("enter", "NULL");
+        try (Connection connection = pools.tenant("a").writes().getConnection();
+                Statement statement = connection.createStatement()) {
+            statement.execute("CALL enter('')");
+            define("enter", "IF false THEN SET work_mem = '77kB'; END IF");
+
+            await().untilAsserted(() -> assertThatThrownBy(() -> statement.execute("CALL enter('')"))
+                    .hasMessageContaining("work_mem"));
+        }
+    }
+
+    private static void define(String procedure, String body) throws SQLException {
+        try (Connection direct = Postgres.SERVER.connect("a");
+                Statement statement = direct.createStatement()) {
+            statement.execute("CREATE OR REPLACE PROCEDURE %s(name text) LANGUAGE plpgsql AS $$BEGIN %s; END$$"
+                    .formatted(procedure, body));
         }
     }
 

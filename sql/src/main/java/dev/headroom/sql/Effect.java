@@ -12,6 +12,8 @@ public enum Effect {
     DYNAMIC,
     /** Runs a volatile function or procedure of the user's, whose body may have been replaced a moment ago. */
     RUNS_ROUTINE,
+    /** Runs a volatile function in a language that cannot be read, which is then the cause of an {@link #UNKNOWN}. */
+    RUNS_OPAQUE,
     /** Runs an extension's script, which cannot be read. Some of what it may leave can be neither listed nor wiped. */
     RUNS_SCRIPT,
     CREATES_TEMPORARY,

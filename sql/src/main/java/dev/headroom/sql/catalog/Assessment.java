@@ -12,6 +12,7 @@ public class Assessment {
 
     private final Analysis analysis;
     private long catalogVersion;
+    private Effects reached = Effects.NONE;
     private Effects effects = Effects.NONE;
     private boolean covered;
 
@@ -26,6 +27,11 @@ public class Assessment {
     /** Everything that it may do, as far as the catalog knew at the last {@link #update}. */
     public final Effects effects() {
         return effects;
+    }
+
+    /** The same, less what dynamic SQL is suspected of only because some name in the database hides it. */
+    public final Effects reached() {
+        return reached;
     }
 
     /** Whether the catalog has been checked since its names were first used. */
@@ -55,7 +61,8 @@ public class Assessment {
         Catalog catalog = cache.catalog();
         if (catalogVersion != catalog.version()) {
             catalogVersion = catalog.version();
-            effects = catalog.effectsOf(analysis);
+            reached = catalog.reachedBy(analysis);
+            effects = catalog.suspect(reached);
             covered = false;
         }
         covered = covered || cache.covers(analysis);

@@ -97,14 +97,19 @@ public final class Catalog {
         return ofParsing;
     }
 
-    /** All that a statement may do: what its text shows and what its names hide. */
-    public Effects effectsOf(Analysis analysis) {
+    /** All that a statement may do, given what it {@linkplain #reachedBy reaches}. Dynamic SQL could use any name. */
+    Effects suspect(Effects reached) {
+        return reached.has(Effect.DYNAMIC) ? reached.with(anyName) : reached;
+    }
+
+    /** What a statement's text shows and what its names hide. Of dynamic SQL, that is the constant pieces. */
+    Effects reachedBy(Analysis analysis) {
         boolean writes = analysis.effects().has(Effect.WRITES);
         Effects effects = analysis.effects().with(hiddenBy(EVERYWHERE, writes));
         for (long name : analysis.names()) {
             effects = effects.with(hiddenBy(name, writes));
         }
-        return effects.has(Effect.DYNAMIC) ? effects.with(anyName) : effects;
+        return effects;
     }
 
     /** Whether one of these names, or every statement, can leave state on a backend that an older catalog did not show. */

@@ -56,7 +56,7 @@ WITH routine AS (
     UNION SELECT 'VOLATILE', proname, '' FROM pg_proc WHERE provolatile = 'v'
     UNION SELECT 'VOLATILE', proname, '' FROM routine WHERE lanname NOT IN ('sql', 'plpgsql', 'c', 'internal')
     UNION SELECT 'RUNS_ROUTINE', proname, '' FROM routine WHERE provolatile = 'v' AND lanname IN ('sql', 'plpgsql')
-    UNION SELECT 'UNKNOWN', proname, '' FROM routine
+    UNION SELECT effect, proname, '' FROM routine, (VALUES ('UNKNOWN'), ('RUNS_OPAQUE')) AS opaque (effect)
     WHERE provolatile = 'v' AND lanname NOT IN ('sql', 'plpgsql', 'c', 'internal')
     UNION SELECT 'VOLATILE', relname, '' FROM pg_foreign_table JOIN pg_class c ON c.oid = ftrelid
     UNION SELECT 'write', relname, 'SELECT nextval()' FROM pg_attribute JOIN pg_class c ON c.oid = attrelid

@@ -25,7 +25,7 @@ class CatalogTest {
                         row("read", "valid", body),
                         row("VOLATILE", "valid", ""),
                         row("RUNS_ROUTINE", "valid", "")));
-        return catalog.effectsOf(Analyzer.analyzeBody("SELECT a FROM t"));
+        return catalog.reachedBy(Analyzer.analyzeBody("SELECT a FROM t"));
     }
 
     private static List<String> row(String kind, String name, String text) {

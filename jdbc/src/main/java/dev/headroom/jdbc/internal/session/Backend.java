@@ -69,7 +69,7 @@ public final class Backend {
             throw ForgetfulPooler.refusal("jdbc.schema and jdbc.transaction_isolation (use ALTER ROLE ... SET)");
         }
         if (defaults.initSql() != null) {
-            trail.refuseState(defaults.initSql());
+            trail.vet(defaults.initSql());
         }
     }
 
@@ -137,7 +137,6 @@ public final class Backend {
 
     /** Ends it without a word, also under the user's own socket factory. Any thread may call it. */
     public void cut() {
-
         line.cut();
         driver.getQueryExecutor().abort();
     }

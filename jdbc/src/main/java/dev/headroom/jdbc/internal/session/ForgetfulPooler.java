@@ -36,8 +36,7 @@ final class ForgetfulPooler {
     static @Nullable String stateOf(Assessment statement, boolean inTransaction) {
         Analysis analysis = statement.analysis();
         Effects written = analysis.effects();
-        // Dynamic SQL is suspected of all that any name in the database hides.
-        Effects effects = statement.effects().has(Effect.DYNAMIC) ? written : statement.effects();
+        Effects effects = statement.reached();
         if (!TRACKED.containsAll(effects.settings())) {
             return "the session's " + String.join(" and ", effects.settings()) + " (use SET LOCAL or SET TRANSACTION)";
         } else if (analysis.boundSettings().stream().anyMatch(setting -> !setting.local())) {
@@ -51,9 +50,15 @@ final class ForgetfulPooler {
         }
         boolean other = effects.has(Effect.LISTENS)
                 || effects.has(Effect.HOLDS_CURSOR)
-                || (written.has(Effect.UNKNOWN) && !written.has(Effect.DYNAMIC))
+                || leavesUnlisted(written)
+                || leavesUnlisted(effects)
                 || analysis.commands().stream().anyMatch(Command.Prepare.class::isInstance);
         return other ? "this statement's session state" : null;
+    }
+
+    /** Code that cannot be read is unknown too, but shows no sign of state. */
+    private static boolean leavesUnlisted(Effects effects) {
+        return effects.has(Effect.UNKNOWN) && !effects.has(Effect.DYNAMIC) && !effects.has(Effect.RUNS_OPAQUE);
     }
 
     /** The same for a text of one statement. A definition counts as running what it names, and yet leaves only itself. */

@@ -51,10 +51,7 @@ public final class Trail {
     public void beforeRunning(String sql, @Nullable PreparedStatement bound) throws SQLException {
         lock.lock();
         try {
-            Assessment statement = assess(sql);
-            if (behindForgetfulPooler && ForgetfulPooler.stateOf(statement, inTransaction()) != null) {
-                refuseState(sql);
-            }
+            Assessment statement = behindForgetfulPooler ? vet(sql) : assess(sql);
             if (statement.effects().has(Effect.READS_SEQUENCE)) {
                 knowledge.sequences.asked();
             }
@@ -91,8 +88,26 @@ public final class Trail {
         return own.transaction() != TransactionState.IDLE;
     }
 
+    /**
+     * Refuses what a {@link ForgetfulPooler} would pass on. A look on return would come too late, so a catalog that is
+     * due for a check gets it first.
+     */
+    Assessment vet(String sql) throws SQLException {
+        Assessment statement = assess(sql);
+        if (statement.analysis().names().length > 0
+                && !inTransaction()
+                && !knowledge.catalog.isFresh(System.nanoTime())) {
+            refreshCatalog();
+            statement.update(knowledge.catalog);
+        }
+        if (ForgetfulPooler.stateOf(statement, inTransaction()) != null) {
+            refuseState(sql);
+        }
+        return statement;
+    }
+
     /** Goes statement by statement, so that a definition excuses no other. */
-    void refuseState(String sql) throws SQLException {
+    private void refuseState(String sql) throws SQLException {
         for (NativeQuery part :
                 Parser.parseJdbcSql(sql, driver.getStandardConformingStrings(), false, true, false, false)) {
             String state = ForgetfulPooler.stateOfOne(assess(part.nativeSql), inTransaction());
@@ -137,7 +152,7 @@ public final class Trail {
                 erred = false;
                 ledger.erred();
             }
-            if (needed != Reset.RECONNECT && ledger.claimCatalogCheck(knowledge.catalog)) {
+            if (needed != Reset.RECONNECT && ledger.claimCatalogCheck(knowledge.catalog) && refreshCatalog()) {
                 reconsider();
             }
             Effects effects = ledger.effects();
@@ -156,13 +171,18 @@ public final class Trail {
         }
     }
 
-    private void reconsider() throws SQLException {
+    private void reconsider() {
+        ledger.reconsider(knowledge.catalog);
+        if (ledger.effects().has(Effect.READS_SEQUENCE)) {
+            knowledge.sequences.asked();
+        }
+    }
+
+    /** Returns false if it could not be read. */
+    private boolean refreshCatalog() throws SQLException {
         try {
             knowledge.refresh(own);
-            ledger.reconsider(knowledge.catalog);
-            if (ledger.effects().has(Effect.READS_SEQUENCE)) {
-                knowledge.sequences.asked();
-            }
+            return true;
         } catch (SQLException e) {
             if (driver.isClosed()) {
                 throw e;
@@ -170,6 +190,7 @@ public final class Trail {
             LOG.warn("The catalog could not be read, so a session is reset in full: {}", e.getMessage());
             own.rollBack();
             needed = needed.and(Reset.EVERYTHING);
+            return false;
         }
     }
 }
