@@ -8,7 +8,6 @@ import io.netty.util.concurrent.ScheduledFuture;
 import java.util.ArrayDeque;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,7 +25,6 @@ public final class Loop {
     private final SingleThreadIoEventLoop eventLoop;
     private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
     private final ArrayDeque<Link> unflushed = new ArrayDeque<>();
-    private final AtomicLong nanosInTurns = new AtomicLong();
     private long now;
     private boolean nowIsRead;
     private boolean busy;
@@ -40,8 +38,6 @@ public final class Loop {
             @Override
             protected int runIo() {
                 lastTurn = busy ? System.nanoTime() - busySince : 0;
-                // Only this thread writes it, and the getOpaque that reads it needs no order.
-                nanosInTurns.setOpaque(nanosInTurns.getPlain() + lastTurn);
                 busy = false;
                 int handled = super.runIo();
                 endTurn();
@@ -82,11 +78,6 @@ public final class Loop {
     /** How long before {@link #now} this turn's input may have arrived, while the loop was too busy to look. */
     public long lastTurn() {
         return lastTurn;
-    }
-
-    /** The length of all finished turns, with any time that they waited for a core. Any thread may ask. */
-    public long nanosInTurns() {
-        return nanosInTurns.getOpaque();
     }
 
     /** Runs a task on this loop, never within this call, and in order with the others from the calling thread. */

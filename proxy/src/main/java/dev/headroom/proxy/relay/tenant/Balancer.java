@@ -10,62 +10,58 @@ import java.util.stream.IntStream;
 
 /**
  * Decides which event loops serve which tenants. Work stays on as few loops as can carry it, because a fuller turn
- * means fewer wake-ups and larger batches.
- *
- * <p>A loop that shares its core can be occupied all the time and still use little of the processor. That is reason
- * enough to deal whole tenants out, which costs no batch a member. Splitting a tenant halves its batches, so that waits
- * until the loops are short of processor time.
+ * means fewer wake-ups and larger batches. Loops are added while one is busy, and given up again slowly.
  */
 public final class Balancer {
+    /** Shares of one core. */
+    private static final double BUSY = 0.7;
+
+    private static final double TARGET = 0.5;
+    private static final double QUIET = 0.35;
+
+    private static final int QUIET_SAMPLES_TO_NARROW = 20;
+
     /** A tenant takes another loop only for more than this part of one. */
     private static final double SLACK = 0.25;
 
-    private final Width computing;
-    private final Width occupied;
+    private final int loops;
+    private volatile int width = 1;
+    private int quietSamples;
 
     public Balancer(int loops) {
-        computing = new Width(loops);
-        occupied = new Width(loops);
+        this.loops = loops;
     }
 
     /** For a tenant that has just been loaded. Any thread may ask. */
     public Placement home(Object tenant) {
-        return new Placement(List.of(Math.floorMod(tenant.hashCode(), width())));
+        return new Placement(List.of(Math.floorMod(tenant.hashCode(), width)));
     }
 
-    private int width() {
-        return Math.max(computing.loops(), occupied.loops());
-    }
-
-    /**
-     * Returns whether the tenants should be placed anew.
-     *
-     * @param processor for each loop, the share of the time that it ran
-     * @param turns the share that it spent within its turns, running or not
-     */
-    boolean sample(double[] processor, double[] turns) {
-        int before = width();
-        boolean splitsChanged = computing.sample(processor);
-        occupied.sample(turns);
-        return splitsChanged || width() != before || isUneven(processor);
-    }
-
-    private boolean isUneven(double[] processor) {
-        double busiest = Arrays.stream(processor).max().orElse(0);
-        return busiest > Width.BUSY
-                && busiest > (1 + SLACK) * Arrays.stream(processor).sum() / computing.loops();
+    /** Takes each loop's load. Returns whether the tenants should be placed anew. */
+    boolean sample(double[] load) {
+        double total = Arrays.stream(load).sum();
+        double busiest = Arrays.stream(load).max().orElse(0);
+        int before = width;
+        quietSamples = before > 1 && total / (before - 1) < QUIET ? quietSamples + 1 : 0;
+        if (quietSamples == QUIET_SAMPLES_TO_NARROW) {
+            quietSamples = 0;
+            width = Math.max(1, (int) Math.ceil(total / TARGET));
+        } else if (busiest > BUSY) {
+            width = Math.min(loops, Math.max(before, (int) Math.ceil(total / TARGET)));
+        }
+        return width != before || (busiest > BUSY && busiest > (1 + SLACK) * total / width);
     }
 
     /** Deals tenants out, the busiest first, each to the loops that have least so far. */
     <T> Map<T, Placement> place(Map<T, Long> requests) {
         double total = Math.max(
                 1, requests.values().stream().mapToLong(Long::longValue).sum());
-        double[] assigned = new double[width()];
+        double[] assigned = new double[width];
         Map<T, Placement> placements = new HashMap<>();
         List<Map.Entry<T, Long>> tenants = new ArrayList<>(requests.entrySet());
         tenants.sort(Map.Entry.<T, Long>comparingByValue().reversed());
         for (Map.Entry<T, Long> tenant : tenants) {
-            double need = tenant.getValue() / total * computing.loops();
+            double need = tenant.getValue() / total * assigned.length;
             List<Integer> chosen = IntStream.range(0, assigned.length)
                     .boxed()
                     .sorted(Comparator.comparingDouble(loop -> assigned[loop]))

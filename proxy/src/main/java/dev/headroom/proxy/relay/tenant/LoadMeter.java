@@ -5,21 +5,18 @@ import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.io.Loops;
 import dev.headroom.proxy.relay.backend.Backend;
 import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadMXBean;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.function.IntToLongFunction;
 
-/** Measures the loops' time and the tenants' requests, and applies what the {@link Balancer} makes of them. */
+/** Measures the loops' processor time and the tenants' requests, and applies what the {@link Balancer} makes of them. */
 public final class LoadMeter {
     private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final Loops loops;
     private final Balancer balancer;
     private final long[] processorTime;
-    private final long[] turnTime;
     private Map<Tenant, Long> granted = Map.of();
     private long sampledAt = System.nanoTime();
 
@@ -27,16 +24,18 @@ public final class LoadMeter {
         this.loops = loops;
         this.balancer = balancer;
         processorTime = new long[loops.size()];
-        turnTime = new long[loops.size()];
     }
 
     public void tick(long now, Collection<Pool<Backend>> pools) {
         if (now - sampledAt < INTERVAL || loops.size() == 1 || pools.isEmpty()) {
             return;
         }
-        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-        double[] processor = shares(processorTime, loop -> threads.getThreadCpuTime(loops.threadId(loop)), now);
-        double[] turns = shares(turnTime, loop -> loops.get(loop).nanosInTurns(), now);
+        double[] load = new double[loops.size()];
+        for (int i = 0; i < load.length; i++) {
+            long time = ManagementFactory.getThreadMXBean().getThreadCpuTime(loops.threadId(i));
+            load[i] = (double) (time - processorTime[i]) / (now - sampledAt);
+            processorTime[i] = time;
+        }
         sampledAt = now;
         Map<Tenant, Long> totals = new HashMap<>();
         Map<Tenant, Long> recent = new HashMap<>();
@@ -47,19 +46,8 @@ public final class LoadMeter {
             recent.put(Tenant.of(pool), total - granted.getOrDefault(Tenant.of(pool), 0L));
         }
         granted = totals;
-        if (balancer.sample(processor, turns)) {
+        if (balancer.sample(load)) {
             balancer.place(recent).forEach(Tenant::place);
         }
-    }
-
-    /** How far each loop's clock has moved from its last reading, as a share of the time since. Keeps the new reading. */
-    private double[] shares(long[] readings, IntToLongFunction clock, long now) {
-        double[] shares = new double[readings.length];
-        for (int loop = 0; loop < shares.length; loop++) {
-            long reading = clock.applyAsLong(loop);
-            shares[loop] = (double) (reading - readings[loop]) / (now - sampledAt);
-            readings[loop] = reading;
-        }
-        return shares;
     }
 }
