@@ -55,6 +55,30 @@ groups:
           summary: Clients keep failing to log in to the proxy.
           description: Headroom's log names each client's user and address.
 
+      # The last token goes on working for a while, so this comes before the logins fail.
+      - alert: HeadroomPasswordOverdue
+        expr: headroom_password_overdue_seconds > 60
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.source }} has given no password for {{ $value | humanizeDuration }} past its time.'
+          description: New connections will fail once the last one expires. Headroom's log has the cause.
+
+      # One rejection is how a rotation is noticed.
+      - alert: HeadroomPasswordRejected
+        expr: increase(headroom_password_rejections_total[3m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The server keeps rejecting the password from {{ $labels.source }}.'
+          description: Check the source, or lower database.password_refresh if its tokens expire sooner.
+
+      - alert: HeadroomCertificateExpiring
+        expr: headroom_proxy_certificate_expiry_timestamp_seconds - time() < 14 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: 'The certificate in {{ $labels.setting }} has {{ $value | humanizeDuration }} left.'
+          description: Replace the file. The proxy takes it up by itself.
+
       # Whatever its job is called, an instance is Headroom's if it has exported this metric.
       - alert: HeadroomInstanceDown
         expr: up == 0 and on (job, instance) max_over_time(headroom_tenant_residents[1d])

@@ -21,7 +21,8 @@ launch() {
         *-XX:+Use*GC*) flags="$flags -XX:-UseSerialGC" ;;
     esac
     # The first-tier compiler's code, which only gathers profiles, would take 10 MB.
-    flags="$flags -XX:-TieredCompilation -XX:CompileThreshold=2000 -XX:CICompilerCount=1"
+    # Without it the interpreter runs until the second tier has a method, so that is asked for early.
+    flags="$flags -XX:-TieredCompilation -XX:CompileThreshold=250 -XX:CICompilerCount=1"
     # Most of the time goes to the kernel, so deep inlining gains little, and it triples the compiler's time and memory.
     flags="$flags -XX:MaxInlineLevel=9 -XX:FreqInlineSize=60 -XX:InlineSmallCode=600 -XX:LoopOptsCount=5"
     # Unmoved, the JDK's class archive is paged in as needed, and not copied whole.

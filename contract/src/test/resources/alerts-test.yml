@@ -132,3 +132,21 @@ tests:
         exp_samples:
           - {value: 1, labels: 'ALERTS{alertstate="firing",alertname="HeadroomInstanceDown",severity="critical",job="pooler",instance="dead"}'}
           - {value: 1, labels: 'ALERTS{alertstate="firing",alertname="HeadroomNoInstances",severity="critical",job="gone"}'}
+
+  - name: credentials
+    interval: 1m
+    input_series:
+      - {series: 'headroom_password_overdue_seconds{source="stuck"}', values: 0+20x30}
+      - {series: 'headroom_password_overdue_seconds{source="slow"}', values: 30+0x30}
+      - {series: 'headroom_password_rejections_total{source="wrong"}', values: 0+4x30}
+      - {series: 'headroom_password_rejections_total{source="rotated"}', values: 0 0 8+0x28}
+      - {series: 'headroom_proxy_certificate_expiry_timestamp_seconds{setting="soon"}', values: 1209900+0x30}
+      - {series: 'headroom_proxy_certificate_expiry_timestamp_seconds{setting="later"}', values: 1300000+0x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 3m, exp_samples: []}
+      - expr: *firing
+        eval_time: 8m
+        exp_samples:
+          - {value: 1, labels: 'ALERTS{alertstate="firing",alertname="HeadroomPasswordOverdue",severity="warning",source="stuck"}'}
+          - {value: 1, labels: 'ALERTS{alertstate="firing",alertname="HeadroomPasswordRejected",severity="warning",source="wrong"}'}
+          - {value: 1, labels: 'ALERTS{alertstate="firing",alertname="HeadroomCertificateExpiring",severity="warning",setting="soon"}'}

@@ -105,10 +105,7 @@ final class Check implements Runnable {
         Configuration configuration = options.load(environment);
         List<String> notices = new ArrayList<>(configuration.notices());
         try {
-            notices.addAll(new TlsContexts(
-                            configuration.proxy().clientTls(),
-                            configuration.proxy().serverTls())
-                    .dateWarnings());
+            notices.addAll(new TlsContexts(configuration.proxy()).dateWarnings());
         } catch (IllegalArgumentException e) {
             throw new SettingsException(String.valueOf(e.getMessage()));
         }

@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-@Command(name = "demo", description = "Shows the write reserve at work, on a throwaway PostgreSQL.")
+@Command(name = "demo", description = "Shows writes moving beside heavy reads, on a throwaway PostgreSQL.")
 final class Demo implements Callable<Integer> {
     @Option(names = "--seconds", paramLabel = "N", description = "Measures for this long. Default: until Ctrl-C.")
     @Nullable

@@ -2,6 +2,7 @@ package dev.headroom.cli;
 
 import dev.headroom.cli.log.Log;
 import dev.headroom.cli.os.Daemon;
+import dev.headroom.cli.os.Systemd;
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.proxy.config.ProxyConfig;
 import java.io.IOException;
@@ -18,6 +19,7 @@ import picocli.CommandLine.Spec;
 @Command(name = "serve", description = "Runs the proxy. SIGHUP reloads its configuration; SIGTERM or SIGINT stops it.")
 final class Serve implements Callable<Integer> {
     private static final int MAX_VERBOSITY = 3;
+    private static final int NEEDS_RESTART = 3;
 
     private final Map<String, String> environment;
 
@@ -46,9 +48,7 @@ final class Serve implements Callable<Integer> {
     @Nullable
     String user;
 
-    @Option(
-            names = "--replace",
-            description = "Takes over from the process in the pidfile, which then drains. Needs so_reuseport.")
+    @Option(names = "--replace", description = "Takes over the sockets and the clients of the process in the pidfile.")
     boolean replace;
 
     @Option(
@@ -67,7 +67,7 @@ final class Serve implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         if (reboot) {
             throw new SettingsException(
-                    "-R (--reboot) is not supported. To restart without refusing anyone, set so_reuseport and use --replace.");
+                    "-R (--reboot) is not supported. To restart without disconnecting anyone, use --replace.");
         }
         if (verbose.length > 0) {
             options.overrides.pairs.add("proxy.verbose=" + Math.min(verbose.length, MAX_VERBOSITY));
@@ -79,13 +79,20 @@ final class Serve implements Callable<Integer> {
             return Daemon.startCopy(
                     Main.class, spec.root().commandLine().getParseResult().originalArgs());
         }
-        if (quiet || daemon) {
+        boolean supervised = replace && Systemd.mainProcess(environment).isPresent();
+        if (quiet || (daemon && !supervised)) {
             Log.quiet();
         }
         ProxyConfig config = options.load(environment).proxy();
-        requireWhatTheFlagsNeed(config);
+        if (!supervised) {
+            requireWhatTheFlagsNeed(config);
+        }
         try {
             new Service(config, replace, environment).run();
+        } catch (Service.NeedsRestart e) {
+            Log.lastWords(String.valueOf(e.getMessage()));
+            spec.commandLine().getErr().println("headroom: " + e.getMessage());
+            return NEEDS_RESTART;
         } catch (IOException e) {
             Log.lastWords(String.valueOf(e.getMessage()));
             throw e;
@@ -98,8 +105,8 @@ final class Serve implements Callable<Integer> {
         if (daemon && !(pidFile && (config.log().file() != null || config.log().syslog()))) {
             throw new SettingsException("--daemon needs the setting pidfile, and either logfile or syslog.");
         }
-        if (replace && !(pidFile && config.sockets().reusePort())) {
-            throw new SettingsException("--replace needs the settings pidfile and so_reuseport, in both processes.");
+        if (replace && !pidFile) {
+            throw new SettingsException("--replace needs the setting pidfile, in both processes.");
         }
     }
 }

@@ -19,6 +19,7 @@ import dev.headroom.proxy.Proxy;
 import dev.headroom.proxy.admin.Lifecycle;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.UnixSocket;
+import dev.headroom.proxy.io.LocalSockets;
 import dev.headroom.proxy.session.Shutdown;
 import io.netty.util.NetUtil;
 import java.io.IOException;
@@ -35,6 +36,13 @@ import org.slf4j.LoggerFactory;
 
 /** The proxy as a Unix service, from its start to its end. One thread deals with the signals, in order. */
 final class Service implements Lifecycle {
+    /** The running process can neither hand over nor be drained beside this one. */
+    static final class NeedsRestart extends IOException {
+        NeedsRestart(String problem) {
+            super(problem);
+        }
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger(Service.class);
 
     /** An empty entry says that the proxy has ended, which the console can bring about too. */
@@ -44,17 +52,22 @@ final class Service implements Lifecycle {
     private final Systemd systemd;
     private final ProxyConfig first;
     private final boolean replace;
+    private final Optional<ProcessHandle> mainProcess;
+
     private final @Nullable PidFile pidFile;
     private Optional<ProcessHandle> predecessor = Optional.empty();
     private volatile boolean drainsByDeadline;
+    private volatile boolean replaced;
+    private boolean toldToStop;
 
-    /** @param replace whether a process that holds the pidfile is told to drain, once this one listens */
+    /** @param replace whether it takes over from the process that holds the pidfile, or that is the service's main one */
     Service(ProxyConfig first, boolean replace, Map<String, String> environment) {
         this.first = first;
         this.replace = replace;
         Path path = first.process().pidFile();
         pidFile = path == null ? null : new PidFile(path);
         systemd = new Systemd(environment);
+        mainProcess = replace ? Systemd.mainProcess(environment) : Optional.empty();
     }
 
     void run() throws IOException, InterruptedException {
@@ -65,7 +78,9 @@ final class Service implements Lifecycle {
             }
             if (predecessor.isPresent()) {
                 LOG.info("replacing process {}", predecessor.get().pid());
-                INT.sendTo(predecessor.get());
+                if (!proxy.takeOver()) {
+                    INT.sendTo(predecessor.get());
+                }
             }
             announce(proxy, first);
             obeySignals(proxy);
@@ -85,7 +100,8 @@ final class Service implements Lifecycle {
         }
         adopt(first);
         first.source().notices().forEach(LOG::warn);
-        if (pidFile != null) {
+        predecessor = mainProcess;
+        if (pidFile != null && predecessor.isEmpty()) {
             predecessor = pidFile.holder();
             if (predecessor.isPresent()) {
                 requireReplaceable(predecessor.get(), pidFile);
@@ -108,6 +124,51 @@ final class Service implements Lifecycle {
         return predecessor.isPresent();
     }
 
+    @Override
+    public @Nullable String handOverName() {
+        return pidFile != null || systemd.isPresent()
+                ? LocalSockets.nameOf(ProcessHandle.current().pid())
+                : null;
+    }
+
+    @Override
+    public @Nullable String predecessorName() {
+        return predecessor.map(process -> LocalSockets.nameOf(process.pid())).orElse(null);
+    }
+
+    @Override
+    public void cannotTakeOver(String reason) throws IOException {
+        String problem = "cannot take over the clients of process "
+                + predecessor.orElseThrow().pid() + ": " + reason;
+        // A main process that drains would take the whole service down with it.
+        if (mainProcess.isPresent()) {
+            throw new NeedsRestart(problem + ". Restart the service");
+        }
+        if (!first.sockets().reusePort()) {
+            throw new NeedsRestart(
+                    problem + ". Stop it first. To have it drain beside this one, both need so_reuseport");
+        }
+        LOG.warn("{}. It will close them between transactions, and they have to connect again", problem);
+    }
+
+    @Override
+    public void replacedBy(long pid) {
+        replaced = true;
+        systemd.replacedBy(pid);
+    }
+
+    @Override
+    public void reinstated() {
+        replaced = false;
+        try {
+            if (pidFile != null) {
+                pidFile.write();
+            }
+        } catch (IOException e) {
+            LOG.error(e.getMessage());
+        }
+    }
+
     private void announce(Proxy proxy, ProxyConfig config) throws IOException {
         Stream<String> addresses = Stream.concat(
                 proxy.addresses().stream().map(NetUtil::toSocketAddressString),
@@ -119,7 +180,7 @@ final class Service implements Lifecycle {
                 config.threads());
         systemd.ready();
         if (Daemon.isCopy()) {
-            Daemon.detach();
+            Daemon.detach(mainProcess.isPresent());
         }
     }
 
@@ -150,7 +211,10 @@ final class Service implements Lifecycle {
     }
 
     private void stop(Signal signal, Proxy proxy) {
-        if (signal == QUIT || proxy.isShuttingDown()) {
+        // A service manager signals both processes, and the newer one's word may come before this one's own signal.
+        boolean repeated = proxy.isShuttingDown() && (toldToStop || !replaced);
+        toldToStop = true;
+        if (signal == QUIT || repeated) {
             LOG.info("stopping on SIG{}, at once", signal);
             proxy.shutdown(Shutdown.IMMEDIATE);
         } else if (drainsByDeadline || isReplaced()) {
@@ -168,7 +232,7 @@ final class Service implements Lifecycle {
     /** PgBouncer's forms could wait for ever, or fail the requests that are queued. A restart should do neither. */
     private boolean isReplaced() {
         try {
-            return pidFile != null && pidFile.holder().isPresent();
+            return replaced || (pidFile != null && pidFile.holder().isPresent());
         } catch (IOException e) {
             return false;
         }

@@ -40,8 +40,8 @@ class DemoTest {
             assertThat(demo.exitCode()).as(demo.output()).isZero();
             assertThat(demo.output())
                     .containsPattern("(?m)^  alone +[1-9][\\d,]* +100% ")
-                    .containsPattern("(?m)^  with readers, reserve off +[\\d,]+ +\\d+% ")
-                    .containsPattern("(?m)^  with readers, reserve on +[\\d,]+ +\\d+% ")
+                    .containsPattern("(?m)^  with readers, plain pool +[\\d,]+ +\\d+% ")
+                    .containsPattern("(?m)^  with readers, defaults +[\\d,]+ +\\d+% ")
                     .doesNotContain("\033");
             assertThat(data).doesNotExist();
             // A zombie that init has yet to reap has no command.

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,6 +47,20 @@ final class HeadroomProcess implements AutoCloseable {
         builder.environment().put("HEADROOM_JAVA_OPTS", "-XX:+TieredCompilation -XX:TieredStopAtLevel=1");
         builder.environment().putAll(environment);
         process = builder.start();
+    }
+
+    /** Writes a script that does what a package's launcher does. */
+    static void install(Path script) throws IOException {
+        Files.writeString(script, """
+                #!/bin/sh
+                . '%s'
+                launch '%s' %d '%s' '' "$@"
+                """.formatted(
+                        Path.of("src/main/sh/launch.sh").toAbsolutePath(),
+                        Path.of(System.getProperty("java.home"), "bin", "java"),
+                        Runtime.version().feature(),
+                        System.getProperty("java.class.path")));
+        Files.setPosixFilePermissions(script, PosixFilePermissions.fromString("rwxr-xr-x"));
     }
 
     String output() throws IOException {

@@ -1,6 +1,7 @@
 package dev.headroom.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.headroom.embedded.EmbeddedServer;
 import java.io.IOException;
@@ -36,7 +37,7 @@ class HttpTest {
         String file = Files.writeString(directory.resolve("headroom.toml"), """
                 database.url = '%s'
                 http.listen = '%s'
-                proxy = {listen = %d, so_reuseport = true, pidfile = 'pid', shutdown_timeout = '1m'}
+                proxy = {listen = %d, pidfile = 'pid', shutdown_timeout = '1m'}
                 """.formatted(
                                 Postgres.url(), http, EmbeddedServer.freePort()))
                 .toString();
@@ -47,12 +48,12 @@ class HttpTest {
             assertThat(get(http, "/metrics")).contains("headroom_proxy_clients 1\n");
 
             try (var next = new HeadroomProcess(directory, Map.of(), "serve", "--replace", file)) {
-                old.awaitOutput("closing clients between transactions");
+                old.awaitOutput("handing clients over");
                 busy.commit();
                 assertThat(old.exitCode()).isZero();
 
                 assertThat(get(http, "/readyz")).isEqualTo("ready\n");
-                assertThat(get(http, "/metrics")).contains("headroom_proxy_clients 0\n");
+                await().untilAsserted(() -> assertThat(get(http, "/metrics")).contains("headroom_proxy_clients 1\n"));
             }
         }
     }

@@ -204,14 +204,15 @@ class ServiceTest {
 
     @Tag("external")
     @Test
-    void aReplacedProcessDrainsEvenASessionThatPgBouncerWouldWaitFor() throws Exception {
+    void aProcessThatCannotHandOverDrainsEvenASessionThatPgBouncerWouldWaitFor() throws Exception {
         String ini = ini("so_reuseport = 1", "pool_mode = session");
-        try (var old = start(ini)) {
+        try (var old = start("--set", "proxy.transport=nio", ini)) {
             old.address();
             try (Connection idle = connect()) {
                 value(idle, "select 1");
                 try (var next = start("--replace", ini)) {
                     assertThat(old.exitCode()).isZero();
+                    assertThat(next.output()).contains("cannot take over the clients of process " + old.pid());
                     assertThat(pidFile).hasContent(Long.toString(next.pid()));
                     connect().close();
                 }

@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.headroom.contract.Scrape.Series;
+import io.netty.pkitesting.CertificateBuilder;
+import io.netty.pkitesting.X509Bundle;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
@@ -47,7 +49,13 @@ class MetricsTest {
     private static Scrape jdbc;
 
     @BeforeAll
-    static void scrapeBoth() throws Exception {
+    static void scrapeBoth(@TempDir Path directory) throws Exception {
+        X509Bundle certificate = new CertificateBuilder()
+                .subject("CN=proxy")
+                .setIsCertificateAuthority(true)
+                .buildSelfSigned();
+        Path pem = Files.writeString(
+                directory.resolve("proxy.pem"), certificate.getCertificatePEM() + certificate.getPrivateKeyPEM());
         try (Connection admin = Postgres.SERVER.connect(HOME)) {
             admin.createStatement().execute("CREATE DATABASE \"" + ODD.replace("\"", "\"\"") + "\" STRATEGY FILE_COPY");
         }
@@ -57,11 +65,19 @@ class MetricsTest {
                 "database.max_waiters=1",
                 "database.acquire_timeout=1m",
                 "metrics.max_tenants=2",
+                "database.password_command=echo unused",
                 "fleet.budget=40",
                 "fleet.name=metrics");
         try (FrontEnd frontEnd = new ProxyFrontEnd(
                 "postgres",
-                Stream.concat(settings.stream(), Stream.of("http.listen=0")).toList())) {
+                Stream.concat(
+                                settings.stream(),
+                                Stream.of(
+                                        "http.listen=0",
+                                        "proxy.client_tls_sslmode=allow",
+                                        "proxy.client_tls_cert_file=" + pem,
+                                        "proxy.client_tls_key_file=" + pem))
+                        .toList())) {
             proxy = exercise(frontEnd);
         }
         try (FrontEnd frontEnd = new JdbcContractTest().open("postgres", settings)) {

@@ -29,7 +29,7 @@ final class ProxyFrontEnd implements FrontEnd {
         return new ProxyFrontEnd("postgres", url, settings);
     }
 
-    private ProxyFrontEnd(String user, String url, List<String> settings) throws IOException {
+    ProxyFrontEnd(String user, String url, List<String> settings) throws IOException {
         this.user = user;
         List<String> all = Stream.concat(
                         Stream.of(

@@ -3,6 +3,8 @@ package dev.headroom.doctor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.headroom.core.replicas.ReplicaState;
+import dev.headroom.core.replicas.ServerReads;
 import dev.headroom.doctor.finding.Audience;
 import dev.headroom.doctor.finding.Change;
 import dev.headroom.doctor.finding.Diagnosis;
@@ -17,6 +19,8 @@ import dev.headroom.doctor.sample.PoolerSample.Cap;
 import dev.headroom.doctor.sample.PoolerSample.Dialect;
 import dev.headroom.doctor.sample.PoolerSample.Share;
 import dev.headroom.doctor.sample.ServerSample.State;
+import dev.headroom.doctor.sample.Work;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -102,6 +106,99 @@ class DiagnosisTest {
         system.longHolds = 1;
         after(2);
         only(Kind.POOL_TOO_SMALL);
+    }
+
+    private static Work work(int query, String... tags) {
+        String id = "%016x".formatted(query);
+        return new Work(id, "SELECT ? FROM t" + query, id, List.of(tags), false);
+    }
+
+    @Test
+    void anEndpointThatKeepsOthersWaitingIsNamedAndThrottledInPlaceOfALargerPool() {
+        system.stateAge = Duration.ofMillis(200);
+        system.work =
+                pid -> pid < 8 ? work(pid % 2, "application=Shop", "controller=reports", "action=export") : work(pid);
+        system.waiters = List.of(work(20, "application=Shop", "controller=carts", "action=show"));
+
+        Finding finding = only(Kind.FEW_QUERIES);
+        assertThat(finding.summary()).contains("action=export,controller=reports");
+        assertThat(finding.evidence())
+                .anyMatch(fact -> fact.contains("held 8 of 10") && fact.endsWith("SELECT ? FROM t0"));
+        assertThat(finding.changes())
+                .extracting(Change::line)
+                .containsExactly("THROTTLE shop_export_reports tag='action=export' tag='controller=reports'"
+                        + " database='shop' max_connections=2;");
+    }
+
+    @Test
+    void withNoTagsItIsTheStatementThatBeginsTheTransaction() {
+        system.stateAge = Duration.ofSeconds(3);
+        system.holding = HeldBackend.State.IDLE_IN_TRANSACTION;
+        system.work =
+                pid -> new Work("%016x".formatted(pid), "UPDATE t", work(255).queryId(), List.of(), false);
+
+        assertThat(only(Kind.IDLE_TRANSACTIONS).changes())
+                .last()
+                .matches(change -> change.line().contains("query='00000000000000ff'"));
+    }
+
+    @Test
+    void transactionsThatIdleAfterReadsAreDeferredAndGetNoLargerPool() {
+        system.stateAge = Duration.ofMillis(60);
+        system.holding = HeldBackend.State.IDLE_IN_TRANSACTION;
+        system.work = pid -> new Work(work(pid).queryId(), "SELECT ?", work(pid).queryId(), List.of(), pid < 8);
+
+        assertThat(only(Kind.IDLE_TRANSACTIONS).changes())
+                .extracting(Change::line)
+                .containsExactly("proxy.defer_transactions = true");
+    }
+
+    @Test
+    void requestsThatWaitForTheirTurnToRunGetNoLargerPool() {
+        system.unused = 8;
+        system.heldBack = "slow reads are limited to 1.5 at a time";
+        system.waiters = List.of(work(1), work(2), work(2));
+        system.work = pid -> work(3);
+
+        Finding finding = only(Kind.RUNNING_LIMIT);
+        assertThat(String.join(" ", finding.evidence()))
+                .contains(system.heldBack, "SELECT ? FROM t2")
+                .doesNotContain("FROM t3");
+        assertThat(finding.changes()).isEmpty();
+    }
+
+    @Test
+    void aReplicaThatLagsIsNamedWithEachServersShareOfTheReads() {
+        system.waiting = 0;
+        system.servers = List.of(
+                new ServerReads("db1:5432", ServerReads.Role.PRIMARY, ReplicaState.SERVING, "", null, 9, 0.9),
+                new ServerReads(
+                        "db2:5432",
+                        ServerReads.Role.REPLICA,
+                        ReplicaState.LAGGING,
+                        "",
+                        Duration.ofSeconds(40),
+                        1,
+                        0.1));
+
+        Finding finding = only(Kind.REPLICA_UNUSED);
+        assertThat(finding.severity()).isEqualTo(Finding.Severity.WARNING);
+        assertThat(finding.evidence())
+                .containsExactly(
+                        "The primary db1:5432 answers 90% of the reads.",
+                        "The replica db2:5432 is 40 s behind, and answers 10% of the reads.");
+    }
+
+    @Test
+    void anOrdinaryLoadIsNotThrottled() {
+        system.work = pid -> work(1);
+        system.waiters = List.of(work(2));
+        assertThat(only(Kind.POOL_TOO_SMALL).evidence()).anyMatch(fact -> fact.contains("SELECT ? FROM t1"));
+
+        system.stateAge = Duration.ofMillis(200);
+        system.work = pid -> work(pid);
+        after(2);
+        assertThat(only(Kind.POOL_TOO_SMALL).evidence()).noneMatch(fact -> fact.contains("SELECT"));
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.headroom.doctor;
 
+import dev.headroom.core.replicas.ServerReads;
 import dev.headroom.doctor.sample.ConnectError;
 import dev.headroom.doctor.sample.DatabaseTraffic;
 import dev.headroom.doctor.sample.HeldBackend;
@@ -16,6 +17,7 @@ import dev.headroom.doctor.sample.Sample;
 import dev.headroom.doctor.sample.ServerSample;
 import dev.headroom.doctor.sample.ServerSample.Session;
 import dev.headroom.doctor.sample.ServerSample.State;
+import dev.headroom.doctor.sample.Work;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -48,6 +50,7 @@ final class SampledSystem {
     Obstacle obstacle = Obstacle.NONE;
     Share share;
     String fleetError;
+    List<ServerReads> servers = List.of();
     int maxClients;
     long clientsRefused;
     List<ConnectError> connectErrors = List.of();
@@ -57,6 +60,12 @@ final class SampledSystem {
 
     /** This many holders have had their backends since before the first sample. */
     int longHolds;
+
+    /** What each holder does, from its number, and what waits. */
+    IntFunction<Work> work = pid -> null;
+
+    List<Work> waiters = List.of();
+    String heldBack;
 
     /** The notices on the server, from the number of the sample. */
     IntFunction<List<String>> notices = second -> List.of();
@@ -101,7 +110,8 @@ final class SampledSystem {
                 connectErrors,
                 null,
                 share,
-                fleetError);
+                fleetError,
+                servers);
         return new Sample(Instant.EPOCH.plusSeconds(second), poolerSeen ? pooler : null, serverSeen ? server() : null);
     }
 
@@ -114,7 +124,8 @@ final class SampledSystem {
                         holding,
                         stateAge,
                         pid < longHolds ? Duration.ofSeconds(second) : stateAge,
-                        List.of()))
+                        List.of(),
+                        work.apply(pid)))
                 .toList();
         int readShare = size - size / 4;
         Duration longest = Duration.ofMillis((long) waitMillis);
@@ -133,7 +144,9 @@ final class SampledSystem {
                 longest,
                 refused,
                 obstacle,
-                holders);
+                heldBack,
+                holders,
+                waiters);
     }
 
     private ServerSample server() {

@@ -9,13 +9,14 @@ import dev.headroom.sql.Command;
 import dev.headroom.sql.Dialect;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Sql;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** An analysis depends neither on what was analysed before nor on comments, and nothing escapes from quotes. */
 final class SqlTarget implements Target {
-    private static final List<Dialect> DIALECTS =
+    static final List<Dialect> DIALECTS =
             List.of(Dialect.STANDARD, Dialect.of("off", "UTF8"), Dialect.of("on", "SJIS"), Dialect.of("off", "GBK"));
 
     private final Analyzer seasoned = new Analyzer();
@@ -50,18 +51,24 @@ final class SqlTarget implements Target {
             }
         }
         Analyzer.analyzeBody(sql);
-        for (String quoted : List.of(
-                "'" + sql.replace("'", "''") + "'",
-                Sql.literal(sql),
-                "$q$" + sql.replace("$q", "").replace("$", "$ ") + "$q$",
-                "1 AS " + Sql.identifier("x" + sql),
-                "1 --" + sql.replaceAll("[\r\n]", "") + "\n")) {
+        List<String> hidden = new ArrayList<>(stringsOf(sql));
+        hidden.add("1 AS " + Sql.identifier("x" + sql));
+        hidden.add("1 --" + sql.replaceAll("[\r\n]", "") + "\n");
+        for (String quoted : hidden) {
             Analysis analysis = analyze(seasoned, "SELECT " + quoted + "; SET after.it = 1", Dialect.STANDARD);
             assertThat(effects(analysis)).as(quoted).containsExactly("after.it");
         }
     }
 
-    private static Analysis analyze(Analyzer analyzer, String sql, Dialect dialect) {
+    /** A text as a constant, in each kind of quotes. */
+    static List<String> stringsOf(String text) {
+        return List.of(
+                "'" + text.replace("'", "''") + "'",
+                Sql.literal(text),
+                "$q$" + text.replace("$q", "").replace("$", "$ ") + "$q$");
+    }
+
+    static Analysis analyze(Analyzer analyzer, String sql, Dialect dialect) {
         return analyzer.analyze(sql.getBytes(ISO_8859_1), sql.length(), dialect);
     }
 

@@ -8,6 +8,7 @@ import io.netty.buffer.Unpooled;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** A startup packet is refused as a protocol error, or means the same when what was read from it is sent again. */
 final class StartupTarget implements Target {
@@ -24,11 +25,13 @@ final class StartupTarget implements Target {
     public void check(byte[] input) {
         StartupPacket packet;
         try {
-            packet = StartupPacket.read(StartupPacket.PROTOCOL_3, Unpooled.wrappedBuffer(input));
+            packet = StartupPacket.read(StartupPacket.PROTOCOL_3, Unpooled.wrappedBuffer(input), Set.of(), Set.of());
         } catch (ProtocolException refused) {
             return;
         }
-        assertThat(List.of(packet.user(), packet.database())).allMatch(name -> name.matches("[^\0]{1,63}"));
+        assertThat(List.of(packet.user(), packet.database()))
+                .map(StartupPacket::significantPart)
+                .allMatch(name -> name.matches("[^\0]{1,63}"));
         assertThat(packet.settings().keySet()).noneMatch(name -> name.matches("(?s).*[A-Z\0].*"));
 
         Map<String, String> settings = new LinkedHashMap<>(packet.settings());

@@ -12,7 +12,6 @@ import dev.headroom.core.failover.TargetSessionAttrs;
 import dev.headroom.jdbc.internal.session.Address;
 import java.net.URLEncoder;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -33,8 +32,6 @@ final class DriverUrls {
         String query = parameters.entrySet().stream()
                 .map(parameter -> parameter.getKey() + "=" + URLEncoder.encode(parameter.getValue(), UTF_8))
                 .collect(Collectors.joining("&"));
-        return address.serverUrl()
-                + URLEncoder.encode(Objects.requireNonNullElse(address.get(PG_DBNAME), ""), UTF_8)
-                + (query.isEmpty() ? "" : "?" + query);
+        return address.databaseUrl() + (query.isEmpty() ? "" : "?" + query);
     }
 }

@@ -1,5 +1,8 @@
 package dev.headroom.jdbc;
 
+import dev.headroom.core.queries.QueryHolder;
+import dev.headroom.core.queries.QueryReport;
+import dev.headroom.core.queries.QueryRow;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.Problems;
 import dev.headroom.core.settings.Settings;
@@ -92,6 +95,20 @@ public final class Headroom implements AutoCloseable {
         return pools.wake(tenant);
     }
 
+    /**
+     * What has held connections most, over all tenants.
+     *
+     * @param limit how many rows it may have, besides one that adds up the rest
+     */
+    public QueryReport queries(QueryRow.By by, QueryReport.Window window, int limit) {
+        return pools.queries.report(by, window, limit);
+    }
+
+    /** The borrowers that hold a connection and have used it, the longest hold first. */
+    public List<QueryHolder> holders() {
+        return pools.queries.holders();
+    }
+
     /** How many tenants' wakes are waiting for a place. */
     public int overdueWakes() {
         return pools.overdueWakes();
@@ -156,7 +173,7 @@ public final class Headroom implements AutoCloseable {
             return this;
         }
 
-        /** Takes the place of all other sources, with settings read against {@link JdbcSettings#SCHEMA}. */
+        /** Takes the place of all other sources, with settings read against {@link JdbcSettings#DRIVER_SCHEMA}. */
         public Builder settings(Settings complete) {
             settings = complete;
             return this;

@@ -3,7 +3,13 @@ package dev.headroom.jdbc;
 import dev.headroom.core.admission.Lane;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.core.running.RunRecord;
+import dev.headroom.core.running.RunTicket;
+import dev.headroom.core.running.Work;
+import dev.headroom.fleet.locator.ReplicaSet;
 import dev.headroom.jdbc.internal.handle.BorrowedConnection;
+import dev.headroom.jdbc.internal.handle.Lender;
+import dev.headroom.jdbc.internal.handle.MovingConnection;
 import dev.headroom.jdbc.internal.session.Backend;
 import dev.headroom.jdbc.internal.session.Failures;
 import dev.headroom.jdbc.internal.threads.Clock;
@@ -17,13 +23,23 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGProperty;
 
 /** Borrowing. Two sources for the same lane of the same tenant are equal, which transaction managers go by. */
-final class LaneSource implements LaneDataSource {
+final class LaneSource implements LaneDataSource, Lender {
+    /** A borrow comes before its first statement is known. */
+    private static final RunRecord ANY_STATEMENT = new RunRecord();
+
+    /** The affinity of those that take turns at the running limit. They so share the few connections whose processes are warm. */
+    private static final int NO_THREAD = 0;
+
     private final Pools pools;
     private final Clock clock;
     private final PoolName name;
     private final Lane lane;
+
+    /** Null unless reads may go to replicas. */
+    private final @Nullable ReplicaPools replicaPools;
 
     /** The tenant's pool when it was last looked up. One that has been unloaded since lends nothing. */
     private volatile @Nullable Pool<Backend> lastPool;
@@ -35,38 +51,93 @@ final class LaneSource implements LaneDataSource {
         this.clock = pools.clock;
         this.name = name;
         this.lane = lane;
+        replicaPools = name.kind() == PoolName.Kind.PLATFORM ? null : pools.replicas;
     }
 
     @Override
     public Connection getConnection() throws SQLException {
+        Connection moving = replicaPools != null && lane == Lane.READ ? borrowMoving(replicaPools) : null;
+        return moving != null ? moving : borrow();
+    }
+
+    /** Null where no replica can be of use, and while the tenant has yet to show that it exists. */
+    private @Nullable Connection borrowMoving(ReplicaPools onReplicas) {
+        Pool<Backend> pool = pools.loaded(name);
+        ReplicaSet replicas = pool == null || pool.isProvisional()
+                ? null
+                : TenantPool.of(pool).replicas();
+        if (pool == null || replicas == null || !replicas.isWatching()) {
+            return null;
+        }
+        PoolConfig config = TenantPool.of(pool).config();
+        return MovingConnection.open(
+                new ReplicaBorrow(this, onReplicas, replicas, pool),
+                config.defaults().autoCommit(),
+                config.defaults().readOnly()
+                        || Boolean.parseBoolean(config.address().get(PGProperty.READ_ONLY)));
+    }
+
+    /** On the primary. */
+    BorrowedConnection borrow() throws SQLException {
+        if (replicaPools != null) {
+            replicaPools.catchUp();
+        }
         Pool<Backend> pool = lastPool;
         if (pool == null || !pool.isLoaded()) {
             pool = pools.loaded(name);
             if (pool == null) {
-                return borrowSlowly(null);
+                return borrowSlowly(null, null);
             }
             lastPool = pool;
         }
+        RunTicket ticket = lane == Lane.WRITE ? pool.running().ticketFor(Work.WRITE, ANY_STATEMENT) : null;
         long now = clock.recent();
-        Slot<Backend> slot = pool.tryAcquire(lane, TenantPool.KEY, affinity(), null, now);
-        if (slot != null) {
-            TenantPool tenant = TenantPool.of(pool);
-            Backend backend = slot.connection();
-            if (tenant.isTrusted(backend, now)) {
-                return tenant.lend(slot, backend);
+        Slot<Backend> slot = ticket == null || ticket.tryAdmit(System.nanoTime())
+                ? pool.tryAcquire(lane, TenantPool.KEY, affinity(), null, now)
+                : null;
+        return slot != null && TenantPool.of(slot.pool()).isTrusted(slot.connection(), now)
+                ? lend(slot, ticket)
+                : borrowSlowly(slot, ticket);
+    }
+
+    private BorrowedConnection lend(Slot<Backend> slot, @Nullable RunTicket ticket) {
+        TenantPool tenant = TenantPool.of(slot.pool());
+        tenant.lend(slot);
+        return new BorrowedConnection(slot, slot.connection(), tenant, this, ticket);
+    }
+
+    private BorrowedConnection borrowSlowly(@Nullable Slot<Backend> unchecked, @Nullable RunTicket ticket)
+            throws SQLException {
+        try {
+            return lend(await(unchecked, ticket), ticket);
+        } catch (SQLException | RuntimeException | Error e) {
+            if (ticket != null) {
+                ticket.end(System.nanoTime());
             }
+            throw e;
         }
-        return borrowSlowly(slot);
+    }
+
+    @Override
+    public Lane lane() {
+        return lane;
+    }
+
+    @Override
+    public Slot<Backend> borrowForSlowRead(RunTicket ticket) throws SQLException {
+        Slot<Backend> slot = await(null, ticket);
+        TenantPool.of(slot.pool()).lend(slot);
+        return slot;
     }
 
     /** A thread that borrows again gets the connection that it had, without touching memory that others write. */
     @SuppressWarnings("deprecation") // Its successor needs Java 19.
-    private static int affinity() {
+    static int affinity() {
         return (int) Thread.currentThread().getId();
     }
 
     /** Loading, waiting, connecting and validating share one deadline. */
-    private Connection borrowSlowly(@Nullable Slot<Backend> unchecked) throws SQLException {
+    private Slot<Backend> await(@Nullable Slot<Backend> unchecked, @Nullable RunTicket ticket) throws SQLException {
         long start = System.nanoTime();
         Slot<Backend> slot = unchecked;
         for (long now = start; ; now = System.nanoTime()) {
@@ -77,15 +148,21 @@ final class LaneSource implements LaneDataSource {
                             ? TimeUnit.SECONDS.toNanos(loginTimeout)
                             : tenant.config().acquireNanos());
             if (slot == null) {
-                ParkedWaiter waiter = new ParkedWaiter(lane, affinity(), deadline);
+                ParkedWaiter waiter = new ParkedWaiter(lane, ticket != null ? NO_THREAD : affinity(), deadline, ticket);
                 if (!pool.enqueue(waiter, now)) {
                     continue;
                 }
-                slot = pools.await(waiter, pool, name);
+                try {
+                    slot = pools.await(waiter, pool, name);
+                } catch (SQLException refusal) {
+                    pools.queries.refused(name.name(), System.nanoTime() - start);
+                    throw refusal;
+                }
             }
             Backend backend = slot.connection();
             if (tenant.isTrusted(backend, clock.recent()) || tenant.validate(slot, deadline - System.nanoTime())) {
-                return tenant.lend(slot, backend);
+                backend.queries().waited(System.nanoTime() - start, slot.heldSince());
+                return slot;
             }
             if (System.nanoTime() - deadline >= 0) {
                 throw new DatabaseUnavailableException("tenant \"" + name + "\": its connections do not answer", null);
@@ -109,8 +186,8 @@ final class LaneSource implements LaneDataSource {
     private List<Row> fetch(String sql, @Nullable Object[] parameters, @Nullable SQLException lost)
             throws SQLException {
         SQLException failure;
-        try (BorrowedConnection connection = (BorrowedConnection) getConnection()) {
-            if (lost != null && !connection.isSafeToRepeat(sql)) {
+        try (Connection connection = lost == null ? getConnection() : borrow()) {
+            if (lost != null && !((BorrowedConnection) connection).isSafeToRepeat(sql)) {
                 throw lost;
             }
             long start = System.nanoTime();
@@ -124,7 +201,11 @@ final class LaneSource implements LaneDataSource {
                 }
                 return rows;
             } catch (SQLException e) {
-                if (lost != null || !Failures.isAccident(e, System.nanoTime() - start) || !connection.isPureRead(sql)) {
+                BorrowedConnection onPrimary = MovingConnection.primaryOf(connection);
+                if (lost != null
+                        || onPrimary == null
+                        || !Failures.isAccident(e, System.nanoTime() - start)
+                        || !onPrimary.isPureRead(sql)) {
                     throw e;
                 }
                 failure = e;

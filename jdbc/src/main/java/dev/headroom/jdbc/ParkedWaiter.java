@@ -5,6 +5,7 @@ import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.Refusal;
 import dev.headroom.core.admission.Slot;
 import dev.headroom.core.admission.Waiter;
+import dev.headroom.core.running.RunTicket;
 import dev.headroom.jdbc.internal.session.Backend;
 import dev.headroom.jdbc.internal.session.Failures;
 import java.sql.SQLException;
@@ -20,8 +21,8 @@ final class ParkedWaiter extends Waiter<Backend> {
     private volatile @Nullable Refusal refusal;
     private volatile boolean woken;
 
-    ParkedWaiter(Lane lane, int affinity, long deadline) {
-        super(lane, TenantPool.KEY, affinity, deadline);
+    ParkedWaiter(Lane lane, int affinity, long deadline, @Nullable RunTicket ticket) {
+        super(lane, TenantPool.KEY, affinity, deadline, ticket);
     }
 
     @Override
@@ -59,6 +60,23 @@ final class ParkedWaiter extends Waiter<Backend> {
 
     /** An interrupt that comes too late to cancel the wait is kept for the caller. */
     Slot<Backend> await(Pool<Backend> pool, PoolName name) throws SQLException {
+        parkUntilAnswered(pool, Long.MAX_VALUE);
+        Slot<Backend> leased = slot;
+        if (leased == null) {
+            throw explain(Objects.requireNonNull(refusal), name);
+        }
+        return leased;
+    }
+
+    /** For a wait that has another pool to fall back on, and so does not end in a refusal. Null if it got nothing. */
+    @Nullable
+    Slot<Backend> awaitAtMost(Pool<Backend> pool, long nanos) throws SQLException {
+        parkUntilAnswered(pool, nanos);
+        return slot;
+    }
+
+    private void parkUntilAnswered(Pool<Backend> pool, long nanos) throws SQLException {
+        long start = nanos == Long.MAX_VALUE ? 0 : System.nanoTime();
         boolean interrupted = false;
         try {
             while (!isAnswered()) {
@@ -67,7 +85,14 @@ final class ParkedWaiter extends Waiter<Backend> {
                     pool.serve(System.nanoTime());
                     continue;
                 }
-                LockSupport.park(pool);
+                long left = nanos == Long.MAX_VALUE ? 0 : nanos - (System.nanoTime() - start);
+                if (left > 0) {
+                    LockSupport.parkNanos(pool, left);
+                } else if (nanos != Long.MAX_VALUE && pool.cancel(this, System.nanoTime())) {
+                    return;
+                } else {
+                    LockSupport.park(pool);
+                }
                 if (Thread.interrupted()) {
                     interrupted = true;
                     if (pool.cancel(this, System.nanoTime())) {
@@ -80,11 +105,6 @@ final class ParkedWaiter extends Waiter<Backend> {
                 thread.interrupt();
             }
         }
-        Slot<Backend> leased = slot;
-        if (leased == null) {
-            throw explain(Objects.requireNonNull(refusal), name);
-        }
-        return leased;
     }
 
     static SQLException interruption() {

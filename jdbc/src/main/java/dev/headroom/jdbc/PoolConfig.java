@@ -25,7 +25,9 @@ record PoolConfig(
         long acquireNanos,
         long validateAfterNanos,
         int validationMillis,
-        long keepaliveNanos) {
+        long keepaliveNanos,
+        boolean readFromReplicas,
+        Duration maxStaleness) {
 
     static PoolConfig of(
             Address address,
@@ -50,7 +52,9 @@ record PoolConfig(
                 acquireNanos(settings),
                 settings.get(JdbcSettings.VALIDATE_AFTER).toNanos(),
                 Defaults.millis(settings.get(JdbcSettings.VALIDATION_TIMEOUT)),
-                settings.get(JdbcSettings.KEEPALIVE).toNanos());
+                settings.get(JdbcSettings.KEEPALIVE).toNanos(),
+                settings.get(PoolSettings.READ_FROM_REPLICAS),
+                settings.get(PoolSettings.MAX_STALENESS));
     }
 
     static long acquireNanos(Settings settings) {

@@ -9,6 +9,8 @@ import static org.postgresql.PGProperty.PREPARE_THRESHOLD;
 import static org.postgresql.PGProperty.READ_ONLY;
 import static org.postgresql.PGProperty.USER;
 
+import dev.headroom.core.credentials.FetchedPasswords;
+import dev.headroom.core.credentials.PasswordSource;
 import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.core.settings.FleetSettings;
 import dev.headroom.core.settings.JdbcSettings;
@@ -29,14 +31,15 @@ import dev.headroom.jdbc.internal.session.Address;
 import dev.headroom.jdbc.internal.session.DriverLogin;
 import dev.headroom.jdbc.registry.TenantRegistry;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Where each pool connects, as whom, and how large it is. */
 final class PoolConfigs {
@@ -44,9 +47,13 @@ final class PoolConfigs {
     private static final int LONGEST_DATABASE = 63;
 
     final PoolName defaultName;
+    final FetchedPasswords passwords = new FetchedPasswords(LoggerFactory.getLogger(FetchedLogin.class)::warn);
+    final Set<PasswordSource> passwordSources;
     private final Settings settings;
     private final Map<String, String> driverProperties;
+    private final Credentials.@Nullable Source given;
     private final Credentials.@Nullable Source credentials;
+
     private final @Nullable TenantResolver resolver;
     private final Address home;
     private final @Nullable Address pooler;
@@ -60,7 +67,9 @@ final class PoolConfigs {
             TenantRegistry registry) {
         this.settings = settings;
         this.driverProperties = Map.copyOf(driverProperties);
-        this.credentials = credentials != null ? credentials : passwordFile(settings);
+        given = credentials;
+        passwordSources = FetchedLogin.sources(settings);
+        this.credentials = FetchedLogin.over(credentials, settings, passwords);
         Value<TenantSource> source =
                 settings.written(PoolSettings.TENANT_SOURCE).orElseThrow();
         boolean registered = source.value() == TenantSource.REGISTRY;
@@ -88,15 +97,8 @@ final class PoolConfigs {
     }
 
     private @Nullable String homeUser() throws IOException, SQLException {
-        String user = credentials == null ? null : credentials.current().user();
+        String user = given == null ? null : given.current().user();
         return user != null ? user : home.get(USER);
-    }
-
-    private static Credentials.@Nullable Source passwordFile(Settings settings) {
-        return settings.find(JdbcSettings.PASSWORD_FILE)
-                .map(file -> SecretReference.file(Path.of(file)))
-                .<Credentials.Source>map(secret -> () -> new Credentials(null, secret.read()))
-                .orElse(null);
     }
 
     private Optional<Address> address(Setting<DriverUrl> setting) {
@@ -159,13 +161,18 @@ final class PoolConfigs {
     ControlConnection openControl(Locators locators, String applicationName) throws IOException {
         try {
             Optional<Address> own = settings.find(FleetSettings.URL).map(url -> Address.of(url, driverProperties));
-            Address login = own.isPresent()
-                    ? own.get()
-                    : config(new PoolName(Kind.PLATFORM, "platform")).login();
+            Address login =
+                    own.isPresent() ? own.get() : config(PoolName.PLATFORM).login();
             DriverLogin monitorLogin = new DriverLogin(login.withSettings(Fleet.KEEPALIVES));
-            return login.needsLocator()
-                    ? locators.openControl(login.servers(), monitorLogin, applicationName)
-                    : monitorLogin.open(applicationName);
+            try {
+                return login.needsLocator()
+                        ? locators.openControl(login.servers(), monitorLogin, applicationName)
+                        : monitorLogin.open(applicationName);
+            } catch (IOException e) {
+                // The fleet tries again by itself.
+                FetchedLogin.hasReplaced(own.isPresent() ? null : credentials, login, e);
+                throw e;
+            }
         } catch (SQLException e) {
             throw new IOException(e.getMessage(), e);
         }

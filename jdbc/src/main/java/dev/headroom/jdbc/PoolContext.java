@@ -1,6 +1,7 @@
 package dev.headroom.jdbc;
 
 import dev.headroom.fleet.Fleet;
+import dev.headroom.jdbc.internal.queries.QueryTracker;
 import dev.headroom.jdbc.internal.session.SequenceUsage;
 import dev.headroom.jdbc.internal.threads.Clock;
 import org.jspecify.annotations.Nullable;
@@ -12,9 +13,10 @@ import org.jspecify.annotations.Nullable;
  * @param fleet null if there is no fleet budget, or this pool connects through a pooler
  */
 record PoolContext(
-        SlotConnections links,
+        SlotConnections connections,
         Clock clock,
         Leaks leaks,
+        QueryTracker queries,
         SequenceUsage sequences,
         Runnable afterLoad,
         @Nullable Fleet fleet) {}

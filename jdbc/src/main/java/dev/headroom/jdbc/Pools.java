@@ -6,6 +6,7 @@ import dev.headroom.core.admission.Slot;
 import dev.headroom.core.metrics.FleetMetrics;
 import dev.headroom.core.metrics.MetricValues;
 import dev.headroom.core.metrics.PoolMetrics;
+import dev.headroom.core.metrics.ReplicaMetrics;
 import dev.headroom.core.metrics.TenantTotals;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.PoolSettings;
@@ -13,11 +14,13 @@ import dev.headroom.core.settings.Settings;
 import dev.headroom.fleet.Fleet;
 import dev.headroom.jdbc.PoolName.Kind;
 import dev.headroom.jdbc.internal.metrics.MetricSource;
+import dev.headroom.jdbc.internal.queries.QueryTracker;
 import dev.headroom.jdbc.internal.session.Backend;
 import dev.headroom.jdbc.internal.session.SequenceUsage;
 import dev.headroom.jdbc.internal.threads.Clock;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -39,13 +42,17 @@ final class Pools implements MetricSource {
     private static final long UPKEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     final Clock clock = new Clock();
+    final QueryTracker queries;
+    /** Null unless reads may go to replicas. */
+    final @Nullable ReplicaPools replicas;
+
     volatile WaitStrategy waiting = ParkedWaiter::await;
     private final Settings settings;
     private final PoolConfigs configs;
     private final Admission<PoolName, Backend> admission;
     private final TenantTotals<Backend> totals;
     private final FirstLoads firstLoads;
-    private final SlotConnections links = new SlotConnections();
+    private final SlotConnections connections = new SlotConnections();
     private final Leaks leaks;
     private final @Nullable RegistryRefresh refresh;
     private final SequenceUsage sequences = new SequenceUsage();
@@ -64,24 +71,32 @@ final class Pools implements MetricSource {
     /** The function says where each pool connects, given the platform pool. */
     Pools(Settings settings, Function<DataSource, PoolConfigs> configsOver) {
         this.settings = settings;
-        platform = new TenantLanes(this, new PoolName(Kind.PLATFORM, "platform"));
+        platform = new TenantLanes(this, PoolName.PLATFORM);
         configs = configsOver.apply(platform.writes());
-        links.locators.configure(settings);
-        fleet = Fleet.of(settings, name -> configs.openControl(links.locators, name));
+        connections.locators.configure(settings);
+        configs.passwords.keepFresh(configs.passwordSources);
+        fleet = Fleet.of(settings, name -> configs.openControl(connections.locators, name));
         admission = new Admission<>(
                 PoolSettings.admissionLimits(settings),
                 fleet == null ? null : fleet.budget(),
                 ThreadLocalRandom.current().nextLong());
+        admission.running.configure(settings.get(PoolSettings.LIMIT_RUNNING), Instant.now(), System.nanoTime());
         totals = new TenantTotals<>(
                 settings.get(PoolSettings.METRICS_MAX_TENANTS),
-                pool -> TenantTotals.Kind.valueOf(
-                        TenantPool.of(pool).name.kind().name()));
+                pool -> pool.connector().isReplica()
+                        ? TenantTotals.Kind.NAMED
+                        : TenantTotals.Kind.valueOf(
+                                TenantPool.of(pool).name.kind().name()));
         admission.watch(totals, System.nanoTime());
+        queries = new QueryTracker(settings);
         leaks = new Leaks(settings.get(JdbcSettings.LEAK_THRESHOLD));
         refresh = settings.get(PoolSettings.TENANT_SOURCE) == PoolSettings.TenantSource.REGISTRY
-                ? new RegistryRefresh(configs, links, settings.get(JdbcSettings.REGISTRY_REFRESH))
+                ? new RegistryRefresh(configs, connections, settings.get(JdbcSettings.REGISTRY_REFRESH))
                 : null;
-        firstLoads = new FirstLoads(admission, refresh != null, () -> watchers.forEach(Runnable::run));
+        firstLoads = new FirstLoads(admission, refresh != null, this::runWatchers);
+        replicas = settings.get(PoolSettings.READ_FROM_REPLICAS)
+                ? new ReplicaPools(admission, connections, this::contextOf)
+                : null;
         defaultTenant = new TenantLanes(this, configs.defaultName);
         if (settings.get(JdbcSettings.DEFAULT_TENANT_MINIMUM) > 0) {
             admit(configs.defaultName, configs.defaultConfig());
@@ -94,16 +109,25 @@ final class Pools implements MetricSource {
 
     private void tick(long now) {
         admission.tick(now);
-        links.tick(now);
+        connections.tick(now);
+        queries.tick(now);
         if (now - lastUpkeep >= UPKEEP_NANOS) {
             lastUpkeep = now;
             leaks.review(now);
-            links.review(now);
+            connections.review(now);
+            if (replicas != null) {
+                replicas.review(this::runWatchers);
+            }
+            configs.passwords.keepFresh(configs.passwordSources);
             if (refresh != null && !closed.get()) {
                 refresh.startIfDue(admission.pools(), now);
             }
             admission.pools().forEach(pool -> TenantPool.of(pool).keepAlive(pool, now));
         }
+    }
+
+    private void runWatchers() {
+        watchers.forEach(Runnable::run);
     }
 
     Tenant defaultTenant() {
@@ -125,7 +149,7 @@ final class Pools implements MetricSource {
     List<Tenant> loadedTenants() {
         return admission.pools().stream()
                 .map(pool -> TenantPool.of(pool).name)
-                .filter(name -> name.kind() != Kind.PLATFORM)
+                .filter(name -> name.kind() != Kind.PLATFORM && name.replica() == null)
                 .map(this::tenant)
                 .toList();
     }
@@ -215,12 +239,12 @@ final class Pools implements MetricSource {
     }
 
     private TenantPool connector(PoolName name, PoolConfig config) {
+        return new TenantPool(name, config, contextOf(config), tenant(name)::retireConnections);
+    }
+
+    private PoolContext contextOf(PoolConfig config) {
         Fleet budgeted = configs.isBehindPooler(config) ? null : fleet;
-        return new TenantPool(
-                name,
-                config,
-                new PoolContext(links, clock, leaks, sequences, () -> watchers.forEach(Runnable::run), budgeted),
-                tenant(name)::retireConnections);
+        return new PoolContext(connections, clock, leaks, queries, sequences, this::runWatchers, budgeted);
     }
 
     CompletionStage<Tenant> wake(String tenant) throws SQLException {
@@ -257,6 +281,8 @@ final class Pools implements MetricSource {
         MetricValues readings = new MetricValues();
         PoolMetrics.read(admission, totals, readings);
         firstLoads.read(readings);
+        ReplicaMetrics.read(connections.locators.serverReads(), readings);
+        configs.passwords.read(readings);
         if (fleet != null) {
             FleetMetrics.read(fleet.fleetStatus(), readings);
         }
@@ -265,7 +291,7 @@ final class Pools implements MetricSource {
 
     @Override
     public long seriesVersion() {
-        return totals.seriesVersion();
+        return totals.seriesVersion() + (replicas == null ? 0 : replicas.serversVersion());
     }
 
     @Override
@@ -289,8 +315,9 @@ final class Pools implements MetricSource {
         }
         admission.close(System.nanoTime());
         wakes.values().forEach(wake -> wake.completeExceptionally(closedError()));
-        links.drain(settings.get(JdbcSettings.CLOSE_TIMEOUT), settings.get(PoolSettings.CONNECT_TIMEOUT));
+        connections.drain(settings.get(JdbcSettings.CLOSE_TIMEOUT), settings.get(PoolSettings.CONNECT_TIMEOUT));
         clock.stop();
+        configs.passwords.close();
         if (fleet != null) {
             fleet.close();
         }

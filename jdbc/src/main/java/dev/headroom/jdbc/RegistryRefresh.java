@@ -14,14 +14,14 @@ final class RegistryRefresh {
     private static final Logger LOG = LoggerFactory.getLogger(RegistryRefresh.class);
 
     private final PoolConfigs configs;
-    private final SlotConnections links;
+    private final SlotConnections connections;
     private final long intervalNanos;
     private volatile long endedAt = System.nanoTime();
     private volatile boolean running;
 
-    RegistryRefresh(PoolConfigs configs, SlotConnections links, Duration interval) {
+    RegistryRefresh(PoolConfigs configs, SlotConnections connections, Duration interval) {
         this.configs = configs;
-        this.links = links;
+        this.connections = connections;
         intervalNanos = interval.toNanos();
     }
 
@@ -30,9 +30,10 @@ final class RegistryRefresh {
         if (!running && now - endedAt >= intervalNanos) {
             running = true;
             List<Pool<Backend>> named = pools.stream()
-                    .filter(pool -> TenantPool.of(pool).name.kind() == PoolName.Kind.NAMED)
+                    .filter(pool -> TenantPool.of(pool).name.kind() == PoolName.Kind.NAMED
+                            && !pool.connector().isReplica())
                     .toList();
-            links.runInBackground(() -> {
+            connections.runInBackground(() -> {
                 try {
                     named.forEach(this::refresh);
                 } finally {

@@ -71,34 +71,34 @@ final class RemoteAddressCheck {
     }
 
     /** Called by one thread. */
-    void review(Collection<SlotConnection> links, long now) {
+    void review(Collection<SlotConnection> connections, long now) {
         if (namesInDoubt || now - namesAt >= NAMES_INTERVAL) {
             namesInDoubt = false;
             namesAt = now;
-            followNames(links);
+            followNames(connections);
         }
         if (now - repliesAt >= OVERDUE.toNanos()) {
             repliesAt = now;
             Set<InetSocketAddress> awaited = new HashSet<>();
-            for (SlotConnection link : links) {
-                InetSocketAddress peer = link.backendSocket.peer();
-                if (peer != null && link.backendSocket.hasWaited(OVERDUE)) {
+            for (SlotConnection connection : connections) {
+                InetSocketAddress peer = connection.backendSocket.peer();
+                if (peer != null && connection.backendSocket.hasWaited(OVERDUE)) {
                     awaited.add(peer);
                 }
             }
-            awaited.forEach(peer -> once(peer, () -> cutIfVanished(peer, links)));
+            awaited.forEach(peer -> once(peer, () -> cutIfVanished(peer, connections)));
         }
     }
 
-    private void followNames(Collection<SlotConnection> links) {
+    private void followNames(Collection<SlotConnection> connections) {
         Map<String, List<SlotConnection>> byName = new HashMap<>();
-        for (SlotConnection link : links) {
-            InetSocketAddress peer = link.backendSocket.peer();
-            if (link.hostName != null
+        for (SlotConnection connection : connections) {
+            InetSocketAddress peer = connection.backendSocket.peer();
+            if (connection.hostName != null
                     && peer != null
-                    && !link.hostName.equals(peer.getAddress().getHostAddress())) {
-                byName.computeIfAbsent(link.hostName, unused -> new ArrayList<>())
-                        .add(link);
+                    && !connection.hostName.equals(peer.getAddress().getHostAddress())) {
+                byName.computeIfAbsent(connection.hostName, unused -> new ArrayList<>())
+                        .add(connection);
             }
         }
         byName.forEach((name, named) -> once(name, () -> followName(name, named)));
@@ -106,27 +106,27 @@ final class RemoteAddressCheck {
 
     private static void followName(String name, List<SlotConnection> named) {
         List<String> addresses = addressesOf(name);
-        for (SlotConnection link : named) {
-            InetSocketAddress peer = link.backendSocket.peer();
+        for (SlotConnection connection : named) {
+            InetSocketAddress peer = connection.backendSocket.peer();
             if (peer != null
                     && !addresses.isEmpty()
                     && !addresses.contains(peer.getAddress().getHostAddress())) {
-                link.leaveServer(Eviction.AFTER_USE);
+                connection.leaveServer(Eviction.AFTER_USE);
             }
         }
     }
 
-    private static void cutIfVanished(InetSocketAddress peer, Collection<SlotConnection> links) {
+    private static void cutIfVanished(InetSocketAddress peer, Collection<SlotConnection> connections) {
         long start = System.nanoTime();
         while (System.nanoTime() - start < PROBING_NANOS) {
             if (answers(peer)) {
                 return;
             }
         }
-        List<SlotConnection> there = links.stream()
-                .filter(link -> peer.equals(link.backendSocket.peer()))
+        List<SlotConnection> there = connections.stream()
+                .filter(connection -> peer.equals(connection.backendSocket.peer()))
                 .toList();
-        if (there.stream().noneMatch(link -> link.wasAliveSince(start))) {
+        if (there.stream().noneMatch(connection -> connection.wasAliveSince(start))) {
             LOG.warn("{} does not answer, so its {} connections are cut", peer, there.size());
             there.forEach(SlotConnection::cut);
         }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class SlotConnection {
     final BackendSocket backendSocket = new BackendSocket();
 
-    /** The name that has to go on standing for the line's peer. Null where a locator sees to that. */
+    /** The name that has to go on standing for the socket's peer. Null where a locator sees to that. */
     final @Nullable String hostName;
 
     volatile boolean inUse;

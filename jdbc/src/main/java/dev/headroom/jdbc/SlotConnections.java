@@ -2,10 +2,13 @@ package dev.headroom.jdbc;
 
 import dev.headroom.core.admission.CloseReason;
 import dev.headroom.core.admission.OpenFailure;
+import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.core.replicas.Replica;
 import dev.headroom.fleet.Fleet;
 import dev.headroom.fleet.locator.Locators;
 import dev.headroom.fleet.locator.NoServerException;
+import dev.headroom.fleet.locator.ReplicaSet;
 import dev.headroom.jdbc.internal.session.Address;
 import dev.headroom.jdbc.internal.session.Backend;
 import dev.headroom.jdbc.internal.session.Failures;
@@ -18,9 +21,11 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGProperty;
 import org.slf4j.Logger;
@@ -30,33 +35,39 @@ import org.slf4j.LoggerFactory;
 final class SlotConnections {
     private static final Logger LOG = LoggerFactory.getLogger(SlotConnections.class);
 
+    /** Locators that are being closed may never say where a connection leads. */
+    private static final int CONFIRM_SECONDS = 30;
+
     private final DriverThreads dials = new DriverThreads("connect", 64);
     private final DriverThreads upkeepThreads = new DriverThreads("upkeep", 16);
-    private final RemoteAddressCheck peers = new RemoteAddressCheck();
-    final Locators locators = new Locators((host, afresh) -> peers.lookUp(host.name()));
-    private final Map<Slot<Backend>, SlotConnection> links = new ConcurrentHashMap<>();
+    private final RemoteAddressCheck addresses = new RemoteAddressCheck();
+    final Locators locators = new Locators((host, afresh) -> addresses.lookUp(host.name()));
+    private final Map<Slot<Backend>, SlotConnection> connections = new ConcurrentHashMap<>();
     private final Semaphore emptied = new Semaphore(0);
     private @Nullable CatalogCache catalogs;
     private long tickedAt = System.nanoTime();
 
-    /** What has been read of the database that a plan leads to. The list of stateless code is the same in all plans. */
+    /** What has been read of a pool's database. The list of stateless code is the same for all pools. */
     synchronized Catalog catalogOf(PoolConfig config) {
         if (catalogs == null) {
             catalogs = new CatalogCache(config.stateless());
         }
-        return catalogs.of(List.of(
-                config.address().servers(), String.valueOf(config.address().get(PGProperty.PG_DBNAME))));
+        return catalogs.of(
+                List.of(
+                        config.address().servers(),
+                        String.valueOf(config.address().get(PGProperty.PG_DBNAME))),
+                config.readFromReplicas());
     }
 
     void open(Slot<Backend> slot, PoolConfig config, PoolCatalog poolCatalog, @Nullable Fleet fleet) {
-        SlotConnection link = new SlotConnection(slot, config.address());
-        links.put(slot, link);
-        dials.run(() -> dial(slot, link, config, poolCatalog, fleet));
+        SlotConnection connection = new SlotConnection(slot, config.address());
+        connections.put(slot, connection);
+        dials.run(() -> dial(slot, connection, config, poolCatalog, fleet));
     }
 
     private void dial(
             Slot<Backend> slot,
-            SlotConnection link,
+            SlotConnection connection,
             PoolConfig config,
             PoolCatalog poolCatalog,
             @Nullable Fleet fleet) {
@@ -69,41 +80,66 @@ final class SlotConnections {
             return;
         }
         try {
-            Address chosen = login.needsLocator() ? link.locate(locators, login) : login;
+            Replica replica = TenantPool.of(slot.pool()).name.replica();
+            Address chosen = replica != null
+                    ? connection.backendSocket.aimAt(replica.server, login)
+                    : login.needsLocator() ? connection.locate(locators, login) : login;
             Backend backend = Backend.open(
                     fleet == null ? chosen : chosen.withSettings(Fleet.KEEPALIVES),
-                    link.backendSocket,
+                    connection.backendSocket,
                     config.defaults(),
                     poolCatalog);
             if (fleet != null) {
                 fleet.uses(backend.driver().getQueryExecutor().getUser());
                 fleet.usesDatabase(backend.driver().getQueryExecutor().getDatabase());
             }
-            if (!link.suits(backend)) {
+            if (replica != null ? !leadsTo(replica, backend, config) : !connection.suits(backend)) {
                 backend.close(false, dials::run);
                 throw new SQLException(chosen + " is no longer the server that is wanted", "08001");
             }
-            if (link.opened(backend)) {
+            if (connection.opened(backend)) {
                 slot.opened(backend, System.nanoTime());
             } else {
-                hangUp(slot, link, backend);
+                hangUp(slot, connection, backend);
             }
         } catch (NoServerException e) {
             fail(
                     slot,
-                    e.kind(),
+                    kindAfter(e.kind(), config, login, e),
                     e.getCause() instanceof SQLException refusal
                             ? refusal
                             : new SQLException(e.getMessage(), "08001", e.getCause()));
         } catch (SQLException e) {
             OpenFailure kind = Failures.kindOf(e);
             if (kind == OpenFailure.UNREACHABLE) {
-                link.recheck();
+                connection.recheck();
             }
-            fail(slot, kind, e);
+            fail(slot, kindAfter(kind, config, login, e), e);
         } catch (RuntimeException | Error e) {
             fail(slot, OpenFailure.REJECTED, new SQLException("the driver failed: " + e, "08001", e));
         }
+    }
+
+    /** Whether a new connection has reached the standby whose position is watched, and finds the primary's settings there. */
+    private boolean leadsTo(Replica replica, Backend backend, PoolConfig config) throws SQLException {
+        ReplicaSet replicas = locators.replicasOf(config.address().servers());
+        if (replicas == null) {
+            return false;
+        }
+        try {
+            CompletableFuture<Boolean> same = new CompletableFuture<>();
+            replicas.confirm(replica, backend.identify(), () -> new ReplicaPools.PoolLogin(config), same::complete);
+            return same.completeOnTimeout(false, CONFIRM_SECONDS, TimeUnit.SECONDS)
+                    .join();
+        } catch (SQLException e) {
+            backend.close(false, dials::run);
+            throw e;
+        }
+    }
+
+    /** Borrowers go on waiting if the next connect will have another password. */
+    private static OpenFailure kindAfter(OpenFailure kind, PoolConfig config, Address login, Exception failure) {
+        return FetchedLogin.hasReplaced(config.credentials(), login, failure) ? OpenFailure.UNREACHABLE : kind;
     }
 
     private void fail(Slot<Backend> slot, OpenFailure kind, SQLException cause) {
@@ -113,25 +149,25 @@ final class SlotConnections {
     }
 
     void close(Slot<Backend> slot, CloseReason reason) {
-        SlotConnection link = links.get(slot);
-        if (link == null) {
+        SlotConnection connection = connections.get(slot);
+        if (connection == null) {
             return;
         }
         LOG.debug("Tenant \"{}\": closing a connection: {}", slot.pool().name(), reason);
         if (reason == CloseReason.BROKEN) {
-            peers.doubtNames();
+            addresses.doubtNames();
         }
-        Backend backend = link.startClosing();
+        Backend backend = connection.startClosing();
         if (backend == null) {
-            link.giveUp();
+            connection.giveUp();
         } else {
-            upkeepThreads.run(() -> hangUp(slot, link, backend));
+            upkeepThreads.run(() -> hangUp(slot, connection, backend));
         }
     }
 
-    private void hangUp(Slot<Backend> slot, SlotConnection link, Backend backend) {
+    private void hangUp(Slot<Backend> slot, SlotConnection connection, Backend backend) {
         try {
-            link.close(backend, dials::run);
+            connection.close(backend, dials::run);
         } finally {
             slot.gone(System.nanoTime());
             forget(slot);
@@ -139,20 +175,20 @@ final class SlotConnections {
     }
 
     private void forget(Slot<Backend> slot) {
-        SlotConnection link = links.remove(slot);
-        if (link != null) {
-            link.release();
+        SlotConnection connection = connections.remove(slot);
+        if (connection != null) {
+            connection.release();
         }
-        if (links.isEmpty() && emptied.availablePermits() == 0) {
+        if (connections.isEmpty() && emptied.availablePermits() == 0) {
             emptied.release();
         }
     }
 
     /** Closes a connection on which a statement may be running. */
     void abort(Slot<Backend> slot, CloseReason reason) {
-        SlotConnection link = links.get(slot);
-        if (link != null) {
-            link.inUse = true;
+        SlotConnection connection = connections.get(slot);
+        if (connection != null) {
+            connection.inUse = true;
         }
         slot.discard(reason, System.nanoTime());
     }
@@ -166,17 +202,28 @@ final class SlotConnections {
 
     /** Looks after the connections whose server may have moved or vanished. */
     void review(long now) {
-        links.values().forEach(link -> link.doubtIfSlow(now));
-        peers.review(links.values(), now);
+        connections.values().forEach(connection -> connection.doubtIfSlow(now));
+        addresses.review(connections.values(), now);
     }
 
     /** Drops an idle connection whose server would not answer a goodbye. */
     void cut(Slot<Backend> slot) {
-        SlotConnection link = links.get(slot);
-        if (link != null) {
-            link.cut();
+        SlotConnection connection = connections.get(slot);
+        if (connection != null) {
+            connection.cut();
         }
         slot.discard(CloseReason.BROKEN, System.nanoTime());
+    }
+
+    /** Whoever is using one of these connections of the pool gets an error. One that is not open has the process id 0. */
+    void cutEach(Pool<Backend> pool, IntPredicate pids) {
+        connections.forEach((slot, connection) -> {
+            Backend backend = slot.connectionIfOpen();
+            if (slot.pool().equals(pool)
+                    && pids.test(backend == null ? 0 : backend.driver().getBackendPID())) {
+                connection.cut();
+            }
+        });
     }
 
     void runInBackground(Runnable chore) {
@@ -186,14 +233,14 @@ final class SlotConnections {
     /** Admission has been closed, so all that is not closing already is borrowed. */
     void drain(Duration grace, Duration patience) {
         if (!awaitNone(grace)) {
-            LOG.warn("Cutting off {} connections that were not returned within jdbc.close_timeout", links.size());
-            links.keySet().forEach(slot -> abort(slot, CloseReason.SHUTDOWN));
+            LOG.warn("Cutting off {} connections that were not returned within jdbc.close_timeout", connections.size());
+            connections.keySet().forEach(slot -> abort(slot, CloseReason.SHUTDOWN));
             if (!awaitNone(patience)) {
-                links.values().forEach(link -> link.backendSocket.cut());
+                connections.values().forEach(connection -> connection.backendSocket.cut());
             }
         }
         locators.close();
-        peers.close();
+        addresses.close();
         dials.close();
         upkeepThreads.close();
     }
@@ -201,7 +248,7 @@ final class SlotConnections {
     private boolean awaitNone(Duration timeout) {
         long deadline = System.nanoTime() + timeout.toNanos();
         try {
-            while (!links.isEmpty()) {
+            while (!connections.isEmpty()) {
                 if (!emptied.tryAcquire(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
                     return false;
                 }

@@ -11,7 +11,7 @@ public interface Tenant {
     /** Draws on the whole pool. Use it too for the reads that a write needs, and for background work. */
     LaneDataSource writes();
 
-    /** Never holds the write reserve. */
+    /** Never holds the write reserve. Under {@code database.read_from_replicas} its pure reads may run on a replica. */
     LaneDataSource reads();
 
     /** Empty while the tenant is not loaded. */

@@ -28,6 +28,9 @@ record TenantLanes(Pools pools, PoolName pool, LaneDataSource reads, LaneDataSou
     @Override
     public void retireConnections() {
         Optional.ofNullable(pools.loaded(pool)).ifPresent(loaded -> loaded.retireAll(System.nanoTime()));
+        if (pools.replicas != null) {
+            pools.replicas.retireAll(pool);
+        }
     }
 
     @Override

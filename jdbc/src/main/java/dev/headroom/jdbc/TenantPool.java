@@ -5,16 +5,18 @@ import dev.headroom.core.admission.Connector;
 import dev.headroom.core.admission.OpenFailure;
 import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.core.replicas.Replica;
 import dev.headroom.fleet.Fleet;
+import dev.headroom.fleet.locator.ReplicaSet;
 import dev.headroom.jdbc.internal.handle.BorrowListener;
-import dev.headroom.jdbc.internal.handle.BorrowedConnection;
+import dev.headroom.jdbc.internal.queries.QueryTracker;
 import dev.headroom.jdbc.internal.session.Backend;
 import dev.headroom.jdbc.internal.session.PoolCatalog;
 import dev.headroom.jdbc.internal.session.SequenceUsage;
 import dev.headroom.jdbc.internal.threads.Clock;
 import java.net.SocketTimeoutException;
-import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -33,18 +35,25 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
     private static final long BRIEF_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     final PoolName name;
-    private final SlotConnections links;
+    private final SlotConnections connections;
     private final Clock clock;
     private final Leaks leaks;
+    private final QueryTracker queries;
     private final SequenceUsage sequences;
     private final @Nullable Fleet fleet;
     private final Runnable afterLoad;
     private final Runnable retireAll;
 
-    /** A tenant that is loaded again before its last connection is gone keeps this object, under a new plan. */
+    /** A tenant that is loaded again before its last connection is gone keeps this object, under a new configuration. */
     private volatile PoolConfig config;
 
     private volatile PoolCatalog poolCatalog;
+
+    /** Null unless the tenant's reads may go to replicas. */
+    private volatile @Nullable ReplicaSet replicas;
+
+    /** As of the last review of its replicas, it had a connection to the primary. */
+    volatile boolean wasConnected;
 
     private volatile boolean removed;
 
@@ -54,15 +63,38 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
     TenantPool(PoolName name, PoolConfig config, PoolContext context, Runnable retireAll) {
         this.name = name;
         this.config = config;
-        links = context.links();
+        connections = context.connections();
         clock = context.clock();
         leaks = context.leaks();
+        queries = context.queries();
         sequences = context.sequences();
         fleet = context.fleet();
         afterLoad = context.afterLoad();
         this.retireAll = retireAll;
         poolCatalog = poolCatalogOf(config);
+        replicas = replicasOf(config);
         brokenAt = clock.recent() - 1;
+    }
+
+    /** The tenant's pool on a replica. It follows the configuration of the one on the primary. */
+    TenantPool(TenantPool primary, Replica replica, PoolContext context, Runnable retireAll) {
+        this(primary.name.on(replica), primary.config, context, retireAll);
+        poolCatalog = primary.poolCatalog.onReplica(retireAll);
+    }
+
+    private @Nullable ReplicaSet replicasOf(PoolConfig current) {
+        return current.readFromReplicas() && name.kind() != PoolName.Kind.PLATFORM
+                ? connections.locators.replicasOf(current.address().servers())
+                : null;
+    }
+
+    @Nullable
+    ReplicaSet replicas() {
+        return replicas;
+    }
+
+    PoolCatalog catalog() {
+        return poolCatalog;
     }
 
     static TenantPool of(Pool<Backend> pool) {
@@ -73,15 +105,17 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
         return config;
     }
 
-    /** The tenant has just been loaded under this plan, or has had it read again. */
+    /** The tenant has just been loaded under this configuration, or has had it read again. */
     void follow(Pool<Backend> pool, PoolConfig newConfig) {
         boolean moved = !config.address().equals(newConfig.address());
         config = newConfig;
         removed = false;
         if (moved) {
+            replicas = replicasOf(newConfig);
+            pool.followServer(System.nanoTime());
             followServer();
         }
-        if (newConfig.limits().minimum() > 0) {
+        if (newConfig.limits().minimum() > 0 && !isReplica()) {
             pool.keepOpenAs(KEY, 0, System.nanoTime());
         }
         afterLoad.run();
@@ -100,14 +134,14 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
     }
 
     private PoolCatalog poolCatalogOf(PoolConfig current) {
-        return new PoolCatalog(links.catalogOf(current), sequences, retireAll);
+        return new PoolCatalog(connections.catalogOf(current), sequences, retireAll);
     }
 
     /** Has the connections that have been quiet for too long checked. */
     void keepAlive(Pool<Backend> pool, long now) {
         if (config.keepaliveNanos() > 0) {
             pool.takeForCheck(config.keepaliveNanos(), CHECKS_AT_ONCE, now)
-                    .forEach(slot -> links.runInBackground(() -> {
+                    .forEach(slot -> connections.runInBackground(() -> {
                         if (validate(slot, Long.MAX_VALUE)) {
                             slot.checked(System.nanoTime());
                         }
@@ -118,11 +152,22 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
     @Override
     public void open(Slot<Backend> slot) {
         if (removed) {
-            links.runInBackground(() ->
+            connections.runInBackground(() ->
                     slot.failed(OpenFailure.REJECTED, new UnknownTenantException(name.name()), System.nanoTime()));
         } else {
-            links.open(slot, config, poolCatalog, fleet);
+            connections.open(slot, config, poolCatalog, fleet);
         }
+    }
+
+    @Override
+    public Object server() {
+        Replica replica = name.replica();
+        return replica == null ? config.address().servers() : replica.server;
+    }
+
+    @Override
+    public boolean isReplica() {
+        return name.replica() != null;
     }
 
     @Override
@@ -132,7 +177,7 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
 
     @Override
     public void close(Slot<Backend> slot, CloseReason reason) {
-        links.close(slot, reason);
+        connections.close(slot, reason);
     }
 
     boolean isTrusted(Backend backend, long now) {
@@ -153,7 +198,7 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
                 // Checking in turn the others that were idle meanwhile would outlast any deadline.
                 slot.pool()
                         .takeForCheck(TimeUnit.MILLISECONDS.toNanos(millis), Integer.MAX_VALUE, System.nanoTime())
-                        .forEach(links::cut);
+                        .forEach(connections::cut);
             }
             discardBroken(slot, e);
             return false;
@@ -173,9 +218,8 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
         }
     }
 
-    Connection lend(Slot<Backend> slot, Backend backend) {
+    void lend(Slot<Backend> slot) {
         leaks.borrowed(slot);
-        return new BorrowedConnection(slot, backend, this);
     }
 
     /** A borrow is timed by the coarse clock. Beside a round trip to the server, the real one costs nothing. */
@@ -184,6 +228,7 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
         if (slot.heldSince() == clock.recent()) {
             slot.correctHeldSince(System.nanoTime());
         }
+        slot.connection().queries().firstUse(queries, name.name(), slot.heldSince());
     }
 
     @Override
@@ -197,9 +242,12 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
         try {
             Backend backend = slot.connection();
             long now = System.nanoTime();
+            backend.queries().returned(now);
             boolean brief = now - backend.aliveAt() < BRIEF_NANOS;
             if (!backend.clean(now)) {
-                links.abort(slot, CloseReason.DIRTY);
+                connections.abort(slot, CloseReason.DIRTY);
+            } else if (slot.pool().running().limit().waitEvents.claim(!brief, now)) {
+                askWaitEvents(slot);
             } else if (brief) {
                 slot.offer(now);
             } else {
@@ -215,10 +263,28 @@ final class TenantPool implements Connector<Backend>, BorrowListener {
         }
     }
 
+    /** On the returning thread. Were that free to borrow again meanwhile, the pool would open one more connection for it. */
+    private void askWaitEvents(Slot<Backend> slot) {
+        try {
+            long askedAt = System.nanoTime();
+            var rows = slot.connection().askWaitEvents();
+            slot.pool().running().limit().waitEvents.answered(rows, askedAt, System.nanoTime());
+        } catch (SQLException | RuntimeException e) {
+            if (slot.connection().driver().getQueryExecutor().isClosed()) {
+                discardBroken(slot, e);
+                return;
+            }
+            LOG.debug("Tenant \"{}\": the server did not say what its sessions wait for", name, e);
+        }
+        slot.release(null, System.nanoTime());
+    }
+
     @Override
     public void abort(Slot<Backend> slot) {
         leaks.returned(slot);
-        links.abort(slot, CloseReason.DIRTY);
+        Optional.ofNullable(slot.connectionIfOpen())
+                .ifPresent(backend -> backend.queries().returned(System.nanoTime()));
+        connections.abort(slot, CloseReason.DIRTY);
     }
 
     private void discardBroken(Slot<Backend> slot, Exception cause) {

@@ -79,17 +79,21 @@ class UpkeepTest {
     }
 
     @Test
-    void aLeakIsLoggedWithTheStackThatBorrowed() throws SQLException {
+    void aLeakIsLoggedWithTheStackThatBorrowedAndALongHoldWithItsStatement() throws SQLException {
         PrintStream console = System.err;
         ByteArrayOutputStream log = new ByteArrayOutputStream();
         System.setErr(new PrintStream(log, true, UTF_8));
         try {
-            try (Connection held = fixture.single("jdbc.leak_threshold=1ms").getConnection()) {
+            try (Connection held = fixture.single("jdbc.leak_threshold=1ms", "queries.long_hold=1ms")
+                    .getConnection()) {
                 eventually(() -> assertThat(log.toString(UTF_8))
                         .contains("may have leaked", "aLeakIsLoggedWithTheStackThatBorrowed"));
-                assertThat(run(held, "SELECT 1")).isEqualTo("1");
+                assertThat(run(held, "SELECT 1 FROM pg_sleep(0.002) /*job='nightly'*/"))
+                        .isEqualTo("1");
             }
             assertThat(log.toString(UTF_8)).contains("is back");
+            eventually(() -> assertThat(log.toString(UTF_8))
+                    .contains("long hold: a borrower", "tags: job=nightly; text: SELECT ? FROM pg_sleep(?)"));
         } finally {
             System.setErr(console);
         }

@@ -2,13 +2,17 @@ package dev.headroom.proxy;
 
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.proxy.admin.Administration;
+import dev.headroom.proxy.admin.CredentialWatch;
 import dev.headroom.proxy.admin.Lifecycle;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.RouteFinder;
 import dev.headroom.proxy.config.Transport;
 import dev.headroom.proxy.config.Tuning;
 import dev.headroom.proxy.config.UnixSocket;
+import dev.headroom.proxy.handover.HandOver;
+import dev.headroom.proxy.handover.ProxyParts;
 import dev.headroom.proxy.io.LiveConfig;
+import dev.headroom.proxy.io.LocalSockets;
 import dev.headroom.proxy.io.Loops;
 import dev.headroom.proxy.login.Logins;
 import dev.headroom.proxy.monitoring.Monitoring;
@@ -35,6 +39,7 @@ public final class Proxy implements AutoCloseable {
     private final Clients clients;
     private final Logins logins;
     private final Administration admin;
+    private final HandOver handOver;
     private final List<InetSocketAddress> addresses = new ArrayList<>();
     private volatile @Nullable InetSocketAddress httpAddress;
     private volatile CompletableFuture<Void> ended;
@@ -53,7 +58,9 @@ public final class Proxy implements AutoCloseable {
         clients = new Clients(live, tuning, loops, tenants);
         logins = new Logins(live, loops, dialer, tenants, clients);
         admin = new Administration(live, loops, dialer, tenants, clients, logins, lifecycle);
-        ended = admin.shutdown.ended();
+        handOver = new HandOver(new ProxyParts(
+                live, loops, new LocalSockets(loops), dialer, tenants, clients, logins, admin, lifecycle));
+        ended = admin.shutdown.ended().thenRun(dialer.keyring.passwords::close);
         if (tenants.fleet != null) {
             tenants.fleet.start();
         }
@@ -77,6 +84,8 @@ public final class Proxy implements AutoCloseable {
         Proxy proxy = new Proxy(config, tuning, lifecycle, routes);
         try {
             lifecycle.beforeListening();
+            proxy.clients.descriptors.start(config);
+            proxy.handOver.prepare();
             proxy.listen(config, lifecycle.replacesAnother());
         } catch (IOException e) {
             proxy.close();
@@ -86,8 +95,8 @@ public final class Proxy implements AutoCloseable {
     }
 
     private void listen(ProxyConfig config, boolean replacesAnother) throws IOException {
-        clients.descriptors.start(config);
         live.tls().warnOfDates();
+        new CredentialWatch(live, loops, dialer.keyring.passwords, admin.reloader).start();
         for (InetSocketAddress address : config.listen()) {
             addresses.add(loops.listen(address, config.backlog(), logins));
         }
@@ -102,6 +111,16 @@ public final class Proxy implements AutoCloseable {
             httpAddress = monitoring.address();
             ended = ended.thenRun(monitoring::close);
         }
+    }
+
+    /**
+     * Follows the start of a proxy that {@linkplain Lifecycle#predecessorName replaces another}. Until then it does not
+     * accept on that one's sockets.
+     *
+     * @return false if the other cannot hand its clients over, and has to be stopped
+     */
+    public boolean takeOver() {
+        return handOver.takeOver();
     }
 
     public List<InetSocketAddress> addresses() {
@@ -155,11 +174,13 @@ public final class Proxy implements AutoCloseable {
 
     /** Does not wait for the {@linkplain #ended end}. A less patient form overtakes one that is under way. */
     public void shutdown(Shutdown form) {
+        handOver.stop(form);
         admin.shutdown.begin(form);
     }
 
+    /** A process that has handed over, and stays for its TLS clients, is not. */
     public boolean isShuttingDown() {
-        return admin.shutdown.hasBegun();
+        return admin.shutdown.hasBegun() && !handOver.isOnlyRelaying();
     }
 
     /** Completes when a shutdown has closed everything, whoever asked for it. */

@@ -3,11 +3,8 @@ package dev.headroom.spring;
 import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.core.settings.JdbcSettings;
-import dev.headroom.core.tenancy.SecretReference;
 import dev.headroom.jdbc.Credentials;
-import java.nio.file.Path;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
@@ -15,24 +12,16 @@ import org.postgresql.Driver;
 /** The default tenant's login. As under HikariCP, what the URL says beats the user and password beside it. */
 final class DefaultTenantLogin implements Credentials.Source {
     private final Credentials written;
-    private final Optional<SecretReference> passwordFile;
 
     DefaultTenantLogin(HeadroomProperties properties) {
         Credentials inUrl = inUrl(properties.settings().get(JdbcSettings.URL));
         BootLogin login = properties.login();
         written = new Credentials(either(inUrl.user(), login.user()), either(inUrl.password(), login.password()));
-        passwordFile = properties
-                .settings()
-                .find(JdbcSettings.PASSWORD_FILE)
-                .map(Path::of)
-                .map(SecretReference::file);
     }
 
     @Override
     public Credentials current() {
-        return passwordFile
-                .map(file -> new Credentials(written.user(), file.read()))
-                .orElse(written);
+        return written;
     }
 
     private static Credentials inUrl(DriverUrl url) {

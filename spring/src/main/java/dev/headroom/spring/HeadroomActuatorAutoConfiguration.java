@@ -7,6 +7,7 @@ import io.opentelemetry.api.OpenTelemetry;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -61,6 +62,17 @@ public final class HeadroomActuatorAutoConfiguration {
         @Bean
         CacheMeters.Boot4 headroomCacheMeters(ListableBeanFactory beans) {
             return new CacheMeters.Boot4(beans);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(
+            name = "org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint")
+    static class Queries {
+        @Bean
+        @ConditionalOnAvailableEndpoint
+        QueriesEndpoint headroomQueriesEndpoint(Headroom pools) {
+            return new QueriesEndpoint(pools);
         }
     }
 

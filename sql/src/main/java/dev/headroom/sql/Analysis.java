@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  * What the text of one or more statements shows. What its names hide is for the catalog to say.
  *
  * @param shape equal for texts that differ only in constants and comments, and so have equal analyses
+ * @param staleMillis how old a comment says that its data may be, or -1
  * @param leavesTransactionOpen a BEGIN is its last word on transactions
  * @param references what the catalog has to be asked about
  * @param objectNames the hash of each name that stands where a function or a relation does
@@ -18,6 +19,7 @@ public record Analysis(
         long shape,
         Access access,
         Hint hint,
+        long staleMillis,
         Control control,
         boolean leavesTransactionOpen,
         Kind kind,
@@ -62,6 +64,7 @@ public record Analysis(
                 shape,
                 access,
                 hint,
+                staleMillis,
                 control,
                 false,
                 kind,

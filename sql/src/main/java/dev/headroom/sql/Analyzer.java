@@ -37,6 +37,7 @@ public final class Analyzer {
     public Analysis analyze(byte[] sql, int length, Dialect dialect) {
         long shape = shape(lexer.over(sql, length, dialect));
         Hint hint = lexer.hint();
+        long staleMillis = lexer.staleMillis();
         lexer.over(Findings.NO_TEXT, 0, dialect);
         int slot = (int) (shape >>> 40) & (CACHE_SIZE - 1);
         for (int way = 0; way < 2; way++) {
@@ -47,6 +48,7 @@ public final class Analyzer {
         }
         Findings findings = new Findings();
         new Statements(new Lexer().over(sql, length, dialect), findings, 0).read();
+        findings.staleMillis = staleMillis;
         Analysis analysis = findings.toAnalysis(shape, hint);
         if (findings.followsFromShape() && analysis.weight() <= MAX_CACHED_WEIGHT) {
             cache[slot ^ 1] = cache[slot];
@@ -75,6 +77,6 @@ public final class Analyzer {
                 afterComma = false;
             }
         }
-        return Lexer.mix(shape, lexer.hint().hashCode());
+        return Lexer.mix(shape ^ lexer.foreignHash(), lexer.hint().hashCode() + (lexer.staleMillis() << Integer.SIZE));
     }
 }

@@ -12,6 +12,7 @@ import static dev.headroom.sql.Effect.VOLATILE;
 import static dev.headroom.sql.Effect.WRITES;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -62,9 +63,14 @@ public final class Builtins {
                 Effects.of(VOLATILE, DYNAMIC),
                 "table_to_xml table_to_xml_and_xmlschema schema_to_xml schema_to_xml_and_xmlschema database_to_xml"
                         + " database_to_xml_and_xmlschema ts_rewrite crosstab crosstab2 crosstab3 crosstab4 connectby xpath_table");
-        calls(
-                Effects.of(VOLATILE),
-                "pg_listening_channels pg_backend_pid pg_show_all_settings pg_cursor statement_timestamp");
+        calls(Effects.of(VOLATILE), "pg_listening_channels pg_show_all_settings pg_cursor statement_timestamp");
+        calls(Effects.of(VOLATILE, Effect.READS_QUERY_TEXT), "current_query pg_backend_pid");
+        calls(Effects.of(Effect.READS_TRANSACTION), "now transaction_timestamp age pg_stat_get_activity");
+        for (String name :
+                List.of("current_timestamp", "current_date", "current_time", "localtimestamp", "localtime")) {
+            CALLS.put(Lexer.hashOfWord(name), Effects.of(Effect.READS_TRANSACTION));
+            NAMES.put(Lexer.hashOfWord(name), Effects.of(Effect.READS_TRANSACTION));
+        }
         calls(Effects.ofReading(Effects.TEMPORARY_SCHEMA), "pg_my_temp_schema");
         // In a batch they would show that the transaction is read-only, and that a Query has become a portal.
         NAMES.put(Lexer.hashOfWord("pg_cursors"), Effects.of(VOLATILE));
@@ -85,6 +91,17 @@ public final class Builtins {
     static Effects of(long name, boolean called) {
         Effects effects = (called ? CALLS : NAMES).get(name);
         return effects == null ? Effects.NONE : effects;
+    }
+
+    /** Whether a relation or a called function of this name may tell about the server that is asked, and not about the data. */
+    public static boolean isAboutServer(String name, boolean called) {
+        return name.startsWith("pg_")
+                || (called
+                        && (name.startsWith("txid_")
+                                || name.startsWith("inet_server_")
+                                || name.startsWith("inet_client_")
+                                || name.equals("version")
+                                || name.equals("mxid_age")));
     }
 
     static boolean runsSql(long name) {

@@ -50,11 +50,17 @@ public enum Effect {
     RESETS_UNSEEN,
     /** Reads pg_prepared_statements. */
     LISTS_STATEMENTS,
+    /** Asks for the text of the statement that its session is running. */
+    READS_QUERY_TEXT,
+    /** Its result depends on when its transaction began, as now() does. It leaves a read pure. */
+    READS_TRANSACTION,
+    /** A standby would refuse it or answer otherwise, as with an unlogged table. It leaves a read pure. */
+    NEEDS_PRIMARY,
     OPENS_TRANSACTION,
     ROLLS_BACK;
 
     @SuppressWarnings("EnumOrdinal") // The bits never leave the process.
-    int bit() {
-        return 1 << ordinal();
+    long bit() {
+        return 1L << ordinal();
     }
 }

@@ -48,10 +48,10 @@ public final class Effects {
     /** The seed cannot be read back, and temp_buffers cannot be set on a backend that has used temporary tables. */
     private static final Set<String> IMMOVABLE_SETTINGS = Set.of("seed", "temp_buffers");
 
-    private final int bits;
+    private final long bits;
     private final SettingNames names;
 
-    private Effects(int bits, SettingNames names) {
+    private Effects(long bits, SettingNames names) {
         this.bits = bits;
         this.names = names;
     }
@@ -84,7 +84,7 @@ public final class Effects {
         if (!canBeAskedAbout(name)) {
             return ofUnnamedSetting(local);
         }
-        int bits = (PARSING_SETTINGS.contains(name) ? Effect.CHANGES_PARSING.bit() : 0)
+        long bits = (PARSING_SETTINGS.contains(name) ? Effect.CHANGES_PARSING.bit() : 0)
                 | (LEXING_SETTINGS.contains(name) ? Effect.CHANGES_LEXING.bit() : 0)
                 | (PATH_SETTINGS.contains(name) ? Effect.CHANGES_PATH.bit() : 0);
         Set<String> changed = local || TRANSACTION_SETTINGS.contains(name) ? Set.of() : Set.of(name);
@@ -122,6 +122,10 @@ public final class Effects {
         boolean any = name.equals(ANY_SETTING);
         boolean needsLibrary = ExtensionSettings.loaderOf(name) != null;
         Effects read = needsLibrary || ((any || isCustom(name)) && !emptyIsUnset) ? ofReading(name) : NONE;
+        if (!isCustom(name) && !PATH_SETTINGS.contains(name) && !PARSING_SETTINGS.contains(name)) {
+            // Each server has its own configuration.
+            read = read.with(Effect.NEEDS_PRIMARY);
+        }
         // A batch is read-only, and loads no library.
         return any || needsLibrary || name.endsWith("transaction_read_only") ? read.with(Effect.VOLATILE) : read;
     }
@@ -143,9 +147,16 @@ public final class Effects {
         return (bits & others.bits) != 0;
     }
 
-    /** Reading a setting is no effect. */
+    /** Whether it has no {@link Effect} but these, wherever it has to run. */
+    public boolean isWithin(Effects others) {
+        return (bits & ~others.bits & ~Effect.NEEDS_PRIMARY.bit()) == 0;
+    }
+
+    /** Reading a setting, the transaction's time, or what only the primary has, is no effect. */
     public boolean isEmpty() {
-        return bits == 0 && settings().isEmpty() && definedSettings().isEmpty();
+        return (bits & ~Effect.READS_TRANSACTION.bit() & ~Effect.NEEDS_PRIMARY.bit()) == 0
+                && settings().isEmpty()
+                && definedSettings().isEmpty();
     }
 
     /** Those that may have been changed for the session. Lower-case names, in the order in which they were met. */
@@ -189,7 +200,7 @@ public final class Effects {
     /** Returns this very object if the others add nothing. */
     @SuppressWarnings("ReferenceEquality") // A union that adds nothing is the same object.
     public Effects with(Effects others) {
-        int allBits = bits | others.bits;
+        long allBits = bits | others.bits;
         SettingNames allNames = names;
         if (!names.containsAll(others.names)) {
             if (settings().size() < MAX_SETTINGS && names.count() < 3 * MAX_SETTINGS) {

@@ -29,6 +29,7 @@ final class Findings {
     Control control = Control.EMPTY;
     boolean leavesTransactionOpen;
     Kind kind = Kind.OTHER;
+    long staleMillis = StaleComment.NONE;
 
     /** Between BEGIN ATOMIC and its END. */
     boolean inRoutineBody;
@@ -102,7 +103,7 @@ final class Findings {
         if (references.size() >= MAX_NAMES) {
             add(Effect.UNKNOWN);
         } else if (references.add(reference) && !reference.isAscii()) {
-            // A shape does not tell characters outside ASCII apart.
+            // In some encodings a shape leaves out all but the first byte of such characters.
             dependsOn(reference.schema() + "." + reference.name());
         }
     }
@@ -147,6 +148,7 @@ final class Findings {
                 shape ^ literals,
                 access,
                 hint,
+                staleMillis,
                 control,
                 leavesTransactionOpen,
                 kind,

@@ -41,6 +41,8 @@ final class Lexer {
     private long hash;
     private boolean escapes;
     private Hint hint = Hint.NONE;
+    private long staleMillis;
+    private long foreignHash;
 
     /** The hash of an unquoted name. */
     static long hashOfWord(String raw) {
@@ -60,6 +62,8 @@ final class Lexer {
         limit = length;
         dialect = textDialect;
         hint = Hint.NONE;
+        staleMillis = StaleComment.NONE;
+        foreignHash = 0;
         at = 0;
         next();
         return this;
@@ -110,6 +114,16 @@ final class Lexer {
     /** The last lane hint in the comments passed so far. */
     Hint hint() {
         return hint;
+    }
+
+    /** Of the characters outside ASCII in the names passed so far, which their own hashes leave out. */
+    long foreignHash() {
+        return foreignHash;
+    }
+
+    /** What the last {@link StaleComment} so far says. */
+    long staleMillis() {
+        return staleMillis;
     }
 
     Keyword keyword() {
@@ -263,8 +277,9 @@ final class Lexer {
             byte c = sql[i];
             if (c >= 0) {
                 result = mix(result, fold && c >= 'A' && c <= 'Z' ? c | 0x20 : c);
-            } else if (!foreign) {
-                result = mix(result, 0x80);
+            } else {
+                result = foreign ? result : mix(result, 0x80);
+                foreignHash = mix(foreignHash, c);
             }
             foreign = c < 0;
         }
@@ -392,6 +407,8 @@ final class Lexer {
             hint = Hint.READ;
         } else if (matches(i, WRITE_HINT, 0, WRITE_HINT.length)) {
             hint = Hint.WRITE;
+        } else if (matches(i, StaleComment.START, 0, StaleComment.START.length)) {
+            staleMillis = StaleComment.millis(sql, i + StaleComment.START.length, limit);
         }
     }
 

@@ -114,6 +114,10 @@ final class ObjectNames {
         String name = lexer.wholeName(start, lexer.previousEnd());
         if (!name.isEmpty()) {
             findings.refer(new Reference(use, schema, name));
+            // A field may be a call too, but of none of those.
+            if (mayBeQualified && Builtins.isAboutServer(name, use == Use.CALL)) {
+                findings.add(Effect.NEEDS_PRIMARY);
+            }
         }
     }
 

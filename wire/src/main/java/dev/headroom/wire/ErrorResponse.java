@@ -11,6 +11,7 @@ public final class ErrorResponse {
     private static final byte CODE = 'C';
     private static final byte MESSAGE = 'M';
     private static final byte DETAIL = 'D';
+    private static final byte POSITION = 'P';
     private static final byte ROUTINE = 'R';
     private static final String NOTICE = "NOTICE";
 
@@ -73,6 +74,15 @@ public final class ErrorResponse {
     /** The function of the server's that raised it, or nothing. */
     public String routine() {
         return fields.getOrDefault(ROUTINE, "");
+    }
+
+    /** Where in the statement's text it points, counted in characters from 1, or 0. */
+    public int position() {
+        return Integer.parseInt(fields.getOrDefault(POSITION, "0"));
+    }
+
+    public ErrorResponse at(int position) {
+        return with(POSITION, Integer.toString(position));
     }
 
     /** Whether it came from the server, and not from the pooler. */

@@ -30,7 +30,9 @@ public final class FrontendMessages {
     public static final byte PORTAL = 'P';
 
     /** What follows a Parse of the unnamed statement, to run it as a Query would. */
-    private static final byte[] RUN_UNNAMED = runUnnamed();
+    private static final byte[] RUN_UNNAMED = run(true);
+
+    private static final byte[] RUN_PORTAL = run(false);
 
     private FrontendMessages() {}
 
@@ -70,11 +72,14 @@ public final class FrontendMessages {
         Frames.end(out, mark);
     }
 
-    public static void parse(ByteBuf out, String name, String sql) {
+    public static void parse(ByteBuf out, String name, String sql, int... types) {
         int mark = Frames.begin(out, PARSE);
         Frames.writeString(out, name);
         Frames.writeString(out, sql);
-        out.writeShort(0);
+        out.writeShort(types.length);
+        for (int type : types) {
+            out.writeInt(type);
+        }
         Frames.end(out, mark);
     }
 
@@ -114,9 +119,16 @@ public final class FrontendMessages {
                 .writeBytes(RUN_UNNAMED);
     }
 
-    private static byte[] runUnnamed() {
+    /** Describes the unnamed portal and runs it to its end. */
+    public static void runPortal(ByteBuf out) {
+        out.writeBytes(RUN_PORTAL);
+    }
+
+    private static byte[] run(boolean binds) {
         ByteBuf out = Unpooled.buffer();
-        bind(out, "", "");
+        if (binds) {
+            bind(out, "", "");
+        }
         naming(out, DESCRIBE, PORTAL, "");
         execute(out, "");
         return ByteBufUtil.getBytes(out);

@@ -11,6 +11,11 @@ public interface ReplyObserver {
         return true;
     }
 
+    /** Whether notices go to the client although the message is the pooler's own. */
+    default boolean passesNotices() {
+        return false;
+    }
+
     default void succeeded() {}
 
     /** The error is null if the message was skipped, or the backend is gone. */

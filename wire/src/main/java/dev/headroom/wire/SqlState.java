@@ -2,6 +2,8 @@ package dev.headroom.wire;
 
 /** The error codes that Headroom raises or reacts to. */
 public final class SqlState {
+    public static final String SUCCESSFUL_COMPLETION = "00000";
+    public static final String WARNING = "01000";
     public static final String CONNECTION_FAILURE = "08006";
     public static final String PROTOCOL_VIOLATION = "08P01";
     public static final String FEATURE_NOT_SUPPORTED = "0A000";
@@ -21,4 +23,9 @@ public final class SqlState {
     public static final String INTERNAL_ERROR = "XX000";
 
     private SqlState() {}
+
+    /** Whether a login was refused for its user or its password. */
+    public static boolean isInvalidAuthorization(String code) {
+        return code.startsWith("28");
+    }
 }

@@ -39,13 +39,10 @@ public record StartupPacket(
     /** PostgreSQL's own limit, which leaves out the length itself. */
     public static final int MAX_LENGTH = 10_000;
 
-    /** Reads what follows the length and the version as PostgreSQL does, which cuts long names short. */
-    public static StartupPacket read(int version, ByteBuf body) {
-        StartupPacket whole = read(version, body, Set.of(), Set.of());
-        return whole.withNames(significantPart(whole.user), significantPart(whole.database));
-    }
-
-    /** Keeps the names whole. Drops the settings that have one of these lower-case names, and with "options" among them its untracked ones. */
+    /**
+     * Reads what follows the length and the version, and keeps the names whole. Drops the settings that have one of the
+     * ignored lower-case names, and with "options" among those its untracked ones.
+     */
     public static StartupPacket read(int version, ByteBuf body, Set<String> ignored, Set<String> tracked) {
         if (version >>> 16 != 3) {
             throw new ProtocolException(

@@ -6,15 +6,22 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.entry;
 
 import io.netty.buffer.Unpooled;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class StartupPacketTest {
     @Test
-    void theDatabaseDefaultsToTheUserWhoseNameIsCut() {
+    void theDatabaseDefaultsToTheUser() {
         assertThat(read("user,zoë,,").database()).isEqualTo("zoë");
-        assertThat(read("user," + "u".repeat(70) + ",database,d,,").user()).hasSize(63);
+    }
+
+    @Test
+    void aLongNameIsKeptWholeThoughOnlyItsStartIsSignificant() {
+        String user = read("user," + "u".repeat(70) + ",database,d,,").user();
+        assertThat(user).hasSize(70);
+        assertThat(StartupPacket.significantPart(user)).hasSize(63);
     }
 
     @Test
@@ -51,12 +58,13 @@ class StartupPacketTest {
     @Test
     void refusesAnotherMajorVersion() {
         assertThatExceptionOfType(ProtocolException.class)
-                .isThrownBy(() -> StartupPacket.read(2 << 16, Unpooled.EMPTY_BUFFER))
+                .isThrownBy(() -> StartupPacket.read(2 << 16, Unpooled.EMPTY_BUFFER, Set.of(), Set.of()))
                 .withMessageContaining("protocol 2.0");
     }
 
     /** A comma stands for a zero byte. */
     private static StartupPacket read(String body) {
-        return StartupPacket.read(StartupPacket.PROTOCOL_3, Unpooled.copiedBuffer(body.replace(',', '\0'), UTF_8));
+        return StartupPacket.read(
+                StartupPacket.PROTOCOL_3, Unpooled.copiedBuffer(body.replace(',', '\0'), UTF_8), Set.of(), Set.of());
     }
 }

@@ -100,7 +100,7 @@ public final class JdbcBench {
                         compared,
                         new Runner(new OptionsBuilder()
                                         .include(BorrowAndReturn.class.getName())
-                                        .param("contender", compared.name())
+                                        .param("compared", compared.name())
                                         .param("url", url)
                                         .threads(threads)
                                         .forks(1)

@@ -1,18 +1,25 @@
 package dev.headroom.cli.demo;
 
+import java.util.List;
+
 /** The conditions that the writers are measured under, in the order of the table. */
 enum DemoPhase {
-    ALONE("alone", false, 25),
-    RESERVE_OFF("with readers, reserve off", true, 0),
-    RESERVE_ON("with readers, reserve on", true, 25);
+    ALONE("alone", false),
+    UNPROTECTED("with readers, plain pool", true),
+    PROTECTED("with readers, defaults", true);
 
     final String label;
     final boolean readers;
-    final int reservePercent;
 
-    DemoPhase(String label, boolean readers, int reservePercent) {
+    DemoPhase(String label, boolean readers) {
         this.label = label;
         this.readers = readers;
-        this.reservePercent = reservePercent;
+    }
+
+    /** Those that differ from the defaults. */
+    List<String> settings() {
+        return this == UNPROTECTED
+                ? List.of("database.write_reserve_percent=0", "database.limit_running=false")
+                : List.of();
     }
 }

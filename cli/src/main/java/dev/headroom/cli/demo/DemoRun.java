@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -23,6 +24,7 @@ import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Starts PostgreSQL, the proxy and the load, and plays the phases round and round. */
@@ -31,15 +33,15 @@ public final class DemoRun {
     private static final int BUDGET = 72;
     private static final String DATABASE = "shop";
     private static final Duration WARM_UP = Duration.ofSeconds(3);
-    private static final Duration LONGEST_SCENE = Duration.ofSeconds(3);
+    private static final Duration MEASURED_PHASE = Duration.ofSeconds(3);
 
-    /** Once the table is full, a show with no end slows down to what the dashboard's charts and findings can follow. */
+    /** Once the table is full, a run with no end slows down to what the dashboard's charts and findings can follow. */
     private static final Duration INTERACTIVE_PHASE = Duration.ofSeconds(20);
 
     private static final Duration FRAME = Duration.ofMillis(250);
 
-    /** Lets the requests of the phase before drain. */
-    private static final Duration SETTLE = Duration.ofMillis(150);
+    /** Lets the requests of the phase before drain, and the limit find its level. */
+    private static final Duration SETTLE = Duration.ofMillis(1200);
 
     private final PrintWriter out;
     private final boolean redraw;
@@ -48,7 +50,7 @@ public final class DemoRun {
     /** Keeps the machine's other users out of a server on which the demo's user can run programs. */
     private final String password = UUID.randomUUID().toString().replace("-", "");
 
-    /** Anything that arrives in {@code stop} ends the show. */
+    /** Anything that arrives in {@code stop} ends the run. */
     public DemoRun(PrintWriter out, boolean redraw, BlockingQueue<?> stop) {
         this.out = out;
         this.redraw = redraw;
@@ -60,7 +62,7 @@ public final class DemoRun {
         out.println("Starting PostgreSQL and Headroom...");
         try (EmbeddedServer server = EmbeddedServer.startWithPassword(password, Map.of("max_wal_size", "128MB"))) {
             createDatabases(server);
-            try (Proxy proxy = Proxy.start(config(server, DemoPhase.RESERVE_ON));
+            try (Proxy proxy = Proxy.start(config(server, DemoPhase.PROTECTED));
                     Proxy second = Proxy.start(config(server));
                     OtherTenants otherTenants = new OtherTenants(login());
                     MeasuredLoad load = new MeasuredLoad(login())) {
@@ -87,11 +89,11 @@ public final class DemoRun {
         DemoPhase[] phases = DemoPhase.values();
         long rounds = length == null
                 ? Long.MAX_VALUE
-                : length.minusNanos(1).dividedBy(LONGEST_SCENE.multipliedBy(phases.length)) + 1;
+                : length.minusNanos(1).dividedBy(MEASURED_PHASE.multipliedBy(phases.length)) + 1;
         for (long round = 0; round < rounds; round++) {
             Duration each = length != null
                     ? length.dividedBy(rounds * phases.length)
-                    : round == 0 ? LONGEST_SCENE : INTERACTIVE_PHASE;
+                    : round == 0 ? MEASURED_PHASE : INTERACTIVE_PHASE;
             for (DemoPhase phase : phases) {
                 enter.accept(phase);
                 if (!play(phase, each, load, table)) {
@@ -114,7 +116,10 @@ public final class DemoRun {
 
     /** For the instance that is measured and watched. */
     private ProxyConfig config(EmbeddedServer server, DemoPhase phase) {
-        return config(server, "database.write_reserve_percent=" + phase.reservePercent, "http.listen=" + HOST + ":0");
+        return config(
+                server,
+                Stream.concat(phase.settings().stream(), Stream.of("http.listen=" + HOST + ":0"))
+                        .toArray(String[]::new));
     }
 
     private ProxyConfig config(EmbeddedServer server, String... more) {
@@ -144,15 +149,13 @@ public final class DemoRun {
 
     private void introduce(Proxy proxy) {
         out.printf(
-                "%n%d writers share a pool of %d with %d readers whose queries take %d ms each.%n"
-                        + "The write reserve keeps %d%% of the pool from the readers. A few quiet tenants%n"
+                "%n%d writers share a pool of %d with %d readers whose queries keep a processor busy.%n"
+                        + "Headroom holds the readers back as far as the writers need. A few quiet tenants%n"
                         + "and a second instance share the server. Watch the dashboard, or join in:%n%n"
                         + "  http://%s:%d/%n  psql %s%n%nCtrl-C stops the demo and removes its databases.%n%n",
                 MeasuredLoad.WRITERS,
                 POOL_SIZE,
                 MeasuredLoad.READERS,
-                MeasuredLoad.READ_MILLIS,
-                DemoPhase.RESERVE_ON.reservePercent,
                 HOST,
                 requireNonNull(proxy.httpAddress()).getPort(),
                 url(address(proxy) + DATABASE));
@@ -167,15 +170,16 @@ public final class DemoRun {
         return pause(WARM_UP.multipliedBy(2).dividedBy(3));
     }
 
-    /** Returns false if the show was stopped. */
+    /** Returns false if the run was stopped. */
     private boolean play(DemoPhase phase, Duration length, MeasuredLoad load, ResultsTable table)
             throws SQLException, InterruptedException {
         load.readers(phase.readers);
-        if (!pause(SETTLE)) {
+        Duration settling = Collections.min(List.of(SETTLE, length.dividedBy(2)));
+        if (!pause(settling)) {
             return false;
         }
         load.startMeasuring();
-        Duration measured = length.minus(SETTLE);
+        Duration measured = length.minus(settling);
         long frames = Math.max(1, measured.dividedBy(FRAME));
         for (long frame = 1; frame <= frames; frame++) {
             if (!pause(measured.dividedBy(frames))) {

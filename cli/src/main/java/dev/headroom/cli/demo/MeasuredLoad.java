@@ -13,11 +13,10 @@ import org.HdrHistogram.Recorder;
 /** The writers and readers that are measured. Each repeats one statement as fast as it is served. */
 final class MeasuredLoad implements AutoCloseable {
     static final int WRITERS = 8;
-    static final int READERS = 64;
-    static final int READ_MILLIS = 20;
+    static final int READERS = 32;
 
     private static final String WRITE = "update counters set writes = writes + 1 where writer = ?";
-    private static final String READ = "select pg_sleep(" + READ_MILLIS / 1000.0 + ")";
+    private static final String READ = "select sum(n) from generate_series(1, 100000) n";
 
     /** What has happened since the start of a measurement. */
     record Figures(double writesPerSecond, double p99WriteMillis, double readsPerSecond, long refused) {}

@@ -10,6 +10,7 @@ import java.io.StringWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.event.Level;
 
@@ -24,10 +25,13 @@ public final class Log {
     private static final LogQueue BACKLOG = new LogQueue(
             MAX_BACKLOG_BYTES,
             count -> line(
-                    Level.WARN, count + " log lines were dropped, because the log could not be written fast enough"));
+                    Level.WARN,
+                    count + " log lines were dropped, because the log could not be written fast enough",
+                    Map.of()));
 
     private static volatile int verbosity;
-    private static volatile LogDestinations destinations = new LogDestinations(true, null, null);
+    private static volatile LogDestinations destinations =
+            new LogDestinations(true, null, null, LogOptions.Format.TEXT);
 
     static {
         BACKLOG.start();
@@ -46,21 +50,21 @@ public final class Log {
 
     /** Leaves out standard error. */
     public static synchronized void quiet() {
-        destinations = new LogDestinations(false, destinations.file(), destinations.syslog());
+        destinations = new LogDestinations(false, destinations.file(), destinations.syslog(), destinations.format());
     }
 
     /** Opens the file anew, as is needed after rotation. If that fails the old one stays in use. */
     public static void configure(LogOptions options) throws IOException {
         verbosity = options.verbosity();
         Syslog syslog = options.syslog() ? new Syslog(options.syslogIdent(), options.syslogFacility()) : null;
-        switchTo(destinations.file(), syslog);
-        switchTo(open(options.file()), syslog);
+        switchTo(destinations.file(), syslog, options.format());
+        switchTo(open(options.file()), syslog, options.format());
     }
 
     /** For a failure that ends the process, which is printed to standard error in any case. */
     public static void lastWords(String message) {
         quiet();
-        writeLine(Level.ERROR, message);
+        writeLine(Level.ERROR, message, Map.of());
         flush();
     }
 
@@ -79,31 +83,41 @@ public final class Log {
         }
     }
 
-    private static synchronized void switchTo(@Nullable LogStream file, @Nullable Syslog syslog) {
+    private static synchronized void switchTo(
+            @Nullable LogStream file, @Nullable Syslog syslog, LogOptions.Format format) {
         LogStream old = destinations.file();
-        destinations = new LogDestinations(destinations.standardError(), file, syslog);
+        destinations = new LogDestinations(destinations.standardError(), file, syslog, format);
         if (old != null && old != file) {
             BACKLOG.put(() -> old.closeInFavourOf(file));
         }
     }
 
-    static void write(Level level, String message, @Nullable Throwable cause) {
-        writeLine(level, message);
-        if (cause != null) {
-            StringWriter trace = new StringWriter();
-            cause.printStackTrace(new PrintWriter(trace));
-            trace.toString().lines().forEach(line -> writeLine(level, "  " + line));
+    /** As text, a stack trace takes a line for each of its own. As JSON it is a field. */
+    static void write(Level level, String message, Map<String, Object> fields, @Nullable Throwable cause) {
+        if (cause == null) {
+            writeLine(level, message, fields);
+            return;
+        }
+        StringWriter trace = new StringWriter();
+        cause.printStackTrace(new PrintWriter(trace));
+        if (destinations.format() == LogOptions.Format.JSON) {
+            writeLine(level, message, Map.of("stack_trace", trace.toString()));
+        } else {
+            writeLine(level, message, fields);
+            trace.toString().lines().forEach(line -> writeLine(level, "  " + line, Map.of()));
         }
     }
 
     /** The lock keeps a line ahead of the closing of its file. */
-    private static synchronized void writeLine(Level level, String message) {
-        BACKLOG.offer(line(level, message), BYTES_PER_LINE + message.length());
+    private static synchronized void writeLine(Level level, String message, Map<String, Object> fields) {
+        BACKLOG.offer(
+                line(level, message, fields),
+                BYTES_PER_LINE + message.length() + fields.toString().length());
     }
 
-    private static Runnable line(Level level, String message) {
-        Instant time = Instant.now();
+    private static Runnable line(Level level, String message, Map<String, Object> fields) {
+        LogEntry entry = new LogEntry(Instant.now(), level, message, fields);
         LogDestinations current = destinations;
-        return () -> current.write(time, level, message);
+        return () -> current.write(entry);
     }
 }

@@ -1,5 +1,7 @@
 package dev.headroom.cli.log;
 
+import dev.headroom.core.report.LogFields;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Marker;
 import org.slf4j.event.Level;
@@ -52,6 +54,10 @@ final class NamedLogger extends LegacyAbstractLogger {
             String pattern,
             Object @Nullable [] arguments,
             @Nullable Throwable cause) {
-        Log.write(level, String.valueOf(MessageFormatter.basicArrayFormat(pattern, arguments)), cause);
+        Map<String, Object> fields =
+                arguments != null && arguments.length == 1 && arguments[0] instanceof LogFields parts
+                        ? parts.fields()
+                        : Map.of();
+        Log.write(level, String.valueOf(MessageFormatter.basicArrayFormat(pattern, arguments)), fields, cause);
     }
 }

@@ -37,14 +37,18 @@ public final class Daemon {
         return copy.inputReader().lines().anyMatch(READY::equals) ? 0 : copy.waitFor();
     }
 
-    /** Called by the copy: leaves the terminal, and lets the original exit. */
-    public static void detach() throws IOException {
+    /**
+     * Called by the copy: leaves the terminal, and lets the original exit.
+     *
+     * @param keepsLogging standard error stays as it is, for a service manager's journal
+     */
+    public static void detach(boolean keepsLogging) throws IOException {
         Libc libc = Libc.load();
         libc.check(libc.setsid(), "cannot leave the terminal's session");
         int nowhere = libc.check(libc.open("/dev/null", O_RDWR), "cannot open /dev/null");
         System.out.println(READY);
         System.out.flush();
-        for (int fd = 0; fd <= 2; fd++) {
+        for (int fd = 0; fd <= (keepsLogging ? 1 : 2); fd++) {
             libc.dup2(nowhere, fd);
         }
         libc.close(nowhere);

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Map;
+import java.util.Optional;
 import org.slf4j.LoggerFactory;
 
 /** Tells the service manager, if there is one, how the service is doing. The constants are Linux's. */
@@ -16,9 +17,28 @@ public final class Systemd {
 
     private final String socket;
     private boolean stopping;
+    private boolean replaced;
 
     public Systemd(Map<String, String> environment) {
         socket = environment.getOrDefault("NOTIFY_SOCKET", "");
+    }
+
+    /** The service's main process, if the service manager has started this one to reload the service. */
+    public static Optional<ProcessHandle> mainProcess(Map<String, String> environment) {
+        String pid = environment.getOrDefault("MAINPID", "");
+        return environment.containsKey("NOTIFY_SOCKET") && pid.matches("\\d{1,9}")
+                ? ProcessHandle.of(Long.parseLong(pid))
+                : Optional.empty();
+    }
+
+    public boolean isPresent() {
+        return !socket.isEmpty();
+    }
+
+    /** Only the main process is listened to, so it has to name its successor itself. It then has no more to say. */
+    public synchronized void replacedBy(long pid) {
+        tell("MAINPID=" + pid);
+        replaced = true;
     }
 
     public void ready() {
@@ -37,7 +57,7 @@ public final class Systemd {
     }
 
     private synchronized void tell(String state) {
-        if (socket.isEmpty() || stopping) {
+        if (socket.isEmpty() || stopping || replaced) {
             return;
         }
         try {

@@ -57,7 +57,9 @@ public final class Sidecar implements AutoCloseable {
         // The proxy holds this instance's share. A JDBC pool behind it must not ask for another.
         variables.keySet().removeIf(name -> name.startsWith("HEADROOM_FLEET_"));
         // The port is taken, and the password is none of the command's business.
-        variables.keySet().removeIf(name -> name.matches("HEADROOM_HTTP_(LISTEN|USER|PASSWORD|ALLOWED_HOSTS)"));
+        variables.keySet().removeIf(name -> name.matches("HEADROOM_HTTP_(LISTEN|USER|PASSWORD|ALLOWED_HOSTS|TLS_.*)"));
+        // The proxy fetches the server's password. A JDBC pool behind it logs in with that of its URL.
+        variables.keySet().removeIf(name -> name.startsWith("HEADROOM_DATABASE_PASSWORD_"));
         notices.addAll(buildpack.notices());
         UrlSelection routes = new UrlSelection(buildpack.urlVariables(), environment);
         NodePostgres driver = new NodePostgres(command, Path.of("").toAbsolutePath(), environment);

@@ -5,6 +5,7 @@ import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.core.settings.FleetSettings;
 import dev.headroom.core.settings.JdbcSettings;
 import dev.headroom.core.settings.Layers;
+import dev.headroom.core.settings.PasswordSettings;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Problems;
 import dev.headroom.core.settings.Setting;
@@ -23,14 +24,15 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The database of a proxy's {@code database.url}.
  *
  * @param tls what the proxy's own backends would use for it
- * @param fleet the proxy's fleet settings, so that these connections count against the budget too
+ * @param common the proxy's source of passwords, and its fleet, so that these connections count against the budget too
  */
-record RegistryDatabase(Value<DatabaseUrl> url, Map<String, String> tls, List<Shared<?>> fleet) {
+record RegistryDatabase(Value<DatabaseUrl> url, Map<String, String> tls, List<Shared<?>> common) {
     record Shared<T>(Setting<T> setting, Optional<Value<T>> value) {
         static <T> Shared<T> of(Setting<T> setting, Settings settings) {
             return new Shared<>(setting, settings.written(setting));
@@ -51,10 +53,11 @@ record RegistryDatabase(Value<DatabaseUrl> url, Map<String, String> tls, List<Sh
         return new RegistryDatabase(
                 url,
                 parameters(Objects.requireNonNull(route).target().tls()),
-                List.of(
-                        Shared.of(FleetSettings.BUDGET, settings),
-                        Shared.of(FleetSettings.NAME, settings),
-                        Shared.of(FleetSettings.URL, settings)));
+                Stream.concat(
+                                PasswordSettings.ALL.stream(),
+                                Stream.of(FleetSettings.BUDGET, FleetSettings.NAME, FleetSettings.URL))
+                        .<Shared<?>>map(setting -> Shared.of(setting, settings))
+                        .toList());
     }
 
     private static Map<String, String> parameters(TlsOptions tls) {
@@ -80,7 +83,7 @@ record RegistryDatabase(Value<DatabaseUrl> url, Map<String, String> tls, List<Sh
                 .with(
                         JdbcSettings.URL,
                         new Value<>(new DriverUrl(secured.toString(), secured), url.spelling(), url.origin(), false));
-        for (Shared<?> shared : fleet) {
+        for (Shared<?> shared : common) {
             settings = shared.copyTo(settings);
         }
         return Headroom.builder().settings(settings).build();

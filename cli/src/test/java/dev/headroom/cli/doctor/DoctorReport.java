@@ -30,6 +30,14 @@ final class DoctorReport {
             return String.join(" ", evidence);
         }
 
+        /** The rest of it, if it ends with just this many throttles. */
+        Found beforeThrottles(int count) {
+            int others = changes.size() - count;
+            assertThat(changes.subList(others, changes.size()))
+                    .allMatch(change -> change.line().startsWith("THROTTLE "));
+            return new Found(kind, severity, queue, summary, evidence, advice, changes.subList(0, others), until);
+        }
+
         List<String> lines() {
             return changes.stream().map(Change::line).toList();
         }
@@ -58,7 +66,9 @@ final class DoctorReport {
     static DoctorReport during(String time, int cpus, String... urls) {
         DoctorReport report = new DoctorReport(
                 DoctorOptions.of(List.of(urls), time, false, Integer.toString(cpus), List.of(), Map.of()));
-        assertThat(report.json()).doesNotContain(FaultServer.PASSWORD, "pg_sleep", "4242424242");
+        assertThat(report.json())
+                .doesNotContain(FaultServer.PASSWORD, "perform", "4242424242")
+                .doesNotContainPattern("pg_sleep\\([^?]");
         return report;
     }
 

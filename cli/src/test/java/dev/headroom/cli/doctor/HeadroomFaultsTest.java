@@ -7,4 +7,9 @@ class HeadroomFaultsTest extends PoolerFaults {
     RunningPooler launch(String... lines) throws IOException {
         return RunningPooler.headroomFromIni(directory, lines);
     }
+
+    @Override
+    int throttles() {
+        return 1;
+    }
 }

@@ -20,6 +20,11 @@ import org.junit.jupiter.api.Test;
 abstract class PoolerFaults extends FaultFixture {
     abstract RunningPooler launch(String... lines) throws IOException;
 
+    /** How many throttles are advised where one statement is to blame. */
+    int throttles() {
+        return 0;
+    }
+
     private RunningPooler start(String... lines) throws IOException {
         return staged(launch(lines));
     }
@@ -83,7 +88,8 @@ abstract class PoolerFaults extends FaultFixture {
         victims.forEach(victim -> clients.start(victim, statement -> statement.execute(NAP)));
         FaultServer.awaitSessions(2, "state = 'idle in transaction' and state_change < now() - interval '2.5 s'");
 
-        Found found = DoctorReport.to(pooler.console()).only("idle_transactions");
+        Found found =
+                DoctorReport.to(pooler.console()).only("idle_transactions").beforeThrottles(throttles());
         assertThat(found.facts()).contains("2 of 2 connections", "\"billing\" (2)");
         assertThat(found.lines()).containsExactly("idle_transaction_timeout = 10");
     }
@@ -98,7 +104,9 @@ abstract class PoolerFaults extends FaultFixture {
                 2, "state = 'active' and query like '%60%' and query_start < now() - interval '2.5 s'");
         victims.forEach(victim -> clients.start(victim, statement -> statement.execute(NAP)));
 
-        Found found = DoctorReport.during("2s", 16, pooler.console(), SERVER).only("long_holds");
+        Found found = DoctorReport.during("2s", 16, pooler.console(), SERVER)
+                .only("long_holds")
+                .beforeThrottles(throttles());
         assertThat(found.facts()).contains("2 of 2 connections were in one long statement");
         assertThat(found.changes()).extracting(Change::setting).containsExactly("statement_timeout");
     }
@@ -134,7 +142,7 @@ abstract class PoolerFaults extends FaultFixture {
         clients.repeat(4, "do $$ begin perform pg_advisory_xact_lock(4242424242); end $$");
         FaultServer.awaitSessions(2, "wait_event_type = 'Lock'");
 
-        Found found = DoctorReport.to(pooler.console(), SERVER).only("locks");
+        Found found = DoctorReport.to(pooler.console(), SERVER).only("locks").beforeThrottles(throttles());
         assertThat(found.facts()).contains("of \"migration\" as app, which has been idle in a transaction");
         assertThat(found.changes())
                 .extracting(Change::setting, Change::adds)

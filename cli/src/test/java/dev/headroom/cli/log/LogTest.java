@@ -3,11 +3,15 @@ package dev.headroom.cli.log;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import dev.headroom.core.report.LogFields;
 import dev.headroom.proxy.config.LogOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -22,7 +26,11 @@ class LogTest {
     Path directory;
 
     private static void configure(Path file, int verbosity) throws IOException {
-        Log.configure(new LogOptions(file, false, "headroom", "daemon", verbosity, false, false, false, false));
+        configure(file, verbosity, LogOptions.Format.TEXT);
+    }
+
+    private static void configure(Path file, int verbosity, LogOptions.Format format) throws IOException {
+        Log.configure(new LogOptions(file, format, false, "headroom", "daemon", verbosity, false, false, false, false));
     }
 
     private List<String> lines() throws IOException {
@@ -44,6 +52,28 @@ class LogTest {
         OWN.info("no such user: {}", "zoë\nERROR \033[2J$1");
 
         assertThat(lines()).containsExactly("INFO no such user: zoë\\x0aERROR \\x1b[2J$1");
+    }
+
+    @Test
+    void asJsonEachEntryIsOneObjectOnOneLine() throws IOException {
+        configure(directory.resolve("log"), 0, LogOptions.Format.JSON);
+        String name = "zoë\n\"}\033[2J\u009b\\";
+        LogFields hold = () -> Map.of("held_ms", 12, "tags", List.of("action=export"));
+
+        OWN.info("no such user: {}", name);
+        OWN.error("failed", new IllegalStateException("why"));
+        OWN.warn("{}", hold);
+        Log.flush();
+
+        List<String> lines = Files.readAllLines(directory.resolve("log"));
+        List<JsonObject> entries = lines.stream()
+                .map(line -> JsonParser.parseString(line).getAsJsonObject())
+                .toList();
+        assertThat(lines).hasSize(3).noneMatch(line -> line.chars().anyMatch(Character::isISOControl));
+        assertThat(entries.get(0).keySet()).containsExactly("time", "level", "message");
+        assertThat(entries.get(0).get("message").getAsString()).isEqualTo("no such user: " + name);
+        assertThat(entries.get(1).get("stack_trace").getAsString()).contains("IllegalStateException: why", "\n\tat ");
+        assertThat(lines.get(2)).contains("\"level\":\"WARN\"", "\"held_ms\":12", "\"tags\":[\"action=export\"]");
     }
 
     @Test

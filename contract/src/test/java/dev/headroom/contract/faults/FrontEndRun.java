@@ -78,6 +78,9 @@ final class FrontEndRun {
             // Killing the process would hide whatever it has leaked.
             inspect();
             work();
+            for (Fault replacement : frontEnd.replacements()) {
+                suffer(replacement);
+            }
             suffer(new Fault(KILLED, Fault.Harm.ANYBODY, length -> frontEnd.killAndRestart()));
             Thread.sleep(plan.warmUp().toMillis());
         }

@@ -35,6 +35,11 @@ interface FrontEndUnderTest extends AutoCloseable {
     /** Those that only this front end can have. */
     List<Fault> faults();
 
+    /** Those after which another process serves, which would hide whatever this one has leaked. */
+    default List<Fault> replacements() {
+        return List.of();
+    }
+
     /** Returns once another process has taken over. */
     void killAndRestart() throws Exception;
 

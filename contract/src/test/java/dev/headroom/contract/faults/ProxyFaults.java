@@ -46,7 +46,13 @@ final class ProxyFaults {
                 new Fault("clients aborted", THE_EXPOSED, length -> proxy.order(Order.ABORT, length)),
                 new Fault("cancel storm", THE_EXPOSED, this::cancelStorm),
                 new Fault("reloads", THE_EXPOSED, this::reloads),
+                new Fault(
+                        "upgrade whose new process dies",
+                        ANYBODY,
+                        length -> setting.capCheck()
+                                .severing(() -> proxy.killSuccessor(Duration.ofMillis(random.nextInt(200))))),
                 new Fault("pause", THE_EXPOSED, this::pause),
+                new Fault("throttles", NOBODY, this::throttles),
                 new Fault("flood of silent connections", ANYBODY, this::flood),
                 new Fault("descriptors exhausted", ANYBODY, this::exhaustDescriptors));
     }
@@ -91,6 +97,25 @@ final class ProxyFaults {
             Thread.sleep(holdMillis(length));
             expectNoBackends();
             command.execute("RESUME");
+        }
+    }
+
+    /** Two that overlap come, change and go. One stays, with room for all, so that a place that has leaked shows. */
+    private void throttles(Duration length) throws Exception {
+        try (Connection console = proxy.console();
+                Statement command = console.createStatement()) {
+            command.execute("THROTTLE staying database=north max_connections=1");
+            Fault.repeat(length, 0, () -> {
+                String role = ClientProfile.ROLES.get(random.nextInt(ClientProfile.ROLES.size()));
+                command.execute("THROTTLE passing user=" + role + " max_connections=" + random.nextInt(3));
+                Thread.sleep(random.nextInt(100));
+                command.execute("THROTTLE staying max_connections=" + random.nextInt(3));
+                Thread.sleep(random.nextInt(100));
+                command.execute("UNTHROTTLE passing");
+            });
+            command.execute("THROTTLE staying max_connections=1");
+            Await.until("a throttle has held a request up", () -> proxy.sumOverThrottles("delayed") > 0);
+            command.execute("THROTTLE staying max_connections=" + ChildJvm.DESCRIPTORS);
         }
     }
 

@@ -30,6 +30,7 @@ final class ProxyUnderTest implements FrontEndUnderTest {
             [proxy]
             listen = "127.0.0.1:%4$d"
             threads = 2
+            pidfile = "pid"
             admin_users = "alice"
             scram_iterations = 64
             server_tls_sslmode = "%5$s"
@@ -92,10 +93,54 @@ final class ProxyUnderTest implements FrontEndUnderTest {
                         serverTls ? "require" : "disable"));
     }
 
-    private void start() throws IOException {
-        List<String> command = new ArrayList<>(List.of(LAUNCHER, "serve", file.toString()));
+    private ChildJvm launch() throws IOException {
+        List<String> command = new ArrayList<>(List.of(LAUNCHER, "serve", "--replace", file.toString()));
         setting.plan().settings().forEach(pair -> command.addAll(List.of("--set", pair)));
-        child = new ChildJvm(command, javaOptions(), file.resolveSibling("log"));
+        return new ChildJvm(command, javaOptions(), file.resolveSibling("log"));
+    }
+
+    private void awaitPidfileOf(ChildJvm holder) {
+        Await.until(
+                "the pidfile names the process",
+                () -> Files.readString(file.resolveSibling("pid"))
+                        .strip()
+                        .equals(String.valueOf(holder.process.pid())));
+    }
+
+    @Override
+    public List<Fault> replacements() {
+        return List.of(new Fault(
+                "upgrade", Fault.Harm.NOBODY, length -> setting.capCheck().severing(() -> upgrade(length))));
+    }
+
+    /** Each process has its own caps. The old one stays for the clients with TLS, until the load has had a rest. */
+    private void upgrade(Duration length) throws Exception {
+        countBatches();
+        try (ChildJvm old = child) {
+            child = launch();
+            awaitPidfileOf(child);
+            Thread.sleep(length.toMillis());
+            order(Order.REST, Duration.ZERO);
+            Await.until("the old process has ended", () -> !old.process.isAlive());
+            order(Order.WORK, Duration.ZERO);
+        }
+    }
+
+    /** An open transaction keeps the old process there, to take its sockets back. */
+    void killSuccessor(Duration after) throws Exception {
+        try (Connection staying =
+                DriverManager.getConnection(ClientProfile.ofProxy().get(0).url(port))) {
+            staying.createStatement().execute("BEGIN");
+            try (ChildJvm next = launch()) {
+                awaitPidfileOf(next);
+                Thread.sleep(after.toMillis());
+            }
+            awaitPidfileOf(child);
+        }
+    }
+
+    private void start() throws IOException {
+        child = launch();
         Await.until("the proxy listens", () -> {
             console().close();
             return true;
@@ -155,6 +200,17 @@ final class ProxyUnderTest implements FrontEndUnderTest {
         start();
     }
 
+    long sumOverThrottles(String column) throws SQLException {
+        long sum = 0;
+        try (Connection console = console();
+                ResultSet rows = console.createStatement().executeQuery("SHOW THROTTLES")) {
+            while (rows.next()) {
+                sum += rows.getLong(column);
+            }
+        }
+        return sum;
+    }
+
     private void countBatches() throws SQLException {
         try (Connection console = console();
                 ResultSet rows = console.createStatement().executeQuery("SHOW BATCHING")) {
@@ -167,6 +223,9 @@ final class ProxyUnderTest implements FrontEndUnderTest {
 
     @Override
     public List<String> leaks() throws Exception {
+        Await.until(
+                "every throttle's places are free",
+                () -> sumOverThrottles("holding") + sumOverThrottles("waiting") == 0);
         return BufferLeaks.find(child, () -> console().close());
     }
 

@@ -1,6 +1,7 @@
 package dev.headroom.contract.faults;
 
 import static dev.headroom.contract.faults.Fault.Harm.ANYBODY;
+import static dev.headroom.contract.faults.Fault.Harm.NOBODY;
 
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -11,8 +12,20 @@ import java.util.concurrent.FutureTask;
 
 /** What goes wrong behind either front end. */
 record ServerFaults(BankDatabase bank, ConnectionCapCheck capCheck, Random random) {
+    /** Each invalidates what the clients have prepared and the front end has looked up, and changes no reply. */
+    private static final List<String> MIGRATIONS = List.of(
+            "ALTER TABLE account ADD remark text DEFAULT 'none'; ALTER TABLE account DROP remark",
+            "ALTER TABLE ledger ALTER amount TYPE int8; ALTER TABLE ledger ALTER amount TYPE int",
+            "CREATE INDEX next ON ledger (id); DROP INDEX ledger_id_idx; ALTER INDEX next RENAME TO ledger_id_idx",
+            "ALTER TABLE account RENAME TO moved; ALTER TABLE moved RENAME TO account",
+            """
+            CREATE OR REPLACE FUNCTION approve() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+            CREATE OR REPLACE TRIGGER approval BEFORE INSERT ON ledger FOR EACH ROW EXECUTE FUNCTION approve()""",
+            "DROP FUNCTION IF EXISTS approve CASCADE");
+
     List<Fault> all() {
         return List.of(
+                new Fault("migrations", NOBODY, length -> Fault.repeat(length, 20, this::migrate)),
                 new Fault("backends terminated", ANYBODY, length -> Fault.repeat(length, 50, this::terminateSome)),
                 new Fault("a backend killed with SIGKILL", ANYBODY, length -> killOne()),
                 new Fault("server crashed", ANYBODY, this::crash),
@@ -22,6 +35,18 @@ record ServerFaults(BankDatabase bank, ConnectionCapCheck capCheck, Random rando
                         "network reset",
                         ANYBODY,
                         length -> Fault.repeat(length, 300, () -> capCheck.severing(bank.network::reset))));
+    }
+
+    /** In one transaction, on a direct connection. */
+    private void migrate() throws SQLException {
+        String tenant = ClientProfile.TENANTS.get(random.nextInt(ClientProfile.TENANTS.size()));
+        try (Connection owner = bank.server.connect(tenant)) {
+            owner.createStatement().execute(MIGRATIONS.get(random.nextInt(MIGRATIONS.size())));
+        } catch (SQLException e) {
+            if (!"40P01".equals(e.getSQLState())) {
+                throw e;
+            }
+        }
     }
 
     void terminateSome() throws SQLException {

@@ -83,6 +83,7 @@ class FleetFaultTest extends FleetRig {
                     new FleetMember(kind, network.port(), "app_reports", "other", BUDGET, control(network.port()));
             nodes.add(victim.load(CAP));
             await(() -> victims() >= 12);
+            awaitBothSettledAsSeenBy(survivor);
             network.blackHole();
             // The relay's kernel answers keepalives, so this stands in for them.
             giveTheVictimsPlacesAway();
@@ -175,6 +176,17 @@ class FleetFaultTest extends FleetRig {
     private void giveTheVictimsPlacesAway() {
         await(() -> count("case when datname = 'other' then pg_terminate_backend(pid) end") == 0
                 && sampler.working >= CAP - 2 * 2 - 1);
+    }
+
+    /** Before that the fleet counts as one instance, and three arrivals would more than double it. */
+    private static void awaitBothSettledAsSeenBy(FleetMember survivor) throws Exception {
+        await(() -> count("application_name ~ '^fleet-\\S+ \\d+ " + CAP + " '") == 2);
+        String beat =
+                "select split_part(application_name, ' ', 2) from pg_stat_activity where usename = 'app' and application_name ~ '^fleet-'";
+        for (int round = 0; round < 2; round++) {
+            String before = survivor.value(beat);
+            await(() -> !survivor.value(beat).equals(before));
+        }
     }
 
     private static void signal(String name, Process process) throws Exception {

@@ -23,6 +23,9 @@ final class FleetMember implements AutoCloseable {
         JDBC
     }
 
+    /** The load is to fill its pool, and a transaction that opens with a slow read would leave the write reserve free. */
+    private static final String AS_WRITE = "/* headroom:write */ ";
+
     final Queue<Exception> errors = new ConcurrentLinkedQueue<>();
     final AtomicLong served = new AtomicLong();
 
@@ -30,7 +33,7 @@ final class FleetMember implements AutoCloseable {
     private final Callable<Connection> connector;
     private final Kind kind;
     private final List<Thread> clients = new ArrayList<>();
-    private String statement = "select pg_sleep(0.1)";
+    private String statement = AS_WRITE + "select pg_sleep(0.1)";
     private volatile boolean busy;
 
     FleetMember(Kind kind, int port, String role, String database, String... settings) throws IOException {
@@ -64,7 +67,7 @@ final class FleetMember implements AutoCloseable {
                 args[3],
                 args[4],
                 Arrays.copyOfRange(args, 5, args.length));
-        node.statement = "select pg_sleep(2)";
+        node.statement = AS_WRITE + "select pg_sleep(2)";
         node.load(Integer.parseInt(args[0]));
         System.in.readAllBytes();
         Runtime.getRuntime().halt(0);

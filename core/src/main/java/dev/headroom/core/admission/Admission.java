@@ -1,5 +1,6 @@
 package dev.headroom.core.admission;
 
+import dev.headroom.core.running.RunningLimits;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.function.Consumer;
@@ -21,6 +22,9 @@ public final class Admission<K, C> {
     /** How often to call {@link #tick}, and so how late a deadline can be noticed. */
     public static final Duration TICK = Duration.ofMillis(20);
 
+    /** They are off until they are enabled. */
+    public final RunningLimits running = new RunningLimits();
+
     private final DueTimes dueTimes = new DueTimes();
     private final Groups groups = new Groups();
     private final CommonCap cap;
@@ -36,7 +40,7 @@ public final class Admission<K, C> {
     public Admission(AdmissionLimits limits, @Nullable Budget budget, long seed) {
         cap = new CommonCap(limits.maxConnections());
         allowances = new Allowances(cap, budget);
-        residency = new Residency<>(limits, new AdmissionContext(cap, groups, dueTimes, budget), seed);
+        residency = new Residency<>(limits, new AdmissionContext(cap, groups, dueTimes, running, budget), seed);
     }
 
     /**
@@ -139,6 +143,7 @@ public final class Admission<K, C> {
 
     /** Does whatever time has made due. Call it every {@link #TICK}, from one thread. */
     public void tick(long now) {
+        running.tick(now);
         dueTimes.ringDue(now);
         residency.review(now);
         if (allowances.apply()) {

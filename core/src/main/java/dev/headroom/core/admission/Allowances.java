@@ -4,7 +4,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -33,12 +35,14 @@ final class Allowances {
     /** A pool's demand, and the least that any cap has allowed it. */
     private static final class Claim {
         final PoolState<?> pool;
+        final Connector<?> connector;
         final Demand.Sample demand;
         int allowance = Integer.MAX_VALUE;
         int forMinimum = Integer.MAX_VALUE;
 
-        Claim(PoolState<?> pool, long now) {
-            this.pool = pool;
+        Claim(Pool<?> of, long now) {
+            pool = of.state;
+            connector = of.connector();
             demand = pool.capacity.demand(now);
         }
 
@@ -75,23 +79,39 @@ final class Allowances {
         int places = cap.limit();
         restricting = places != Integer.MAX_VALUE;
         List<Claim> claims = new ArrayList<>(pools.size());
-        pools.forEach(pool -> claims.add(new Claim(pool.state, now)));
+        pools.forEach(pool -> claims.add(new Claim(pool, now)));
         // Tenants whose turns end together go to the back in the order that they had, or one would gain every round.
         claims.sort(Comparator.comparingLong(Claim::ticket));
         claims.forEach(claim -> advanceTurn(claim.pool.turn, claim.demand, now));
         cap.setScarce(restricting && share(new ArrayList<>(claims), places));
         if (budget != null) {
-            List<Claim> budgeted = new ArrayList<>(claims);
-            budgeted.removeIf(claim -> !claim.pool.isBudgeted());
-            budget.ask(
-                    total(budgeted, claim -> claim.demand.wanted(), places),
-                    total(budgeted, claim -> claim.needed() + claim.demand.lacking(), places));
-            share(budgeted, budget.limit());
+            shareBudget(budget, claims, places);
         }
         for (Claim claim : claims) {
             claim.pool.turn.allowed = claim.allowance > 0;
             claim.pool.capacity.allow(claim.allowance, claim.forMinimum, now);
         }
+    }
+
+    /** The instance asks for what its busiest server needs, and may hold that much on each. */
+    private static void shareBudget(Budget budget, List<Claim> claims, int places) {
+        Map<Object, List<Claim>> byServer = new LinkedHashMap<>();
+        for (Claim claim : claims) {
+            if (claim.pool.isBudgeted() || claim.connector.isReplica()) {
+                byServer.computeIfAbsent(
+                                claim.pool.isBudgeted() ? budget : claim.connector.server(),
+                                unused -> new ArrayList<>())
+                        .add(claim);
+            }
+        }
+        int wanted = 0;
+        int useful = 0;
+        for (List<Claim> onServer : byServer.values()) {
+            wanted = Math.max(wanted, total(onServer, claim -> claim.demand.wanted(), places));
+            useful = Math.max(useful, total(onServer, claim -> claim.needed() + claim.demand.lacking(), places));
+        }
+        budget.ask(wanted, useful);
+        byServer.values().forEach(onServer -> share(onServer, budget.limit()));
     }
 
     private static int total(List<Claim> claims, ToLongFunction<Claim> figure, int most) {

@@ -16,6 +16,19 @@ public interface Connector<C> {
         return true;
     }
 
+    /**
+     * Whether it leads to a replica. Those take no permits. The pools on each have as many places as the budget gives to those on the
+     * primary, since a standby allows at least as many connections.
+     */
+    default boolean isReplica() {
+        return false;
+    }
+
+    /** Stands for the server, by {@code equals}. Pools on one server share a running limit. It may be asked under a lock. */
+    default Object server() {
+        return this;
+    }
+
     /** The pool has been dropped for good, and all of its connections are gone. */
     default void unloaded() {}
 }

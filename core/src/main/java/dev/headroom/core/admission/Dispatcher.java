@@ -48,6 +48,9 @@ final class Dispatcher<C> {
         while (granted && lanes.hasWaiters() && (slots.idle.size() > 0 || slots.total() < slots.allowance())) {
             granted = runPass(now);
         }
+        // The next pass may be long in coming, and a waiter leads to all of its client's state.
+        nextRead = null;
+        nextWrite = null;
     }
 
     /** Stops at the first grant, which changes whose turn it is, and returns whether there was one. */

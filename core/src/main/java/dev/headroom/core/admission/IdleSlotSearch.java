@@ -29,7 +29,7 @@ final class IdleSlotSearch<C> {
         if (isAtShare(lane) || ((cap.isSet() || slots.budget() != null) && demand.isAtPeak(lane))) {
             cache.recallAll();
         }
-        if ((lanes.waiting(lane) > 0 && !mayOvertake) || isAtShare(lane)) {
+        if ((lanes.queue(lane).size() > 0 && !mayOvertake) || isAtShare(lane)) {
             return null;
         }
         Slot<C> slot = find(key, affinity, preference);

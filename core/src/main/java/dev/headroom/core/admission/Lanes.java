@@ -5,19 +5,35 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** One pool's two queues, whose turn it is, and what became of their waiters. Guarded by the pool's lock. */
+/**
+ * One pool's two queues, whose turn it is, and what became of their waiters. Guarded by the pool's lock.
+ *
+ * <p>A waiter that the running limit holds back has its deadline and is counted like any other, but joins its queue only once it is
+ * let go. Until then it is in nobody's way.
+ */
 final class Lanes<C> {
     private final IntrusiveList<Waiter<C>> reads = new IntrusiveList<>();
     private final IntrusiveList<Waiter<C>> writes = new IntrusiveList<>();
+    private final IntrusiveList<Waiter<C>> heldReads = new IntrusiveList<>();
+    private final IntrusiveList<Waiter<C>> heldWrites = new IntrusiveList<>();
     private final LaneCounters readRecord = new LaneCounters(Lane.READ);
     private final LaneCounters writeRecord = new LaneCounters(Lane.WRITE);
     private boolean readsNext;
     private @Nullable Object soleKey;
     private volatile boolean occupied;
+    private volatile boolean anyHeld;
 
-    /** The one method that needs no lock. */
+    /** Whether a queue has any. This and the next need no lock. */
     boolean hasWaiters() {
         return occupied;
+    }
+
+    boolean hasHeld() {
+        return anyHeld;
+    }
+
+    IntrusiveList<Waiter<C>> held(Lane lane) {
+        return lane == Lane.READ ? heldReads : heldWrites;
     }
 
     IntrusiveList<Waiter<C>> queue(Lane lane) {
@@ -25,11 +41,11 @@ final class Lanes<C> {
     }
 
     int waiting(Lane lane) {
-        return queue(lane).size();
+        return queue(lane).size() + held(lane).size();
     }
 
     int waiting() {
-        return reads.size() + writes.size();
+        return waiting(Lane.READ) + waiting(Lane.WRITE);
     }
 
     LaneCounters record(Lane lane) {
@@ -54,6 +70,8 @@ final class Lanes<C> {
     void forEach(Consumer<Waiter<C>> visitor) {
         writes.forEach(visitor);
         reads.forEach(visitor);
+        heldWrites.forEach(visitor);
+        heldReads.forEach(visitor);
     }
 
     void add(Waiter<C> waiter, long now) {
@@ -64,6 +82,21 @@ final class Lanes<C> {
         waiter.waitingIn = this;
         waiter.arrivedAt = now;
         waiter.patienceNanos = waiter.deadline - now;
+        if (waiter.held) {
+            held(waiter.lane).add(waiter);
+            anyHeld = true;
+        } else {
+            join(waiter);
+        }
+    }
+
+    /** Moves a held waiter to its queue, behind those that are there. */
+    void letGo(Waiter<C> waiter) {
+        leave(waiter);
+        join(waiter);
+    }
+
+    private void join(Waiter<C> waiter) {
         if (!occupied) {
             occupied = true;
             soleKey = waiter.key;
@@ -75,10 +108,20 @@ final class Lanes<C> {
 
     void remove(Waiter<C> waiter, long now) {
         record(waiter.lane).waited(now - waiter.arrivedAt);
-        queue(waiter.lane).remove(waiter);
+        leave(waiter);
         waiter.waitingIn = null;
-        if (waiting() == 0) {
-            occupied = false;
+    }
+
+    private void leave(Waiter<C> waiter) {
+        if (waiter.held) {
+            waiter.held = false;
+            held(waiter.lane).remove(waiter);
+            anyHeld = heldReads.size() + heldWrites.size() > 0;
+        } else {
+            queue(waiter.lane).remove(waiter);
+            if (reads.size() + writes.size() == 0) {
+                occupied = false;
+            }
         }
     }
 

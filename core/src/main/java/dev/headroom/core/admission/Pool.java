@@ -1,5 +1,8 @@
 package dev.headroom.core.admission;
 
+import dev.headroom.core.running.RunTicket;
+import dev.headroom.core.running.RunningLimits;
+import dev.headroom.core.running.RunningShare;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Function;
@@ -15,6 +18,8 @@ public final class Pool<C> {
 
     private final String name;
     private final Connector<C> connector;
+    private final RunningLimits runningLimits;
+    private volatile RunningShare running;
 
     Pool(
             String name,
@@ -28,6 +33,35 @@ public final class Pool<C> {
         this.name = name;
         this.connector = connector;
         this.state = new PoolState<>(this, limits, owner, context, groupsOf, random, now);
+        runningLimits = context.running();
+        running = runningLimits.join(connector.server(), new Sizes(), now);
+    }
+
+    private final class Sizes implements RunningShare.PoolSizes {
+        @Override
+        public int allowance() {
+            return state.slots.allowance();
+        }
+
+        @Override
+        public int readShare() {
+            return state.slots.readShare();
+        }
+
+        @Override
+        public int pinShare() {
+            return limits().readShareOf(limits().size());
+        }
+    }
+
+    /** Its part in its server's limit on what runs at once. Takes no lock. */
+    public RunningShare running() {
+        return running;
+    }
+
+    /** Its connector leads to another {@linkplain Connector#server server} from now on. */
+    public void followServer(long now) {
+        running = runningLimits.join(connector.server(), new Sizes(), now);
     }
 
     /**
@@ -51,9 +85,22 @@ public final class Pool<C> {
      * @return false if the pool is unloaded. The waiter is then unused, and the caller looks the pool up again.
      */
     public boolean enqueue(Waiter<C> waiter, long now) {
+        RunTicket ticket = waiter.ticket;
+        boolean held = ticket != null && !ticket.isAdmitted();
+        waiter.held = held;
         boolean accepted = state.enqueue(waiter, now);
+        if (accepted && held && ticket != null) {
+            Overflow overflow = limits().overflow();
+            long overflowAfter = overflow.isOn() ? Expiry.nanos(overflow.after()) : Long.MAX_VALUE;
+            ticket.await(waiter.deadline - now, overflowAfter, at -> letGo(waiter, at), now);
+        }
         Callbacks.runPosted();
         return accepted;
+    }
+
+    private void letGo(Waiter<C> waiter, long now) {
+        state.letGo(waiter, now);
+        Callbacks.runPosted();
     }
 
     /** A waiter that was woken is running, and is granted a slot if one is still there. */
@@ -84,9 +131,14 @@ public final class Pool<C> {
         return provisional;
     }
 
-    /** Takes no lock. */
+    /** Whether a request waits for nothing but a connection. Takes no lock. */
     public boolean hasWaiters() {
         return state.hasWaiters();
+    }
+
+    /** Whether one waits for that, or is held back by the running limit. Takes no lock. */
+    public boolean isWaitedFor() {
+        return state.hasWaiters() || state.lanes.hasHeld();
     }
 
     /** Whether a new request would find no idle connection, no unclaimed one opening, and no way to open one. */

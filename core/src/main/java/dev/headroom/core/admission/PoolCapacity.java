@@ -168,7 +168,7 @@ final class PoolCapacity<C> {
     boolean isVacant(long now) {
         synchronized (state) {
             return slots.total() == 0
-                    && !lanes.hasWaiters()
+                    && lanes.waiting() == 0
                     && (!loaded || (lastUse.hasLingered(now) && !minimum.isKept(limits)));
         }
     }

@@ -57,6 +57,12 @@ public record PoolLimits(
         return with(connections, overflow, roundRobin);
     }
 
+    /** For the same tenant's pool on a replica, where nothing writes and nothing has to be kept open. */
+    public PoolLimits onReplica() {
+        return new PoolLimits(
+                size, sizeSetting, 0, maxWaiters, connectTimeout, idleTimeout, lifetime, 0, Overflow.NONE, roundRobin);
+    }
+
     public PoolLimits withOverflow(int connections, Duration after) {
         return with(minimum, new Overflow(connections, after), roundRobin);
     }

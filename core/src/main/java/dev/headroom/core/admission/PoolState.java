@@ -57,7 +57,12 @@ final class PoolState<C> {
         this.owner = owner;
         this.alarm = context.dueTimes().create(this::ring);
         this.places = new PoolGroups(context.groups(), this, groupsOf);
-        this.slots = new Slots<>(pool, cap, places, pool.connector().isBudgeted() ? context.budget() : null, random);
+        this.slots = new Slots<>(
+                pool,
+                cap,
+                places,
+                pool.connector().isBudgeted() && !pool.connector().isReplica() ? context.budget() : null,
+                random);
         this.minimum = new MinimumSize(slots, alarm);
         this.backoffs = new Backoffs(slots, alarm);
         this.dispatcher = new Dispatcher<>(slots, lanes, backoffs, places);
@@ -118,6 +123,14 @@ final class PoolState<C> {
         }
     }
 
+    synchronized void letGo(Waiter<C> waiter, long now) {
+        if (waiter.waitingIn == lanes && waiter.held) {
+            cache.recallAll();
+            lanes.letGo(waiter);
+            settle(now);
+        }
+    }
+
     synchronized boolean cancel(Waiter<C> waiter, long now) {
         if (waiter.waitingIn != lanes) {
             return false;
@@ -134,11 +147,11 @@ final class PoolState<C> {
     synchronized boolean isFull(Lane lane) {
         cache.recallAll();
         int readsLeft = Math.max(0, slots.readShare() - slots.leasedReads());
-        int reads = lanes.waiting(Lane.READ);
+        int reads = lanes.queue(Lane.READ).size();
         int room = backoffs.isEmpty() && !places.anyFull() ? slots.room() : 0;
         int supply = slots.idle.size() + slots.opening.size() + room;
         return (lane == Lane.READ && reads >= readsLeft)
-                || supply <= lanes.waiting(Lane.WRITE) + Math.min(reads, readsLeft);
+                || supply <= lanes.queue(Lane.WRITE).size() + Math.min(reads, readsLeft);
     }
 
     boolean isBudgeted() {
@@ -148,8 +161,10 @@ final class PoolState<C> {
     synchronized long longestWaitNanos(long now) {
         long longest = 0;
         for (Lane lane : Lane.values()) {
-            Waiter<C> oldest = lanes.queue(lane).oldest();
-            longest = oldest == null ? longest : Math.max(longest, now - oldest.arrivedAt);
+            for (IntrusiveList<Waiter<C>> waiters : List.of(lanes.queue(lane), lanes.held(lane))) {
+                Waiter<C> oldest = waiters.oldest();
+                longest = oldest == null ? longest : Math.max(longest, now - oldest.arrivedAt);
+            }
         }
         return longest;
     }

@@ -41,10 +41,11 @@ final class Refusals {
             return fullPool();
         }
         if (isAtReadShare(waiter)) {
-            return saturated(
-                    Limit.READ_SHARE,
-                    "reads hold their whole share, " + slots.readShare() + " of " + slots.allowance() + " connections",
-                    raiseAllowance() + " or lower database.write_reserve_percent");
+            return fullReadShare(
+                    "reads hold their whole share, " + slots.readShare() + " of " + slots.allowance() + " connections");
+        }
+        if (waiter.held && waiter.ticket != null) {
+            return fullReadShare(waiter.ticket.obstacle());
         }
         Backoff backoff = backoffs.of(waiter.key);
         if (backoff != null && backoff.kind() == OpenFailure.SERVER_FULL) {
@@ -121,6 +122,10 @@ final class Refusals {
         return slots.allowance() < slots.size();
     }
 
+    private Refusal fullReadShare(String what) {
+        return saturated(Limit.READ_SHARE, what, raiseAllowance() + " or lower database.write_reserve_percent");
+    }
+
     private Refusal fullPool() {
         return saturated(isCapped() ? Limit.COMMON_CAP : Limit.POOL_SIZE, atAllowance(), raiseAllowance());
     }
@@ -152,7 +157,13 @@ final class Refusals {
         }
         String counts = slots.leased.size() + " leased, " + slots.idle.size() + " idle, " + slots.opening.size()
                 + " opening, " + slots.closing.size() + " closing, " + (lanes.waiting() - 1) + " more waiting";
-        return new Refusal(kind, limit, about(what + " (" + counts + "); " + remedy), cause);
+        String running = pool.running().limit().status().reason();
+        return new Refusal(
+                kind,
+                limit,
+                about(what + " (" + counts + "); " + remedy
+                        + (running.isEmpty() ? "" : ". On this server, " + running)),
+                cause);
     }
 
     private String about(String what) {

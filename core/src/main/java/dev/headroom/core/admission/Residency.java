@@ -127,7 +127,7 @@ final class Residency<K, C> {
         if (pool != null) {
             return pool;
         }
-        if (!request.exempt() && residents.size() >= limits.maxResident()) {
+        if (!request.exempt()) {
             makeRoom(now);
         }
         return admit(request, now).pool;
@@ -144,9 +144,7 @@ final class Residency<K, C> {
     synchronized void confirm(K key, long now) {
         Tenant tenant = known.get(key);
         if (tenant != null && tenant.pool.provisional && tenant.pool.isLoaded()) {
-            if (residents.size() >= limits.maxResident()) {
-                makeRoom(now);
-            }
+            makeRoom(now);
             register(tenant, false, now);
         }
     }
@@ -233,7 +231,10 @@ final class Residency<K, C> {
         }
     }
 
-    /** One sort serves many loads, each of which would otherwise take time in proportion to the residents. */
+    /**
+     * Does nothing below the limit. One sort serves many loads, each of which would otherwise take time in proportion to the
+     * residents.
+     */
     private void makeRoom(long now) {
         long age = now - candidatesFoundAt;
         while (age < candidatesGoodFor && residents.size() >= limits.maxResident() && !candidates.isEmpty()) {

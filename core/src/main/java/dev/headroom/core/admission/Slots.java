@@ -23,9 +23,9 @@ final class Slots<C> {
     private final SplittableRandom random;
     private int leasedReads;
     private int size;
-    private int allowance;
+    private volatile int allowance;
     private boolean roundRobin;
-    private int readShare;
+    private volatile int readShare;
     private boolean queuedForPlace;
 
     Slots(Pool<C> pool, CommonCap cap, PoolGroups places, @Nullable Budget budget, SplittableRandom random) {
@@ -36,7 +36,7 @@ final class Slots<C> {
         this.random = random;
     }
 
-    /** The connections that the pool may hold now: its size, or less under the common cap. */
+    /** The connections that the pool may hold now: its size, or less under the common cap. This and the next need no lock. */
     int allowance() {
         return allowance;
     }

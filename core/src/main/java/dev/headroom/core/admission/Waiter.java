@@ -1,5 +1,6 @@
 package dev.headroom.core.admission;
 
+import dev.headroom.core.running.RunTicket;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -12,12 +13,17 @@ public abstract class Waiter<C> extends IntrusiveList.Link<Waiter<C>> {
     final Object key;
     final int affinity;
     final long deadline;
+    final @Nullable RunTicket ticket;
 
     // Guarded by the lock of the pool that it waits in.
     @Nullable
     Lanes<C> waitingIn;
 
     boolean used;
+
+    /** It waits for its ticket, and cannot be given a connection yet. */
+    boolean held;
+
     long arrivedAt;
     long patienceNanos;
 
@@ -29,6 +35,12 @@ public abstract class Waiter<C> extends IntrusiveList.Link<Waiter<C>> {
      * @param affinity where the request runs, such as an event loop's index
      */
     protected Waiter(Lane lane, Object key, int affinity, long deadline) {
+        this(lane, key, affinity, deadline, null);
+    }
+
+    /** With a ticket, it is served only once that has been admitted. The ticket stays the caller's to end. */
+    protected Waiter(Lane lane, Object key, int affinity, long deadline, @Nullable RunTicket ticket) {
+        this.ticket = ticket;
         this.lane = lane;
         this.key = key;
         this.affinity = affinity;

@@ -4,7 +4,7 @@ import dev.headroom.core.failover.ServerStatus.Timeline;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** What an {@link ServerChoice} knows of one server. */
+/** What a {@link ServerChoice} knows of one server. */
 final class Candidate {
     /** A server that takes this long over a look gets no connections until it answers. */
     private static final long SILENT = TimeUnit.SECONDS.toNanos(2);

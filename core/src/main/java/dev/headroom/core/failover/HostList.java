@@ -23,6 +23,11 @@ public record HostList(List<Host> hosts, TargetSessionAttrs wanted, boolean spre
         return wanted != ofUrl(hosts, null, spread).wanted;
     }
 
+    /** Whether its primary is sought, so that the others may be replicas. */
+    public boolean seeksPrimary() {
+        return wanted == TargetSessionAttrs.PRIMARY || wanted == TargetSessionAttrs.READ_WRITE;
+    }
+
     /** With commas between them. */
     public String names() {
         return hosts.stream().map(Host::name).collect(Collectors.joining(","));

@@ -85,7 +85,7 @@ public final class ServerChoice {
         return chosen.contains(candidate.server) ? Long.MAX_VALUE : OTHER_PRIMARY_PAUSE;
     }
 
-    /** A null condition means that it is down. */
+    /** A null status means that it is down. */
     public void saw(Server server, @Nullable ServerStatus status, long now) {
         Candidate candidate = candidates.get(server);
         if (candidate == null) {
@@ -108,7 +108,7 @@ public final class ServerChoice {
         }
     }
 
-    /** The server refused the look's login, which says nothing of its condition. */
+    /** The server refused the look's login, which says nothing of its status. */
     public void sawNothing(Server server, long now) {
         Candidate candidate = candidates.get(server);
         if (candidate != null) {

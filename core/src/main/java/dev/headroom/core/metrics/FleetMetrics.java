@@ -34,7 +34,7 @@ public final class FleetMetrics {
 
     private FleetMetrics() {}
 
-    /** The standing is null while the server cannot be reached */
+    /** The status is null while the server cannot be reached. */
     public static void read(@Nullable FleetStatus fleetStatus, Sink sink) {
         for (FleetStatus.State state : FleetStatus.State.values()) {
             sink.count(STATE, fleetStatus != null && fleetStatus.state() == state ? 1 : 0, state);

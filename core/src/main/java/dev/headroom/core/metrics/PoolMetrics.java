@@ -115,6 +115,7 @@ public final class PoolMetrics {
         sink.count(UNLOADS, unloadCounts.evictions(), "evicted");
         sink.count(UNLOADS, unloadCounts.unused(), "unused");
         sink.count(OVERDUE_WAKES, admission.overdueWakes());
+        RunningMetrics.read(admission, sink);
     }
 
     /** Every series is there from the start, since a counter that first appears at one shows no increase. */

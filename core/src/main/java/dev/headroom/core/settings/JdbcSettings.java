@@ -81,7 +81,7 @@ public final class JdbcSettings {
             "jdbc.password_file",
             text("a path"),
             null,
-            "A file that holds the password for `database.url`. It is read for each new connection, so the password can rotate.");
+            "As `database.password_file`, for the JDBC pool alone. A relative path starts at the working directory.");
 
     public static final Setting<Boolean> AUTO_COMMIT =
             Setting.of("jdbc.auto_commit", bool(), "true", "Whether a borrowed connection is in autocommit.");
@@ -169,7 +169,9 @@ public final class JdbcSettings {
             .toList();
 
     /** These keys and the shared ones. */
-    public static final Schema SCHEMA = PoolSettings.SCHEMA.plus(OWN.toArray(Setting<?>[]::new));
+    public static final Schema SCHEMA = PoolSettings.SCHEMA
+            .plus(PasswordSettings.ALL.toArray(Setting<?>[]::new))
+            .plus(OWN.toArray(Setting<?>[]::new));
 
     /** The same as the JDBC pool reads them, which is with any URL that its driver takes. */
     public static final Schema DRIVER_SCHEMA = new Schema(
@@ -205,6 +207,8 @@ public final class JdbcSettings {
             throw new SettingsException("database.url is not set. Set it in the file, or with HEADROOM_DATABASE_URL.");
         }
         PoolSettings.validate(settings, problems);
+        PasswordSettings.requireAtMostOne(
+                settings, List.of(PasswordSettings.FILE, PasswordSettings.COMMAND, PASSWORD_FILE), problems);
         boolean pooled = settings.find(POOLER_URL).isPresent();
         requireWithin(settings, DEFAULT_TENANT_MINIMUM, PoolSettings.DEFAULT_TENANT_SIZE, problems);
         requireWithin(

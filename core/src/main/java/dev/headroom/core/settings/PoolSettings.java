@@ -45,6 +45,14 @@ public final class PoolSettings {
             "The share of each pool that reads never hold, rounded down to whole connections. It divides the pool"
                     + " and does not enlarge it. A pool in session mode has no reserve.");
 
+    public static final Setting<Boolean> LIMIT_RUNNING = Setting.of(
+            "database.limit_running",
+            ValueTypes.bool(),
+            "true",
+            "Holds back slow reads while they would crowd quick requests off the server's processors, and short writes while fewer"
+                    + " at a time finish sooner. It also keeps slow reads and pinned clients from filling a pool. With false, the write"
+                    + " reserve is the only rule.");
+
     public static final Setting<Duration> ACQUIRE_TIMEOUT = Setting.of(
                     "database.acquire_timeout",
                     duration(ZERO),
@@ -73,6 +81,21 @@ public final class PoolSettings {
             "What happens when a standby is promoted beside a primary that still takes writes. By default neither is used"
                     + " until one of them goes. If you always fence the old primary, set this to move to the promoted"
                     + " server at once.");
+
+    public static final Setting<Boolean> READ_FROM_REPLICAS = Setting.of(
+                    "database.read_from_replicas",
+                    ValueTypes.bool(),
+                    "false",
+                    "Sends reads to the standbys among the hosts, each once a standby has every transaction that committed before it was sent.")
+            .inIni("read_from_replicas", "false");
+
+    public static final Setting<Duration> MAX_STALENESS = Setting.of(
+                    "database.max_staleness",
+                    duration(ZERO),
+                    "0s",
+                    "Under `read_from_replicas`, a read may miss the commits of this much time before it, and then waits for no replica."
+                            + " A comment such as `/* headroom:stale=5s */` replaces it for one statement.")
+            .inIni("max_staleness", "0", seconds(ZERO));
 
     public static final Setting<Duration> IDLE_TIMEOUT = Setting.of(
                     "database.idle_timeout",
@@ -155,10 +178,13 @@ public final class PoolSettings {
                     URL,
                     MAX_CONNECTIONS,
                     WRITE_RESERVE_PERCENT,
+                    LIMIT_RUNNING,
                     ACQUIRE_TIMEOUT,
                     MAX_WAITERS,
                     CONNECT_TIMEOUT,
                     FOLLOW_LATER_TIMELINE,
+                    READ_FROM_REPLICAS,
+                    MAX_STALENESS,
                     IDLE_TIMEOUT,
                     MAX_LIFETIME,
                     CatalogSettings.STATELESS_EXTENSIONS,
@@ -170,10 +196,12 @@ public final class PoolSettings {
                     TENANT_SOURCE,
                     REQUEST_TIMEOUT,
                     METRICS_MAX_TENANTS,
+                    QuerySettings.MAX_MEMORY,
+                    QuerySettings.LONG_HOLD,
                     FleetSettings.BUDGET,
                     FleetSettings.NAME,
                     FleetSettings.URL),
-            Set.of("proxy", "databases", "users", "peers", "http"));
+            Set.of("proxy", "databases", "users", "peers", "http", "throttles"));
 
     private PoolSettings() {}
 

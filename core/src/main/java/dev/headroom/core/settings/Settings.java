@@ -140,7 +140,7 @@ public final class Settings {
         return content;
     }
 
-    @SuppressWarnings("unchecked") // Layers stores a value only under a slot of its own type.
+    @SuppressWarnings("unchecked") // Layers stores a value only under a key of its own type.
     private <T> @Nullable Value<T> valueIn(ValueKey<T> valueKey) {
         return (Value<T>) values.get(valueKey);
     }

@@ -1,5 +1,7 @@
 package dev.headroom.core.tenancy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.headroom.core.settings.SettingsException;
 import dev.headroom.core.settings.TextFile;
 import java.nio.file.Path;
@@ -34,21 +36,23 @@ public record SecretReference(String text) {
 
     /** The password as it is now. May block on the file. Throws {@link SettingsException} if there is none. */
     public String read() {
-        String password = text.startsWith(FILE) ? readFile() : System.getenv(text.substring(VARIABLE.length()));
-        if (password == null || password.isEmpty() || password.indexOf('\0') >= 0) {
-            throw new SettingsException(text + " holds no password.");
-        }
-        return password;
+        return passwordIn(
+                text.startsWith(FILE)
+                        ? TextFile.lines(Path.of(text.substring(FILE.length())))
+                        : List.of(requireNonNullElse(System.getenv(text.substring(VARIABLE.length())), "")),
+                text);
     }
 
-    private String readFile() {
-        List<String> lines = TextFile.lines(Path.of(text.substring(FILE.length()))).stream()
-                .filter(line -> !line.isBlank())
-                .toList();
-        if (lines.size() > 1) {
-            throw new SettingsException(text + " has several lines. It must hold the password alone.");
+    /** The one line that is not blank. Throws a {@link SettingsException} that starts with the subject if there is none. */
+    public static String passwordIn(List<String> lines, String subject) {
+        List<String> filled = lines.stream().filter(line -> !line.isBlank()).toList();
+        if (filled.size() > 1) {
+            throw new SettingsException(subject + " has several lines. It must hold the password alone.");
         }
-        return lines.isEmpty() ? "" : lines.get(0);
+        if (filled.isEmpty() || filled.get(0).indexOf('\0') >= 0) {
+            throw new SettingsException(subject + " holds no password.");
+        }
+        return filled.get(0);
     }
 
     @Override

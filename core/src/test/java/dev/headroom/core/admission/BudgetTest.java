@@ -59,6 +59,35 @@ class BudgetTest extends AdmissionFixture {
     }
 
     @Test
+    void aReplicasPoolsHaveTheShareAgainAndTakeNoPermits() {
+        Connector<String> onReplica = new Connector<>() {
+            @Override
+            public void open(Slot<String> slot) {
+                BudgetTest.this.open(slot);
+            }
+
+            @Override
+            public void close(Slot<String> slot, CloseReason reason) {
+                BudgetTest.this.close(slot, reason);
+            }
+
+            @Override
+            public boolean isReplica() {
+                return true;
+            }
+        };
+        List<RecordingWaiter> writes = ask(pool("shop", Limits.size(20)), WRITE, 3);
+        Pool<String> replica =
+                admission.pool("shop@db2", true, Limits.size(20).build().onReplica(), () -> onReplica, now);
+        grant(8, 8);
+        List<RecordingWaiter> reads = ask(replica, READ, 12);
+        pass(ofMillis(40));
+
+        assertThat(List.of(granted(writes), granted(reads))).containsExactly(3L, 8L);
+        assertThat(List.of(budget.wanted, budget.open)).containsExactly(12, 3);
+    }
+
+    @Test
     void aShareThatIsPartlyStillOpeningIsBlamedOnTheBudget() {
         Pool<String> pool = pool(8);
         grant(2, 2);

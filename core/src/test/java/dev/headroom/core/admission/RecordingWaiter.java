@@ -1,5 +1,7 @@
 package dev.headroom.core.admission;
 
+import dev.headroom.core.running.RunTicket;
+
 /** A waiter that keeps its answer. */
 class RecordingWaiter extends Waiter<String> {
     Slot<String> slot;
@@ -8,7 +10,11 @@ class RecordingWaiter extends Waiter<String> {
     int wakeups;
 
     RecordingWaiter(Lane lane, Object key, int affinity, long deadline) {
-        super(lane, key, affinity, deadline);
+        this(lane, key, affinity, deadline, null);
+    }
+
+    RecordingWaiter(Lane lane, Object key, int affinity, long deadline, RunTicket ticket) {
+        super(lane, key, affinity, deadline, ticket);
     }
 
     @Override

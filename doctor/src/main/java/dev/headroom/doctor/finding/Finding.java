@@ -31,6 +31,10 @@ public record Finding(
         LOCKS,
         PINS,
         LONG_HOLDS,
+        /** A few endpoints or statements hold most of a pool, and what else there is waits behind them. */
+        FEW_QUERIES,
+        /** Requests wait for their turn to run, because more at once would only slow the server. */
+        RUNNING_LIMIT,
         READS_AT_ALLOWANCE,
         CAP_REACHED,
         TENANT_CHURN,
@@ -41,6 +45,8 @@ public record Finding(
         LOGIN_REJECTED,
         SERVER_DOWN,
         FLEET_UNREACHABLE,
+        /** Reads that should be on a replica are on the primary. */
+        REPLICA_UNUSED,
         /** Requests were refused, at a limit that no sample caught. */
         REFUSED,
         PAUSED,

@@ -41,6 +41,11 @@ public final class Wording {
         return message.endsWith(".") ? message : message + ".";
     }
 
+    /** The start of a statement's text, if that is longer than the most. */
+    public static String shorten(String text, int most) {
+        return text.length() <= most ? text : text.substring(0, most) + " ...";
+    }
+
     public static String application(String name) {
         return name.isEmpty() ? "an unnamed application" : '"' + name + '"';
     }

@@ -9,7 +9,7 @@ import dev.headroom.doctor.finding.Gap;
 import dev.headroom.doctor.finding.Trend;
 import java.util.List;
 
-/** An outcome in one sentence. */
+/** A result in one sentence. */
 final class Headline {
     private Headline() {}
 

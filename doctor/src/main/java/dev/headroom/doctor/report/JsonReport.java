@@ -18,7 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 
-/** An outcome for programs. What is not known, or has no bound, is null. */
+/** A result for programs. What is not known, or has no bound, is null. */
 public final class JsonReport {
     private static final Gson GSON = new GsonBuilder()
             .serializeNulls()

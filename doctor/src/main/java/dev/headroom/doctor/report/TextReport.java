@@ -21,7 +21,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 
-/** An outcome for a terminal: the verdict and its bars first, then each finding, then what was not seen. */
+/** A result for a terminal: the verdict and its bars first, then each finding, then what was not seen. */
 public final class TextReport {
     private static final int INDENT = 11;
     private static final String MARGIN = " ".repeat(INDENT);

@@ -12,6 +12,8 @@ import java.util.Optional;
 enum BlockingLimit {
     PAUSE,
     SIZE,
+    /** The limit on what runs at once on the server. */
+    RUNNING,
     READ_SHARE,
     CAP,
     BUDGET,
@@ -24,8 +26,13 @@ enum BlockingLimit {
         if (pool.obstacle() == Obstacle.PAUSED) {
             return PAUSE;
         }
+        if (pool.heldBack() != null && !pool.heldBack().isEmpty()) {
+            return RUNNING;
+        }
         boolean full = pool.held() >= pool.allowance();
-        boolean readsFull = pool.waitingWrites() == 0 && pool.reading() >= pool.readShare();
+        // Slow reads and pins are held back a little before the share is used up.
+        boolean readsFull =
+                pool.heldBack() != null || (pool.waitingWrites() == 0 && pool.reading() >= pool.readShare());
         if (full || readsFull) {
             if (pool.allowance() < pool.size()) {
                 return isBudgetTighter(moment.pooler()) ? BUDGET : CAP;

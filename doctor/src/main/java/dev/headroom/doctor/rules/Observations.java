@@ -3,6 +3,7 @@ package dev.headroom.doctor.rules;
 import static dev.headroom.doctor.finding.Wording.count;
 
 import dev.headroom.doctor.finding.HealthCheck;
+import dev.headroom.doctor.sample.PoolerSample;
 import dev.headroom.doctor.sample.Sample;
 import dev.headroom.doctor.sample.ServerSample;
 import java.util.EnumMap;
@@ -24,7 +25,7 @@ final class Observations {
                     HealthCheck.ENOUGH_CONNECTIONS,
                     waited
                             ? "Requests waited in the pooler, but briefly or rarely."
-                            : "No request was seen to wait in the pooler.");
+                            : "No request was seen to wait for a pool.");
             long queries = window.queriesOfLate();
             if (queries > 0) {
                 seen.put(HealthCheck.SERVER_ANSWERS, "The server is answering the pooler's clients.");
@@ -38,6 +39,12 @@ final class Observations {
             if (window.poolers.isEmpty()) {
                 seen.put(HealthCheck.ENOUGH_CONNECTIONS, room);
             }
+        }
+        PoolerSample pooler = latest.pooler();
+        if (pooler != null && !pooler.servers().isEmpty()) {
+            seen.computeIfPresent(
+                    HealthCheck.SERVER_ANSWERS,
+                    (check, said) -> said + " " + String.join(" ", ReplicaRules.describe(pooler)));
         }
         return seen;
     }

@@ -8,6 +8,7 @@ import dev.headroom.core.admission.PoolLimits;
 import dev.headroom.doctor.finding.Change;
 import dev.headroom.doctor.finding.Finding.Kind;
 import dev.headroom.doctor.rules.PoolQueue.Moment;
+import dev.headroom.doctor.sample.HeldBackend;
 import dev.headroom.doctor.sample.PoolSample;
 import dev.headroom.doctor.sample.PoolSample.Obstacle;
 import dev.headroom.doctor.sample.PoolerSample.Cap;
@@ -16,7 +17,10 @@ import dev.headroom.doctor.sample.ServerSample;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -62,12 +66,35 @@ final class PoolCauses {
         if (limit == BlockingLimit.SERVER) {
             return ServerLimitRules.turningAway(queue);
         }
+        return new HeavyQueries(queue).explain(whileHeld(limit));
+    }
+
+    private Cause whileHeld(BlockingLimit limit) {
+        if (limit == BlockingLimit.RUNNING) {
+            return heldBack();
+        }
         Stalls culprit = activity.culprit().orElse(null);
         // Long statements that saturate the server are told as that, since moving them to another pool would not help.
         if (load != null && load.isSaturated() && (culprit == null || culprit.equals(activity.longHolds))) {
             return saturated(load);
         }
         return culprit != null ? stalled(culprit) : atLimit(limit);
+    }
+
+    private Cause heldBack() {
+        Map<String, Long> waiters = queue.moments.stream()
+                .flatMap(each -> each.pool().waiters().stream())
+                .collect(Collectors.groupingBy(HeavyQueries::describe, TreeMap::new, Collectors.counting()));
+        List<String> evidence = new ArrayList<>(withLoad("On its server, " + pool.heldBack() + "."));
+        waiters.entrySet().stream()
+                .max(Map.Entry.comparingByValue())
+                .ifPresent(most -> evidence.add("What waited most was " + most.getKey()));
+        return new Cause(
+                Kind.RUNNING_LIMIT,
+                "Requests of " + queue.name() + " wait for their turn to run, and not for a connection.",
+                evidence,
+                "A larger pool would change nothing. Make those statements cheaper, or the server larger.",
+                List.of());
     }
 
     static Cause paused(String pool) {
@@ -93,10 +120,26 @@ final class PoolCauses {
         if (culprit.equals(activity.longHolds)) {
             return causes.longHolds(culprit, load != null && !load.unseen());
         }
+        if (culprit.equals(activity.idle) && areMostlyDeferrable()) {
+            return causes.idleAfterReads(culprit, settingNames);
+        }
         int stalled = (int) Math.ceil(culprit.average());
         return culprit.equals(activity.idle)
                 ? causes.idleTransactions(culprit, settingNames, () -> roomFor(stalled))
                 : causes.pins(culprit, settingNames, () -> roomFor(stalled));
+    }
+
+    private boolean areMostlyDeferrable() {
+        List<HeldBackend> idle = queue.moments.stream()
+                .flatMap(each -> each.pool().holders().stream())
+                .filter(holder -> holder.state() == HeldBackend.State.IDLE_IN_TRANSACTION)
+                .toList();
+        return 2
+                        * idle.stream()
+                                .map(HeldBackend::work)
+                                .filter(work -> work != null && work.deferrable())
+                                .count()
+                > idle.size();
     }
 
     private List<Change> roomFor(int more) {
@@ -176,7 +219,10 @@ final class PoolCauses {
         int reads = mostReads > pool.readShare() ? Math.min(wanted, mostReads) : wanted;
         int writes = Math.max(1, queue.high(each -> each.held() - each.reading()));
         String evidence = "Reads may use " + pool.readShare() + " of the pool's " + count(pool.size(), "connection")
-                + ", and were using that many. The rest are kept for writes, which used "
+                + (pool.reading() < pool.readShare()
+                        ? ", and slow ones held all of those that they may."
+                        : ", and were using that many.")
+                + " The rest are kept for writes, which used "
                 + mean(queue.average(each -> each.held() - each.reading())) + " on average and did not wait.";
         List<Change> changes;
         if (reads + writes <= pool.size()) {

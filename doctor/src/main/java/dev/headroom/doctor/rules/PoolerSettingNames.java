@@ -24,7 +24,7 @@ record PoolerSettingNames(Dialect dialect, @Nullable String file) {
     record Key(String name, String lead, String place, boolean quotesWords) {
         Change to(Object value, int adds, String effect) {
             String text = value.toString();
-            String written = quotesWords && !text.matches("\\d+") ? '"' + text + '"' : text;
+            String written = quotesWords && !text.matches("\\d+|true") ? '"' + text + '"' : text;
             return new Change(name, text, lead + written, place, adds, effect);
         }
     }
@@ -59,6 +59,10 @@ record PoolerSettingNames(Dialect dialect, @Nullable String file) {
 
     Key writeReserve() {
         return general("database.write_reserve_percent", null);
+    }
+
+    Key deferTransactions() {
+        return general("proxy.defer_transactions", null);
     }
 
     Key maxResident() {

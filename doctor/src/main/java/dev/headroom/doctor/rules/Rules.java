@@ -55,6 +55,7 @@ public final class Rules {
             ConnectRules.fleetOutOfTouch(window, pooler).ifPresent(findings::add);
             examinePools();
             addUnlessExplained(new PoolerLimitRules(window, pooler).find());
+            findings.addAll(ReplicaRules.find(window, pooler));
         }
         addUnlessExplained(
                 fleets.stream().flatMap(fleet -> fleet.find().stream()).toList());

@@ -48,6 +48,21 @@ record StallCauses(String victim, double among, Duration patience) {
                 changes);
     }
 
+    Cause idleAfterReads(Stalls idle, PoolerSettingNames pooler) {
+        return new Cause(
+                Kind.IDLE_TRANSACTIONS,
+                "Idle transactions are holding the connections of " + victim + ".",
+                List.of(idle.evidence(among, "idle in a transaction"), "Most of those transactions had only read."),
+                "A larger pool would fill in the same way. Have the application commit before it does anything slow, or"
+                        + " let such transactions go without a connection:",
+                List.of(pooler.deferTransactions()
+                        .to(
+                                true,
+                                0,
+                                "A READ COMMITTED transaction then holds no connection, and no table lock, for as long"
+                                        + " as it has only read. " + PoolIncrease.ADDS_NOTHING)));
+    }
+
     Cause locks(Stalls locked) {
         List<String> evidence = new ArrayList<>(List.of(locked.evidence(among, "waiting for a lock")));
         Session blocker = locked.blocker().orElse(null);

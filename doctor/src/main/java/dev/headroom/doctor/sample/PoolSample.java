@@ -3,6 +3,7 @@ package dev.headroom.doctor.sample;
 import dev.headroom.core.settings.PoolSettings;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One pool. Without lanes, everything counts as a write and the read share is the allowance.
@@ -13,6 +14,9 @@ import java.util.List;
  * @param reading those of them that reads have
  * @param refused requests since it was loaded, or zero if the pooler does not count them
  * @param holders may be left empty while nobody waits
+ * @param heldBack null unless all waiters wait for their turn to run: then the server's running limit in words, or empty if
+ *     they wait for their share of the pool
+ * @param waiters some of the requests that wait, if the pooler says what they are
  */
 public record PoolSample(
         PoolId id,
@@ -29,7 +33,9 @@ public record PoolSample(
         Duration longestWait,
         long refused,
         Obstacle obstacle,
-        List<HeldBackend> holders) {
+        @Nullable String heldBack,
+        List<HeldBackend> holders,
+        List<Work> waiters) {
 
     /** The size of a pool that has no limit: more than any server takes. */
     public static final int UNLIMITED = PoolSettings.MOST_CONNECTIONS;

@@ -1,6 +1,7 @@
 package dev.headroom.doctor.sample;
 
 import dev.headroom.core.fleet.FleetStatus;
+import dev.headroom.core.replicas.ServerReads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param residency null for PgBouncer
  * @param share null without a budget, or while it cannot reach the fleet
  * @param fleetError why it cannot, or else null
+ * @param servers empty unless reads go to replicas
  */
 public record PoolerSample(
         Dialect dialect,
@@ -28,7 +30,8 @@ public record PoolerSample(
         List<ConnectError> connectErrors,
         @Nullable Residency residency,
         @Nullable Share share,
-        @Nullable String fleetError) {
+        @Nullable String fleetError,
+        List<ServerReads> servers) {
 
     /** What is running, and from which kind of file. That decides what its settings are called. */
     public enum Dialect {

@@ -78,7 +78,8 @@ public final class PgBouncerConsole {
                 List.of(),
                 null,
                 null,
-                null);
+                null,
+                List.of());
     }
 
     private TextRow setting(String key) {
@@ -114,7 +115,9 @@ public final class PgBouncerConsole {
                 row.micros("maxwait_us").plusSeconds(row.total("maxwait")),
                 0,
                 paused || database.countOrZero("paused") > 0 ? Obstacle.PAUSED : Obstacle.NONE,
-                holders);
+                null,
+                holders,
+                List.of());
     }
 
     private List<Cap> caps(List<PoolSample> pools) {

@@ -62,7 +62,8 @@ final class PgBouncerSockets {
                         : sessionMode ? HeldBackend.State.PINNED : HeldBackend.State.IDLE_IN_TRANSACTION,
                 inState,
                 inState,
-                sessionMode ? List.of(HeldBackend.SESSION_MODE) : List.of());
+                sessionMode ? List.of(HeldBackend.SESSION_MODE) : List.of(),
+                null);
     }
 
     private static LocalDateTime latest(LocalDateTime one, LocalDateTime other) {

@@ -49,7 +49,7 @@ final class Locator {
     private final Set<ServerAssignment> waiting = new LinkedHashSet<>();
     private final Set<ServerAssignment> placed = new HashSet<>();
     private List<HostAddresses> addressesByHost = List.of();
-    private List<Server> chosen = List.of();
+    private volatile List<Server> chosen = List.of();
     private List<Server> conflictingPrimaries = List.of();
     private @Nullable MonitorLogin login;
     private boolean loginRefused;
@@ -106,6 +106,26 @@ final class Locator {
         placed.remove(assignment);
     }
 
+    /** Null unless just one server has been chosen. Takes no lock. */
+    @Nullable
+    Server primary() {
+        List<Server> servers = chosen;
+        return servers.size() == 1 ? servers.get(0) : null;
+    }
+
+    /** Of each server, in order. Null for one that is down. */
+    synchronized Map<Server, @Nullable ServerStatus> statuses() {
+        Map<Server, @Nullable ServerStatus> statuses = new LinkedHashMap<>();
+        monitors.keySet().forEach(server -> statuses.put(server, choice.statusOf(server)));
+        return statuses;
+    }
+
+    /** What the last look at a server found. Empty before the first. */
+    synchronized String reportOn(Server server) {
+        ServerMonitor monitor = monitors.get(server);
+        return monitor == null || monitor.latest == null ? "" : "it " + monitor.latest;
+    }
+
     void advance() {
         List<Runnable> callbacks = new ArrayList<>();
         synchronized (this) {
@@ -149,7 +169,7 @@ final class Locator {
                     .toList();
         }
         List<List<Server>> found = addressesByHost.stream()
-                .map(roll -> roll.servers(chosen.isEmpty() || choice.hasDoubts(), now))
+                .map(host -> host.servers(chosen.isEmpty() || choice.hasDoubts(), now))
                 .toList();
         if (!found.contains(List.<Server>of())) {
             setCandidates(found.stream().flatMap(List::stream).toList());

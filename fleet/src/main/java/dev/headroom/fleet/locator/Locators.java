@@ -3,6 +3,7 @@ package dev.headroom.fleet.locator;
 import dev.headroom.core.failover.Host;
 import dev.headroom.core.failover.HostList;
 import dev.headroom.core.failover.Server;
+import dev.headroom.core.replicas.ServerReads;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.fleet.ControlConnection;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -19,6 +21,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Finds the server for each connection of a front end. All tenants with the same hosts share one search. Thread-safe. */
 public final class Locators implements AutoCloseable {
@@ -36,13 +40,17 @@ public final class Locators implements AutoCloseable {
         CompletableFuture<List<String>> addressesOf(Host host, boolean afresh);
     }
 
+    private static final Logger LOG = LoggerFactory.getLogger(Locators.class);
+
     private final Names names;
+    private final Map<HostList, ReplicaSet> replicaSets = new ConcurrentHashMap<>();
+    private final Set<HostList> withoutReplicas = ConcurrentHashMap.newKeySet();
     private final Map<HostList, Locator> locators = new ConcurrentHashMap<>();
 
     private volatile @Nullable AssignedControlConnection control;
     private volatile boolean followsLaterTimeline;
 
-    /** There is one for each look under way, and so at most one for each server. */
+    /** There is one for each look under way, and one for each server whose position is watched. */
     private final ExecutorService threads = new ThreadPoolExecutor(
             0,
             Integer.MAX_VALUE,
@@ -69,13 +77,48 @@ public final class Locators implements AutoCloseable {
 
     /** The holder is called on any thread, and must not block. */
     public ServerAssignment assign(HostList hosts, MonitorLogin login, Consumer<Eviction> holder) {
+        return locatorOf(hosts).assign(login, holder);
+    }
+
+    private Locator locatorOf(HostList hosts) {
         return locators.computeIfAbsent(
-                        hosts, list -> new Locator(list, names, threads, this::controlAt, () -> followsLaterTimeline))
-                .assign(login, holder);
+                hosts, list -> new Locator(list, names, threads, this::controlAt, () -> followsLaterTimeline));
+    }
+
+    /** For a tenant that is to read from replicas. Null, which is said once, if these hosts can have none. */
+    public @Nullable ReplicaSet replicasOf(HostList hosts) {
+        if (hosts.seeksPrimary()) {
+            return replicaSets.computeIfAbsent(hosts, list -> new ReplicaSet(list, locatorOf(list), this, threads));
+        }
+        if (withoutReplicas.add(hosts)) {
+            LOG.warn(
+                    "read_from_replicas has no effect for {}: list the primary and its replicas, with target_session_attrs=primary or none",
+                    hosts);
+        }
+        return null;
+    }
+
+    /** Whether any tenant has ever been set to read from replicas. */
+    public boolean hasReplicaSets() {
+        return !replicaSets.isEmpty();
+    }
+
+    /** The servers of all tenants that read from replicas. */
+    public List<ServerReads> serverReads() {
+        return replicaSets.values().stream()
+                .flatMap(set -> set.status().stream())
+                .toList();
     }
 
     /** Blocks. The connection fails as soon as its server is no longer the choice. */
     public ControlConnection openControl(HostList hosts, MonitorLogin login, String applicationName)
+            throws IOException {
+        AssignedControlConnection assigned = openAssigned(hosts, login, applicationName);
+        control = assigned;
+        return assigned;
+    }
+
+    AssignedControlConnection openAssigned(HostList hosts, MonitorLogin login, String applicationName)
             throws IOException {
         CompletableFuture<ControlConnection> opened = new CompletableFuture<>();
         ServerAssignment assignment = assign(hosts, login, eviction -> {
@@ -89,9 +132,7 @@ public final class Locators implements AutoCloseable {
                 throw new IOException(server + " is no longer the server that is wanted");
             }
             opened.complete(connection);
-            AssignedControlConnection assigned = new AssignedControlConnection(connection, server, assignment);
-            control = assigned;
-            return assigned;
+            return new AssignedControlConnection(connection, server, assignment);
         } catch (IOException | RuntimeException e) {
             assignment.recheck();
             assignment.release();
@@ -106,10 +147,12 @@ public final class Locators implements AutoCloseable {
 
     public void tick() {
         locators.values().forEach(Locator::advance);
+        replicaSets.values().forEach(ReplicaSet::tick);
     }
 
     @Override
     public void close() {
+        replicaSets.values().forEach(ReplicaSet::close);
         locators.values().forEach(Locator::close);
         threads.shutdown();
     }

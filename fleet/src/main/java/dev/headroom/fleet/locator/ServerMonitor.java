@@ -18,7 +18,7 @@ final class ServerMonitor {
         AssignedControlConnection at(Server server);
     }
 
-    /** Either the condition or the failure is null. */
+    /** Either the status or the failure is null. */
     record Report(
             MonitorLogin login,
             @Nullable ServerStatus status,

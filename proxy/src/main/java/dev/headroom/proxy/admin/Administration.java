@@ -11,9 +11,11 @@ import dev.headroom.proxy.session.Clients;
 /** The parts of this package, put together. It starts the clock and opens the console. Any thread but an event loop may call it. */
 public final class Administration {
     public final ProxyStatus status;
+    public final QueryControls queries;
     public final Reloader reloader;
     public final ShutdownSequence shutdown;
     final Controls controls;
+    final Shows shows;
 
     public Administration(
             LiveConfig config,
@@ -26,7 +28,9 @@ public final class Administration {
         status = new ProxyStatus(config, dialer, tenants, clients);
         controls = new Controls(config, tenants, clients);
         reloader = new Reloader(config, tenants, clients, lifecycle);
-        Housekeeping housekeeping = new Housekeeping(config, loops, tenants, clients);
+        queries = new QueryControls(loops, tenants, clients);
+        shows = new Shows(status, controls, queries);
+        Housekeeping housekeeping = new Housekeeping(config, loops, tenants, clients, queries);
         shutdown = new ShutdownSequence(config, loops, tenants, clients, logins, controls, housekeeping, lifecycle);
         logins.setConsole(new Console(this));
     }
@@ -38,7 +42,6 @@ public final class Administration {
 
     /** Answers the console's SHOW commands with no socket in between. */
     public QuerySource tables() {
-        return text ->
-                new Shows(status, controls).table(CommandLine.parse(text)).toRows();
+        return text -> shows.table(CommandLine.parse(text)).toRows();
     }
 }

@@ -13,20 +13,25 @@ import org.slf4j.LoggerFactory;
 /** Carries out one user's commands. Errors have PgBouncer's texts where it has them, since scripts look for those. */
 final class Commands {
     private static final Logger LOG = LoggerFactory.getLogger(Commands.class);
-    private static final String CONFIG_FILE_ERROR = "F0000";
+
     private static final ErrorResponse TLS_HELD_BACK = ErrorResponse.notice(
-            "00000", "the running certificate stays until both the key and the certificate are set");
+            SqlState.SUCCESSFUL_COMPLETION,
+            "the running certificate stays until both the key and the certificate are set");
 
     private final ProxyStatus status;
     private final Reloader reloader;
     private final ShutdownSequence shutdown;
     private final Controls controls;
+    private final QueryControls queries;
+    private final Shows shows;
     private final String user;
     private final boolean ownUser;
 
     Commands(Administration admin, String user, boolean ownUser) {
         status = admin.status;
         controls = admin.controls;
+        queries = admin.queries;
+        shows = admin.shows;
         reloader = admin.reloader;
         shutdown = admin.shutdown;
         this.user = user;
@@ -40,7 +45,7 @@ final class Commands {
         CommandLine request = CommandLine.parse(text);
         return switch (request.verb()) {
             case "" -> CommandResult.EMPTY;
-            case "SHOW", "SELECT" -> new Shows(status, controls).show(request);
+            case "SHOW", "SELECT" -> shows.show(request);
             case "SET" -> set(request);
             case "RELOAD" -> asAdmin(request, () -> reload(request));
             case "PAUSE" -> asAdmin(request, () -> pause(scope(request)));
@@ -50,6 +55,8 @@ final class Commands {
             case "WAIT_CLOSE" -> asAdmin(request, () -> waitClose(scope(request)));
             case "KILL" -> asAdmin(request, () -> kill(scope(request)));
             case "KILL_CLIENT" -> asAdmin(request, () -> killClient(request));
+            case "THROTTLE", "UNTHROTTLE", "CANCEL_CLIENTS", "KILL_CLIENTS" ->
+                asAdmin(request, () -> new QueryCommands(queries).run(request));
             case "SHUTDOWN" -> asAdmin(request, () -> shutdown(request));
             case "SUSPEND" -> throw noOnlineRestart("SUSPEND");
             default -> throw request.invalid();
@@ -57,11 +64,9 @@ final class Commands {
     }
 
     static CommandError noOnlineRestart(String command) {
-        return new CommandError(
-                ErrorResponse.error(
-                        SqlState.FEATURE_NOT_SUPPORTED,
-                        command
-                                + " is not supported: to restart without downtime, use so_reuseport and SHUTDOWN WAIT_FOR_CLIENTS"));
+        return new CommandError(ErrorResponse.error(
+                SqlState.FEATURE_NOT_SUPPORTED,
+                command + " is not supported: to restart without downtime, use headroom serve --replace"));
     }
 
     private ConsoleAccess access() {
@@ -74,7 +79,8 @@ final class Commands {
             throw new CommandError("admin access needed");
         }
         String argument = request.argument() == null ? "" : " '" + request.argument() + "'";
-        LOG.info("{}", LogText.printable(request.verb() + argument + " command issued by " + user));
+        String rest = request.rest().isEmpty() ? "" : " " + request.rest();
+        LOG.info("{}", LogText.printable(request.verb() + argument + rest + " command issued by " + user));
         return command.get();
     }
 
@@ -102,7 +108,8 @@ final class Commands {
             throw request.invalid();
         }
         if (DriverSettings.isOne(key)) {
-            return CommandResult.done("SET").withNotice(ErrorResponse.notice("00000", "SET ignored"));
+            return CommandResult.done("SET")
+                    .withNotice(ErrorResponse.notice(SqlState.SUCCESSFUL_COMPLETION, "SET ignored"));
         }
         return asAdmin(request, () -> {
             String obstacle;
@@ -122,7 +129,7 @@ final class Commands {
         }
         if (!reloader.reload()) {
             throw new CommandError(
-                    ErrorResponse.error(CONFIG_FILE_ERROR, "RELOAD failed, see logs for additional details"));
+                    ErrorResponse.error(SqlState.CONFIG_FILE_ERROR, "RELOAD failed, see logs for additional details"));
         }
         return withDateWarnings(CommandResult.done("RELOAD"));
     }
@@ -130,7 +137,7 @@ final class Commands {
     private CommandResult withDateWarnings(CommandResult done) {
         CommandResult outcome = done;
         for (String warning : reloader.certificateWarnings()) {
-            outcome = outcome.withNotice(ErrorResponse.notice("01000", warning));
+            outcome = outcome.withNotice(ErrorResponse.notice(SqlState.WARNING, warning));
         }
         return outcome;
     }

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 
 /** What an operator can do to databases and clients. Any thread but an event loop may call it. */
 final class Controls {
-    private static final ErrorResponse KILLED = ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "admin forced disconnect");
+    static final ErrorResponse KILLED = ErrorResponse.fatal(SqlState.ADMIN_SHUTDOWN, "admin forced disconnect");
 
     private final Supplier<ProxyConfig> config;
     private final Tenants tenants;

@@ -21,7 +21,7 @@ final class Housekeeping {
     private final ScheduledExecutorService clock =
             Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("headroom-clock", true));
 
-    Housekeeping(LiveConfig config, Loops loops, Tenants tenants, Clients clients) {
+    Housekeeping(LiveConfig config, Loops loops, Tenants tenants, Clients clients, QueryControls queries) {
 
         UnusedPools unusedPools = new UnusedPools(tenants, clients);
         tenants.chores().forEach(chore -> repeat(chore.interval(), chore.work()));
@@ -33,6 +33,7 @@ final class Housekeeping {
             config.tls().warnOfDatesIfDue(now);
         });
         repeat(Duration.ofSeconds(1), now -> loops.trim());
+        repeat(Duration.ofSeconds(1), queries::tick);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Nothing escapes the task.

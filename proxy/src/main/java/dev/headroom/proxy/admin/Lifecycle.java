@@ -2,6 +2,7 @@ package dev.headroom.proxy.admin;
 
 import dev.headroom.proxy.config.ProxyConfig;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** Hears what happens to a running proxy, whether a signal or the console caused it. Never called on an event loop. */
 public interface Lifecycle {
@@ -14,6 +15,25 @@ public interface Lifecycle {
     default boolean replacesAnother() {
         return false;
     }
+
+    /** The name under which a newer process can ask for the clients. Null if none may. */
+    default @Nullable String handOverName() {
+        return null;
+    }
+
+    /** That of the process whose sockets and clients this one is to take over, if any. */
+    default @Nullable String predecessorName() {
+        return null;
+    }
+
+    /** That process cannot hand over. Throwing ends the start, and leaves it undisturbed. */
+    default void cannotTakeOver(String reason) throws IOException {}
+
+    /** A newer process accepts the new clients from now on. */
+    default void replacedBy(long pid) {}
+
+    /** A newer process has ended that was to replace this one, which goes on. */
+    default void reinstated() {}
 
     default void reloading() {}
 

@@ -1,5 +1,6 @@
 package dev.headroom.proxy.admin;
 
+import dev.headroom.core.replicas.ServerReads;
 import dev.headroom.core.settings.FleetSettings;
 import dev.headroom.doctor.sample.PoolerSample.Cap;
 import dev.headroom.doctor.sample.PoolerSample.Cap.Scope;
@@ -16,7 +17,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
-/** The limits that span pools: SHOW ADMISSION and CAPS. */
+/** The limits that span pools: SHOW ADMISSION, RUNNING, REPLICAS and CAPS. */
 final class LimitTables {
     private LimitTables() {}
 
@@ -41,7 +42,35 @@ final class LimitTables {
                                 .settings()
                                 .find(FleetSettings.BUDGET)
                                 .orElse(null))
-                .text("fleet_error", row -> status.fleetError());
+                .text("fleet_error", row -> status.fleetError())
+                .int4("replica_servers", row -> status.serverReads().size());
+    }
+
+    static ShowTable<?> running(ProxyStatus status) {
+        return new ShowTable<>(status.running().entrySet())
+                .text("server", Map.Entry::getKey)
+                .decimal("slow_read_limit", row -> row.getValue().slowReadLimit())
+                .int4("slow_reads_running", row -> row.getValue().slowReadsRunning())
+                .int4("slow_reads_held", row -> row.getValue().slowReadsHeld())
+                .decimal("slowdown", row -> row.getValue().slowdown())
+                .limit("write_limit", row -> row.getValue().writeLimit())
+                .int4("writes_held", row -> row.getValue().writesHeld())
+                .text("reason", row -> row.getValue().reason());
+    }
+
+    static ShowTable<?> replicas(ProxyStatus status) {
+        return new ShowTable<>(status.serverReads())
+                .text("server", ServerReads::server)
+                .constant("role", ServerReads::role)
+                .constant("state", ServerReads::state)
+                .decimal(
+                        "lag_ms",
+                        row -> row.lag() == null
+                                ? Double.NaN
+                                : (double) row.lag().toNanos() / 1e6)
+                .int8("reads", ServerReads::reads)
+                .decimal("read_percent", row -> 100 * row.share())
+                .text("detail", ServerReads::detail);
     }
 
     /** PgBouncer's tables show no limit as zero. */
@@ -54,6 +83,9 @@ final class LimitTables {
         Map<String, Integer> byRole = new TreeMap<>();
         for (TenantView tenant : status.tenants()) {
             TenantId id = tenant.route().tenant();
+            if (id.replica() != null) {
+                continue;
+            }
             byDatabase.merge(id.database(), tenant.pool().connections(), Integer::sum);
             // A role with a cap has pools of its own.
             if (id.role() != null) {

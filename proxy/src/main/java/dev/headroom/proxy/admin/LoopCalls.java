@@ -1,6 +1,7 @@
 package dev.headroom.proxy.admin;
 
 import dev.headroom.proxy.io.Link;
+import dev.headroom.proxy.io.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +33,10 @@ final class LoopCalls<T> {
             action.run();
             return Optional.empty();
         });
+    }
+
+    void tell(Loop loop, Runnable action) {
+        pending.add(CompletableFuture.runAsync(action, loop::execute).thenApply(done -> Optional.empty()));
     }
 
     /** Waits for all of it, and returns the answers. */

@@ -8,6 +8,10 @@ import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolStats;
 import dev.headroom.core.admission.UnloadCounts;
 import dev.headroom.core.fleet.FleetStatus;
+import dev.headroom.core.metrics.RunningMetrics;
+import dev.headroom.core.queries.QueryRow;
+import dev.headroom.core.replicas.ServerReads;
+import dev.headroom.core.running.RunningStatus;
 import dev.headroom.doctor.sample.PoolSample.Obstacle;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
@@ -33,6 +37,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +47,11 @@ public final class ProxyStatus {
     /** A database, with the latest login's route for each role that has served it. */
     record DatabaseView(String name, int clients, List<Route> routes, CounterSnapshot traffic) {}
 
-    /** A loaded tenant. Its wait times are in microseconds, and are copied when asked for. */
+    /**
+     * A loaded tenant. Its wait times are in microseconds, and are copied when asked for.
+     *
+     * @param heldBack null unless all of its waiters wait for their turn to run, and empty if the server's limit is not why
+     */
     record TenantView(
             Route route,
             PoolStats pool,
@@ -49,7 +59,8 @@ public final class ProxyStatus {
             Function<Lane, Histogram> waits,
             int loops,
             long longestWaitNanos,
-            Obstacle obstacle) {}
+            Obstacle obstacle,
+            @Nullable String heldBack) {}
 
     /** What spans tenants. The clients are those outside the console. */
     public record ProcessView(int clients, int backends, int residents, UnloadCounts unloadCounts) {}
@@ -134,8 +145,11 @@ public final class ProxyStatus {
                 server.pins.snapshot(),
                 pool::waitTimes,
                 server.tenant.countOfLoops(),
-                pool.hasWaiters() ? pool.longestWaitNanos(System.nanoTime()) : 0,
-                obstacle(pool));
+                pool.isWaitedFor() ? pool.longestWaitNanos(System.nanoTime()) : 0,
+                obstacle(pool),
+                pool.isWaitedFor() && !pool.hasWaiters()
+                        ? pool.running().limit().status().reason()
+                        : null);
     }
 
     private static Obstacle obstacle(Pool<PooledConnection> pool) {
@@ -158,6 +172,23 @@ public final class ProxyStatus {
         return visits.await().stream()
                 .sorted(comparing((HoldView hold) -> hold.tenant().database()).thenComparingLong(HoldView::clientId))
                 .toList();
+    }
+
+    /** How many backends are held now by each row of the statistics about queries. */
+    Map<QueryRow.Key, Long> holding(QueryRow.By by) {
+        return holders().stream()
+                .flatMap(hold -> Stream.ofNullable(hold.statement()))
+                .flatMap(view -> QueryRow.Key.allOf(by, view.caller(), view.query(), view.tags()).stream())
+                .collect(Collectors.groupingBy(key -> key, Collectors.counting()));
+    }
+
+    /** By server. */
+    public Map<String, RunningStatus> running() {
+        return RunningMetrics.byServer(tenants.admission);
+    }
+
+    public List<ServerReads> serverReads() {
+        return tenants.serverReads();
     }
 
     public ProcessView process() {

@@ -8,6 +8,7 @@ import dev.headroom.proxy.pool.Tenants;
 import dev.headroom.proxy.session.ClientConnection;
 import dev.headroom.proxy.session.Clients;
 import dev.headroom.proxy.tls.TlsContext;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -50,9 +51,7 @@ public final class Reloader {
             LOG.info("reloaded the configuration");
             return true;
         } catch (SettingsException | IllegalArgumentException e) {
-            String.valueOf(e.getMessage())
-                    .lines()
-                    .forEach(problem -> LOG.error("reload failed, keeping the running configuration: {}", problem));
+            logProblems("reload failed, keeping the running configuration", e);
         } catch (RuntimeException e) {
             // Clients are being served, so not even a bug in reading a file may end the process.
             LOG.error("reload failed", e);
@@ -60,6 +59,20 @@ public final class Reloader {
             lifecycle.configured(config.get());
         }
         return false;
+    }
+
+    /** Reads the auth files and the certificates again, and leaves the settings as they are. */
+    synchronized void takeUp(Set<Path> changed) {
+        try {
+            adopt(config.get().source().withAuthFilesReadAgain());
+            LOG.info("took up the change in {}", changed);
+        } catch (SettingsException | IllegalArgumentException e) {
+            logProblems("not taking up the change in " + changed, e);
+        }
+    }
+
+    private static void logProblems(String outcome, RuntimeException refusal) {
+        String.valueOf(refusal.getMessage()).lines().forEach(problem -> LOG.error("{}: {}", outcome, problem));
     }
 
     /**
@@ -117,6 +130,7 @@ public final class Reloader {
         requireSame("http.listen", running.http().listen(), next.http().listen());
         config.switchTo(next);
         tenants.reconfigured();
+        clients.queries.follow(next);
         // Each client takes up the rest when it next needs a backend.
         LoopCalls<ClientConnection> visits = new LoopCalls<>();
         clients.all().forEach(client -> visits.tell(client.link, client::reconfigured));

@@ -14,6 +14,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +70,21 @@ final class ShowTable<R> {
 
     ShowTable<R> numeric(String name, ToLongFunction<R> value) {
         return number(name, Type.NUMERIC, value);
+    }
+
+    /** An int4 that is null for 0, which is no limit. */
+    ShowTable<R> limit(String name, ToLongFunction<R> value) {
+        columns.add(new Column<>(name, Type.INT4, row -> value.applyAsLong(row) == 0 ? null : value.applyAsLong(row)));
+        return this;
+    }
+
+    /** A numeric with two decimals, or null if it is infinite. */
+    ShowTable<R> decimal(String name, ToDoubleFunction<R> value) {
+        columns.add(new Column<>(name, Type.NUMERIC, row -> {
+            double number = value.applyAsDouble(row);
+            return Double.isFinite(number) ? String.format(Locale.ROOT, "%.2f", number) : null;
+        }));
+        return this;
     }
 
     private ShowTable<R> number(String name, Type type, ToLongFunction<R> value) {

@@ -1,6 +1,8 @@
 package dev.headroom.proxy.admin;
 
+import dev.headroom.core.queries.QueryRow;
 import dev.headroom.wire.ErrorResponse;
+import dev.headroom.wire.SqlState;
 import java.util.List;
 import java.util.Locale;
 
@@ -11,6 +13,8 @@ final class Shows {
             \tSHOW DATABASES|USERS|POOLS|CLIENTS|SERVERS|SOCKETS|ACTIVE_SOCKETS
             \tSHOW STATS|STATS_TOTALS|STATS_AVERAGES|TOTALS
             \tSHOW TENANTS|HOLDERS|PINS|ADMISSION|CAPS|BATCHING|FLEET|CONNECT_ERRORS
+            \tSHOW QUERIES|TAGS|APPLICATIONS [1m|5m|total] [LIMIT rows]
+            \tSHOW WAITERS|THROTTLES|RUNNING|REPLICAS
             \tSHOW PEERS|PEER_POOLS|DNS_HOSTS|DNS_ZONES
             \tSHOW CONFIG|STATE|LISTS|MEM|VERSION|HELP
             \tSET key = value
@@ -18,12 +22,18 @@ final class Shows {
             \tPAUSE|RESUME|RECONNECT|WAIT_CLOSE|KILL [database]
             \tDISABLE|ENABLE database
             \tKILL_CLIENT id
+            \tCANCEL_CLIENTS|KILL_CLIENTS filter
+            \tTHROTTLE name filter max_connections=count [dry_run=on]
+            \t  where a filter is one or more of tag|query|application_name|user|database='value'
+            \tUNTHROTTLE name
             \tSHUTDOWN [WAIT_FOR_SERVERS|WAIT_FOR_CLIENTS]""";
 
     private final Controls controls;
     private final ProxyStatus status;
+    private final QueryControls queries;
 
-    Shows(ProxyStatus status, Controls controls) {
+    Shows(ProxyStatus status, Controls controls, QueryControls queries) {
+        this.queries = queries;
         this.status = status;
         this.controls = controls;
     }
@@ -31,8 +41,8 @@ final class Shows {
     CommandResult show(CommandLine request) {
         return request.keyword().equals("HELP")
                 ? CommandResult.done("SHOW")
-                        .withNotice(
-                                ErrorResponse.notice("00000", "Console usage").detail(USAGE))
+                        .withNotice(ErrorResponse.notice(SqlState.SUCCESSFUL_COMPLETION, "Console usage")
+                                .detail(USAGE))
                 : CommandResult.rows(table(request));
     }
 
@@ -53,7 +63,14 @@ final class Shows {
             case "TENANTS" -> TenantTables.tenants(status);
             case "PINS" -> TenantTables.pins(status);
             case "HOLDERS" -> TenantTables.holders(status);
+            case "QUERIES" -> QueryTables.statistics(QueryRow.By.QUERY, request, queries, status);
+            case "TAGS" -> QueryTables.statistics(QueryRow.By.TAG, request, queries, status);
+            case "APPLICATIONS" -> QueryTables.statistics(QueryRow.By.APPLICATION, request, queries, status);
+            case "WAITERS" -> QueryTables.waiters(queries);
+            case "THROTTLES" -> QueryTables.throttles(queries);
             case "ADMISSION" -> LimitTables.admission(status);
+            case "RUNNING" -> LimitTables.running(status);
+            case "REPLICAS" -> LimitTables.replicas(status);
             case "CAPS" -> LimitTables.caps(status.config(), status);
             case "CONNECT_ERRORS" -> TenantTables.connectErrors(status.connectErrors());
             case "BATCHING" -> TenantTables.batching(status);

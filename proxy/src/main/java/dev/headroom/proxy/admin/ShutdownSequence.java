@@ -18,6 +18,15 @@ import org.slf4j.LoggerFactory;
 /** Takes the proxy through a {@link Shutdown}. A less patient one can overtake it at any time. Thread-safe. */
 public final class ShutdownSequence {
 
+    /** What a hand-over adds to a shutdown. */
+    public interface Participant {
+        /** The first shutdown has begun. */
+        void stopping();
+
+        /** Whether the event loops have work left, though the pools are closed. */
+        boolean keepsLoopsBusy();
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger(ShutdownSequence.class);
     private static final Duration DRAIN_DEADLINE = Duration.ofSeconds(10);
     private static final Duration HANG_UP_DEADLINE = Duration.ofSeconds(2);
@@ -34,6 +43,7 @@ public final class ShutdownSequence {
     private final Lifecycle lifecycle;
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private volatile boolean begun;
+    private volatile @Nullable Participant participant;
     private volatile @Nullable Shutdown form;
     private volatile long formSince;
 
@@ -67,7 +77,10 @@ public final class ShutdownSequence {
             begun = true;
             lifecycle.stopping();
             // First, or a client that is sent away could reconnect to this process and not to its successor.
-            loops.stopListening();
+            loops.listeners.stop();
+            if (participant != null) {
+                participant.stopping();
+            }
         }
         formSince = System.nanoTime();
         form = next;
@@ -78,6 +91,10 @@ public final class ShutdownSequence {
         if (before == null) {
             new Thread(this::finish, "headroom-exit").start();
         }
+    }
+
+    public void include(Participant handOver) {
+        participant = handOver;
     }
 
     public boolean hasBegun() {
@@ -106,6 +123,7 @@ public final class ShutdownSequence {
             if (tenants.fleet != null) {
                 tenants.fleet.close();
             }
+            await(() -> participant == null || !participant.keepsLoopsBusy());
             loops.close();
         } catch (RuntimeException e) {
             LOG.error("Could not stop cleanly", e);
@@ -118,14 +136,13 @@ public final class ShutdownSequence {
         if (form == Shutdown.WAIT_FOR_SERVERS) {
             return tenants.admission.connections() == 0;
         }
-        // In this order, since a client is counted before it stops being unidentified.
-        boolean arriving = logins.hasUnidentified() && !hasPassed(Clients.GRACE, formSince);
         return form == Shutdown.IMMEDIATE
-                || (!arriving && clients.countOutsideConsole() == 0)
+                || logins.haveAllLeft(formSince, System.nanoTime())
                 || (form == Shutdown.DRAIN && hasPassed(drainDeadline(), formSince));
     }
 
-    private Duration drainDeadline() {
+    /** How long a drain waits for transactions. */
+    public Duration drainDeadline() {
         Duration configured = config.get().process().shutdownTimeout();
         return configured.isZero() ? DRAIN_DEADLINE : configured;
     }

@@ -11,9 +11,13 @@ import dev.headroom.proxy.config.Directory;
 import dev.headroom.proxy.pool.ConnectErrors;
 import dev.headroom.proxy.session.HoldView;
 import dev.headroom.proxy.session.SocketView;
+import dev.headroom.proxy.session.StatementView;
 import dev.headroom.proxy.stats.Counter;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +51,9 @@ final class TenantTables {
                 .int8("longest_wait_us", tenant -> NANOSECONDS.toMicros(tenant.longestWaitNanos()))
                 .constant("obstacle", TenantView::obstacle)
                 .constant("size_from", tenant -> tenant.route().sizeSource())
-                .int4("write_reserve_percent", tenant -> tenant.route().limits().writeReservePercent());
+                .int4("write_reserve_percent", tenant -> tenant.route().limits().writeReservePercent())
+                .text("held_back", TenantView::heldBack)
+                .text("replica", tenant -> tenant.route().tenant().replica());
     }
 
     private static void addWaits(ShowTable<TenantView> table, String lane, Function<TenantView, Histogram> waits) {
@@ -60,7 +66,11 @@ final class TenantTables {
         List<SocketView> pinned = status.backends().stream()
                 .filter(backend -> !backend.pins().isEmpty())
                 .toList();
-        return new ShowTable<>(pinned)
+        Map<Long, StatementView> causes = new HashMap<>();
+        for (HoldView hold : pinned.isEmpty() ? List.<HoldView>of() : status.holders()) {
+            Optional.ofNullable(hold.pinnedBy()).ifPresent(cause -> causes.put(hold.clientId(), cause));
+        }
+        ShowTable<SocketView> table = new ShowTable<>(pinned)
                 .text("database", SocketView::database)
                 .text("user", SocketView::user)
                 .text("reasons", TenantTables::reasons)
@@ -68,6 +78,8 @@ final class TenantTables {
                 .text("application_name", backend -> backend.status().applicationName())
                 .int4("server_id", SocketView::id)
                 .int4("remote_pid", backend -> backend.wire().pid());
+        return QueryTables.withStatement(
+                table, backend -> causes.get(backend.status().linkedTo()));
     }
 
     private static String reasons(SocketView backend) {
@@ -78,7 +90,7 @@ final class TenantTables {
     }
 
     static ShowTable<?> holders(ProxyStatus status) {
-        return new ShowTable<HoldView>(status.holders())
+        ShowTable<HoldView> table = new ShowTable<HoldView>(status.holders())
                 .text("database", row -> row.tenant().database())
                 .text("user", row -> row.tenant().role())
                 .text("role", row -> row.holder().role())
@@ -92,7 +104,14 @@ final class TenantTables {
                 .text("client_user", HoldView::user)
                 .text("addr", HoldView::address)
                 .text("application_name", row -> row.holder().application())
-                .int4("remote_pid", row -> row.holder().pid());
+                .int4("remote_pid", row -> row.holder().pid())
+                .flag("deferrable", HoldView::deferrable)
+                .text(
+                        "first_query_id",
+                        QueryTables.part(
+                                HoldView::statement, view -> view.first().hexId()));
+        return QueryTables.withStatement(table, HoldView::statement)
+                .text("replica", row -> row.tenant().replica());
     }
 
     static ShowTable<?> connectErrors(List<ConnectErrors.Failure> failures) {
@@ -103,7 +122,8 @@ final class TenantTables {
                 .text("role", row -> row.target().role())
                 .constant("kind", ConnectErrors.Failure::kind)
                 .text("error", ConnectErrors.Failure::message)
-                .int8("age_us", row -> NANOSECONDS.toMicros(now - row.at()));
+                .int8("age_us", row -> NANOSECONDS.toMicros(now - row.at()))
+                .text("replica", row -> row.tenant().replica());
     }
 
     static ShowTable<?> batching(ProxyStatus status) {
@@ -117,7 +137,9 @@ final class TenantTables {
                 .int8("total_shared_reads", database -> database.traffic().total(Counter.SHARED_READS))
                 .int8("avg_query_count", database -> database.traffic().average(Counter.QUERIES))
                 .int8("avg_batched_reads", database -> database.traffic().average(Counter.BATCHED_READS))
-                .int8("avg_shared_reads", database -> database.traffic().average(Counter.SHARED_READS));
+                .int8("avg_shared_reads", database -> database.traffic().average(Counter.SHARED_READS))
+                .int8("total_shared_plan_runs", database -> database.traffic().total(Counter.SHARED_PLAN_RUNS))
+                .int8("avg_shared_plan_runs", database -> database.traffic().average(Counter.SHARED_PLAN_RUNS));
     }
 
     static ShowTable<?> fleet(@Nullable FleetStatus fleetStatus) {

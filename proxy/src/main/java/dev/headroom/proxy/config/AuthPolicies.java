@@ -19,19 +19,21 @@ import java.util.Optional;
 /** Puts the authentication settings and the files that they name together. */
 final class AuthPolicies {
     private final Settings settings;
+    private final FileStamps files;
     private final Problems problems;
     private final Value<AuthType> type;
     private final SslMode tls;
 
-    private AuthPolicies(Settings settings, Problems problems) {
+    private AuthPolicies(Settings settings, FileStamps files, Problems problems) {
+        this.files = files;
         this.settings = settings;
         this.problems = problems;
         type = settings.written(AuthSettings.TYPE).orElseThrow();
         tls = TlsSettings.CLIENT.mode(settings);
     }
 
-    static AuthPolicy read(Settings settings, Problems problems) {
-        AuthPolicies policies = new AuthPolicies(settings, problems);
+    static AuthPolicy read(Settings settings, FileStamps files, Problems problems) {
+        AuthPolicies policies = new AuthPolicies(settings, files, problems);
         return new AuthPolicy(policies.hba(), policies.otherwise(), settings.get(AuthSettings.SCRAM_ITERATIONS));
     }
 
@@ -66,11 +68,13 @@ final class AuthPolicies {
         }
         Map<String, IdentMap> maps = new HashMap<>();
         settings.written(IDENT_FILE)
-                .ifPresent(file -> FilePaths.read(file, problems, path -> maps.putAll(IdentFile.read(path, problems))));
+                .ifPresent(file ->
+                        FilePaths.read(file, files, problems, path -> maps.putAll(IdentFile.read(path, problems))));
         List<HbaRule> rules = new ArrayList<>();
         needed(HBA_FILE)
                 .ifPresent(file -> FilePaths.read(
                         file,
+                        files,
                         problems,
                         path -> new HbaFile(maps, problems).read(path, (rule, origin) -> {
                             rules.add(rule);

@@ -21,4 +21,6 @@ public record BackendRules(
         @Nullable String checkQuery,
         Duration checkDelay,
         boolean fastClose,
-        Duration loginRetry) {}
+        Duration loginRetry,
+        boolean sharePlans,
+        boolean deferTransactions) {}

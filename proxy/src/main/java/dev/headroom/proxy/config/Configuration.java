@@ -14,6 +14,7 @@ import dev.headroom.core.settings.SettingsException;
 import dev.headroom.core.settings.TextFile;
 import dev.headroom.wire.StartupPacket;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,8 @@ public final class Configuration {
     private final Settings settings;
     private final Settings iniOnly;
     private final Users.Known users;
+    private final ServerPasswords passwords;
+    private final FileStamps authFiles = new FileStamps();
     private final ProxyConfig proxy;
     private final List<String> notices;
 
@@ -57,9 +60,10 @@ public final class Configuration {
         TlsVariables variables = TlsVariables.of(sources.environment());
         TlsOptions listedHosts = TlsSettings.forListedHost(settings, variables);
         CrossChecks.apply(settings, iniOnly, listedHosts, problems);
-        AuthPolicy auth = AuthPolicies.read(settings, problems);
+        AuthPolicy auth = AuthPolicies.read(settings, authFiles, problems);
         Peering peering = PeerSettings.peering(settings, problems);
-        users = new Users(settings, problems).known(sources.isIni());
+        passwords = ServerPasswords.of(settings, problems);
+        users = new Users(settings, authFiles, problems).known(sources.isIni());
         notices = problems.notices();
         proxy = new ProxyConfig(
                 settings.get(NetworkSettings.LISTEN),
@@ -81,7 +85,7 @@ public final class Configuration {
                 ClientSettings.clients(settings),
                 PoolingSettings.backends(settings),
                 PoolSettings.admissionLimits(settings),
-                new Directory(settings, users, variables, listedHosts),
+                new Directory(settings, users, passwords, variables, listedHosts),
                 peering,
                 ProcessSettings.console(settings),
                 HttpSettings.options(settings),
@@ -202,7 +206,26 @@ public final class Configuration {
         Settings next = layers.settings();
         AdjustedDatabases nextAdjusted = adjusted.afterSet(written, next, proxy.directory(), problems);
         problems.throwIfProblems();
-        return new Configuration(sources, next, nextAdjusted, nextIniOnly.settings(), problems);
+        Configuration changed = new Configuration(sources, next, nextAdjusted, nextIniOnly.settings(), problems);
+        // Whoever may use the console is not thereby allowed to run programs on this machine, or to read its files.
+        if (!changed.passwords.isWithin(passwords)) {
+            throw new SettingsException(CONSOLE + ": " + Excerpt.ofKey(key)
+                    + " cannot be set from the console. Change the file, and reload.");
+        }
+        return changed;
+    }
+
+    /**
+     * The same settings, with the auth, hba and ident files as they are now.
+     *
+     * @throws SettingsException with everything that is wrong
+     */
+    public Configuration withAuthFilesReadAgain() {
+        return new Configuration(sources, written, adjusted, iniOnly, new Problems());
+    }
+
+    public FileStamps authFiles() {
+        return authFiles;
     }
 
     public ProxyConfig proxy() {
@@ -233,6 +256,11 @@ public final class Configuration {
     /** The max_user_connections of a user that has none of its own. */
     public int userCap() {
         return settings.get(PoolingSettings.USER_CAP);
+    }
+
+    /** How long a process that this one replaces may go on. Zero is for ever. */
+    public Duration handOverTimeout() {
+        return settings.get(NetworkSettings.HANDOVER_TIMEOUT);
     }
 
     public Settings settings() {

@@ -18,6 +18,7 @@ final class CrossChecks {
         PoolingSettings.validate(settings, problems);
         NetworkSettings.validate(settings, problems);
         HttpSettings.validate(settings, problems);
+        ThrottleSettings.validate(settings, problems);
         TlsSettings.validate(settings, listedHosts, problems);
         settings.names(DatabaseSettings.TABLE).forEach((name, origin) -> database(settings, name, origin, problems));
         settings.written(PoolSettings.URL).ifPresent(url -> reserved(url.value().database(), url.origin(), problems));

@@ -97,6 +97,9 @@ record Database(
                         ownOr(DatabaseSettings.WAIT_TIMEOUT, PoolSettings.ACQUIRE_TIMEOUT)),
                 maxClients(),
                 UserSettings.row(settings, client.name()).maxClients(),
+                readsFromReplicas(),
+                settings.find(UserSettings.MAX_STALENESS, client.name())
+                        .orElse(settings.get(PoolSettings.MAX_STALENESS)),
                 registered);
     }
 
@@ -161,12 +164,16 @@ record Database(
                 .orElse(url == null ? name : url.value().database());
     }
 
+    private boolean readsFromReplicas() {
+        return ownOr(DatabaseSettings.READ_FROM_REPLICAS, PoolSettings.READ_FROM_REPLICAS);
+    }
+
+    /** Listed hosts take turns, as in PgBouncer, unless some of them are to be replicas. */
     private TargetSessionAttrs wanted() {
+        TargetSessionAttrs ofListed =
+                readsFromReplicas() && hosts().size() > 1 ? TargetSessionAttrs.PRIMARY : TargetSessionAttrs.ANY;
         return own(DatabaseSettings.WANTED)
-                .orElse(
-                        url == null
-                                ? TargetSessionAttrs.ANY
-                                : url.value().servers().wanted());
+                .orElse(url == null ? ofListed : url.value().servers().wanted());
     }
 
     private Balance balance() {

@@ -4,6 +4,7 @@ import static dev.headroom.proxy.config.SettingGroup.NAME;
 
 import dev.headroom.core.failover.TargetSessionAttrs;
 import dev.headroom.core.settings.Hosts;
+import dev.headroom.core.settings.PasswordSettings;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.ValueTypes;
@@ -46,7 +47,9 @@ final class DatabaseSettings {
             TargetSessionAttrs.LIBPQ_PARAMETER,
             ValueTypes.oneOf(TargetSessionAttrs.class, '-'),
             "The kind of server to find among the hosts, and to follow through a failover. If unset, any, or with the"
-                    + " URL's hosts what the URL wants.");
+                    + " URL's hosts what the URL wants. Under `read_from_replicas`, several hosts stand for their primary.");
+    static final Setting<Boolean> READ_FROM_REPLICAS =
+            KEYS.entry(TABLE, "read_from_replicas", PoolSettings.READ_FROM_REPLICAS);
 
     static final Setting<String> DBNAME = KEYS.entry(
             TABLE, "dbname", NAME, "The database on the server. If unset, the name that the client asks for.");
@@ -57,6 +60,18 @@ final class DatabaseSettings {
             "password",
             UserSettings.PASSWORD.type(),
             "The secret of the database's `user`. If unset, the one that this user is listed with.");
+    static final Setting<String> PASSWORD_FILE = KEYS.entry(
+            TABLE,
+            "password_file",
+            PasswordSettings.FILE_TYPE,
+            "As `database.password_file`, for the database's `user`.");
+
+    static final Setting<String> PASSWORD_COMMAND = KEYS.entry(
+            TABLE,
+            "password_command",
+            PasswordSettings.COMMAND_TYPE,
+            "As `database.password_command`, for the database's `user`.");
+
     static final Setting<String> AUTH_USER = KEYS.entry(TABLE, "auth_user", AuthSettings.USER);
     static final Setting<String> AUTH_QUERY = KEYS.entry(TABLE, "auth_query", AuthSettings.QUERY);
     static final Setting<String> AUTH_DATABASE = KEYS.entry(TABLE, "auth_dbname", AuthSettings.DATABASE);

@@ -1,5 +1,6 @@
 package dev.headroom.proxy.config;
 
+import dev.headroom.core.credentials.PasswordSource;
 import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.PoolSettings.TenantSource;
@@ -26,27 +27,60 @@ public final class Directory {
 
     private final Settings settings;
     private final Users.Known known;
+    private final ServerPasswords passwords;
+    private final Set<PasswordSource> passwordSources;
     private final TlsVariables variables;
     private final TlsOptions listedHosts;
 
     /** @param listedHosts for the databases that have a host of their own */
-    Directory(Settings settings, Users.Known known, TlsVariables variables, TlsOptions listedHosts) {
+    Directory(
+            Settings settings,
+            Users.Known known,
+            ServerPasswords passwords,
+            TlsVariables variables,
+            TlsOptions listedHosts) {
         this.settings = settings;
         this.known = known;
+        this.passwords = passwords;
+        passwordSources = passwords.all();
         this.variables = variables;
         this.listedHosts = listedHosts;
     }
 
     /** Returns null for a user who is not listed, or whose secret cannot be used. */
     public @Nullable User user(String name) {
-        return known.admitted().contains(name)
-                ? known.listed().get(name)
-                : known.anyUser() ? unlisted(name, null) : null;
+        return known.admitted().contains(name) ? listed(name) : known.anyUser() ? unlisted(name, null) : null;
     }
 
     /** A user whom something other than the list vouches for. */
     public User unlisted(String name, @Nullable String secret) {
-        return new User(name, secret, settings.find(UserSettings.LANE, name).orElse(null));
+        return new User(
+                name,
+                secret,
+                settings.find(UserSettings.LANE, name).orElse(null),
+                null,
+                passwords.byRole().get(name));
+    }
+
+    /** With all that may open its backends, whether or not it may log in as a client. */
+    private User listed(String name) {
+        User user = known.listed().get(name);
+        return user == null
+                ? unlisted(name, null)
+                : user.withServerPassword(passwords.byRole().get(name));
+    }
+
+    /** The files and commands that give backends their passwords. */
+    public Set<PasswordSource> passwordSources() {
+        return passwordSources;
+    }
+
+    /** A role that a login is made to use. A secret of its own, unless that is null, replaces the listed ones. */
+    User forced(String name, @Nullable String secret) {
+        User listed = listed(name);
+        return secret != null
+                ? new User(name, secret, null)
+                : new User(name, listed.secret(), null, listed.previousSecret(), listed.serverPassword());
     }
 
     /**
@@ -91,7 +125,10 @@ public final class Directory {
         Value<DatabaseUrl> url = Objects.requireNonNull(url(
                 home -> entry.url() == null ? entry.locate(home) : variables.complete(entry.locate(home), settings)));
         return new Database(entry.over(settings), entry.name(), entry.name(), url, listedHosts, false)
-                .route(user, forcedUser(entry, url.value(), password), entry);
+                .route(
+                        entry.url() == null ? user : user.withServerPassword(null),
+                        forcedUser(entry, url.value(), password),
+                        entry);
     }
 
     private @Nullable User forcedUser(TenantEntry entry, DatabaseUrl url, @Nullable String password) {
@@ -100,8 +137,7 @@ public final class Directory {
             return null;
         }
         // A listed user's secret is for the default tenant's server.
-        String listedSecret = entry.url() == null ? secretOf(role) : null;
-        return new User(role, entry.password() == null ? listedSecret : password, null);
+        return entry.url() == null && entry.password() == null ? forced(role, null) : new User(role, password, null);
     }
 
     private @Nullable Value<DatabaseUrl> url(UnaryOperator<DatabaseUrl> change) {
@@ -111,15 +147,12 @@ public final class Directory {
     }
 
     private @Nullable User forcedUser(Database database) {
+        PasswordSource own = passwords.byDatabase().get(database.entry());
         return database.own(DatabaseSettings.USER)
                 .map(name ->
-                        new User(name, database.own(DatabaseSettings.PASSWORD).orElse(secretOf(name)), null))
+                        forced(name, database.own(DatabaseSettings.PASSWORD).orElse(null)))
+                .map(user -> own == null ? user : user.withServerPassword(own))
                 .orElse(null);
-    }
-
-    private @Nullable String secretOf(String name) {
-        User user = known.listed().get(name);
-        return user == null ? null : user.secret();
     }
 
     private Set<String> entries() {
@@ -161,7 +194,7 @@ public final class Directory {
                 .map(name -> {
                     Database where = find(databaseMeantBy(wanted.authDatabase()));
                     // The role that a database forces on clients has no say in who may be one.
-                    User asker = unlisted(name, secretOf(name));
+                    User asker = listed(name);
                     return new AuthQuery(
                             wanted.authQuery(),
                             wanted.authDatabase(),

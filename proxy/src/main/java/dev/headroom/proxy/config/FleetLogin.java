@@ -17,7 +17,9 @@ public record FleetLogin(Target target, User user) {
         Value<DatabaseUrl> written = url(settings).orElseThrow();
         DatabaseUrl url = written.value();
         String role = Objects.requireNonNull(url.user());
-        User listed = config.directory().user(role);
+        // A password in database.url is the one that its user is listed with, unless a later one has replaced it.
+        User listed = config.directory().forced(role, null);
+        boolean ofDefaultTenant = settings.find(FleetSettings.URL).isEmpty();
         return new FleetLogin(
                 new Target(
                         url.servers(),
@@ -25,7 +27,11 @@ public record FleetLogin(Target target, User user) {
                         role,
                         null,
                         TlsSettings.forServer(settings, url, written.origin())),
-                url.password() == null && listed != null ? listed : new User(role, url.password(), null));
+                url.password() == null
+                                || (ofDefaultTenant
+                                        && (listed.serverPassword() != null || listed.previousSecret() != null))
+                        ? listed
+                        : new User(role, url.password(), null));
     }
 
     static void validate(Settings settings, Problems problems) {

@@ -15,7 +15,8 @@ public record HttpOptions(
         @Nullable InetSocketAddress listen,
         String user,
         @Nullable String password,
-        List<String> allowedHosts) {
+        List<String> allowedHosts,
+        TlsOptions tls) {
     @Override
     public String toString() {
         return "HTTP on " + listen;

@@ -39,6 +39,15 @@ final class HttpSettings {
             null,
             "The names by which the HTTP server may be reached, beside `localhost` and any IP address."));
 
+    private static final Setting<String> CERT_FILE = KEYS.add(key(
+            "tls_cert_file",
+            SettingGroup.FILE,
+            null,
+            "A certificate in PEM, with which the HTTP server speaks only HTTPS."));
+
+    private static final Setting<String> KEY_FILE =
+            KEYS.add(key("tls_key_file", SettingGroup.FILE, null, "The private key of `http.tls_cert_file`, in PEM."));
+
     private HttpSettings() {}
 
     private static <T> Setting<T> key(String name, ValueType<T> type, @Nullable String fallback, String help) {
@@ -46,8 +55,16 @@ final class HttpSettings {
     }
 
     static void validate(Settings settings, Problems problems) {
+        if (settings.find(CERT_FILE).isPresent() != settings.find(KEY_FILE).isPresent()) {
+            problems.add(
+                    settings.written(CERT_FILE)
+                            .or(() -> settings.written(KEY_FILE))
+                            .orElseThrow()
+                            .origin(),
+                    "HTTPS needs both http.tls_cert_file and http.tls_key_file.");
+        }
         if (settings.find(LISTEN).isEmpty()) {
-            List.of(USER, PASSWORD, ALLOWED_HOSTS)
+            List.of(USER, PASSWORD, ALLOWED_HOSTS, CERT_FILE, KEY_FILE)
                     .forEach(setting -> problems.noEffect(settings, setting, " without http.listen"));
         } else if (settings.find(PASSWORD).isEmpty()) {
             problems.noEffect(settings, USER, " without http.password");
@@ -68,6 +85,22 @@ final class HttpSettings {
                 settings.find(PASSWORD).orElse(null),
                 settings.find(ALLOWED_HOSTS).orElse(List.of()).stream()
                         .map(name -> name.toLowerCase(Locale.ROOT))
-                        .toList());
+                        .toList(),
+                tls(settings));
+    }
+
+    private static TlsOptions tls(Settings settings) {
+        boolean on =
+                settings.find(LISTEN).isPresent() && settings.find(CERT_FILE).isPresent();
+        return new TlsOptions(
+                on ? SslMode.REQUIRE : SslMode.DISABLE,
+                FilePaths.of(settings, KEY_FILE),
+                FilePaths.of(settings, CERT_FILE),
+                null,
+                List.of("TLSv1.2", "TLSv1.3"),
+                null,
+                List.of(),
+                null,
+                ChannelBinding.DISABLE);
     }
 }

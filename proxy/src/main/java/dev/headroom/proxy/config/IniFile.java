@@ -112,7 +112,7 @@ final class IniFile {
         Path file;
         List<String> lines;
         try {
-            file = FilePaths.of(name, Origin.named(origin.place()));
+            file = Origin.named(origin.place()).resolve(name);
             lines = budget.lines(file);
         } catch (SettingsException e) {
             problems.add(origin, Kind.UNREADABLE_INCLUDE, "%include: " + e.getMessage());

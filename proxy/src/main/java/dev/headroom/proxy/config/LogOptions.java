@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record LogOptions(
         @Nullable Path file,
+        Format format,
         boolean syslog,
         String syslogIdent,
         String syslogFacility,
@@ -18,4 +19,9 @@ public record LogOptions(
         boolean connections,
         boolean disconnections,
         boolean poolerErrors,
-        boolean stats) {}
+        boolean stats) {
+    public enum Format {
+        TEXT,
+        JSON
+    }
+}

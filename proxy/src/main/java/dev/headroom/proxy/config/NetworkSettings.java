@@ -74,6 +74,12 @@ final class NetworkSettings {
     private static final Setting<Boolean> REUSE_PORT =
             KEYS.add(flag("so_reuseport", false, false, "Lets several processes listen on one port.")
                     .fixed());
+    static final Setting<Duration> HANDOVER_TIMEOUT = KEYS.time(
+            "handover_timeout",
+            3600,
+            "How long the process that this one replaces goes on for its TLS clients and pinned clients. Then"
+                    + " they are closed between transactions. 0 waits for ever.");
+
     private static final Setting<Boolean> DEFER_ACCEPT = KEYS.add(
             flag("tcp_defer_accept", false, true, "On Linux, accepts a connection only once it has sent something.")
                     .fixed());
@@ -183,7 +189,7 @@ final class NetworkSettings {
         return new UnixSocket(
                 directory.startsWith("@")
                         ? directory
-                        : FilePaths.of(directory, written.origin()).toString(),
+                        : written.origin().resolve(directory).toString(),
                 socketPort(settings),
                 settings.get(SOCKET_MODE),
                 settings.find(SOCKET_GROUP).orElse(null));

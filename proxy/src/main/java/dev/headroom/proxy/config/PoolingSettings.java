@@ -79,6 +79,21 @@ final class PoolingSettings {
                             + " is prepared again when it is needed. PgBouncer stops tracking statements at 0;"
                             + " Headroom always tracks them.")
             .inIni("max_prepared_statements", "200", CACHE_SIZE.or("0", 1, "the smallest cache")));
+    private static final Setting<Boolean> SHARE_PLANS = KEYS.add(
+            Setting.of(
+                    "proxy.share_plans",
+                    ValueTypes.bool(),
+                    "true",
+                    "Runs frequent inserts, and frequent statements that choose rows by a unique key, as prepared statements, so that the"
+                            + " server plans them once. The server's log and `pg_stat_activity` then show `$1` in place of their constants."));
+
+    private static final Setting<Boolean> DEFER_TRANSACTIONS = KEYS.add(Setting.of(
+            "proxy.defer_transactions",
+            ValueTypes.bool(),
+            "false",
+            "Lets a READ COMMITTED transaction go without a backend for as long as it has only read. It then holds no table locks"
+                    + " between those reads."));
+
     static final Setting<String> CONNECT_QUERY = KEYS.add(Setting.of(
             "proxy.connect_query",
             ValueTypes.text("SQL"),
@@ -147,6 +162,8 @@ final class PoolingSettings {
                 check.isEmpty() ? null : check.equals(EMPTY_QUERY) ? "" : check,
                 settings.get(CHECK_DELAY),
                 settings.get(FAST_CLOSE),
-                settings.get(LOGIN_RETRY));
+                settings.get(LOGIN_RETRY),
+                settings.get(SHARE_PLANS),
+                settings.get(DEFER_TRANSACTIONS));
     }
 }

@@ -34,6 +34,12 @@ final class ProcessSettings {
             .inIni(null, "0"));
     private static final Setting<String> LOG_FILE =
             KEYS.add("logfile", FILE, null, "The log is appended to this file, which each reload opens again.");
+    private static final Setting<LogOptions.Format> LOG_FORMAT = KEYS.add(Setting.of(
+            "proxy.log_format",
+            ValueTypes.oneOf(LogOptions.Format.class, '_'),
+            "text",
+            "With `json`, each line of the log is [one JSON object](operations.md#logs)."));
+
     private static final Setting<Boolean> SYSLOG = KEYS.flag("syslog", false, "Sends the log to syslog.");
     private static final Setting<String> IDENT =
             KEYS.add(SettingGroup.key("syslog_ident", NAME, "headroom", "The program's name in syslog.")
@@ -97,6 +103,7 @@ final class ProcessSettings {
     static LogOptions log(Settings settings) {
         return new LogOptions(
                 FilePaths.of(settings, LOG_FILE),
+                settings.get(LOG_FORMAT),
                 settings.get(SYSLOG),
                 settings.get(IDENT),
                 settings.get(FACILITY),

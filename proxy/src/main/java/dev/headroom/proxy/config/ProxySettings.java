@@ -35,6 +35,7 @@ final class ProxySettings {
                     ProcessSettings.KEYS.all(),
                     HttpSettings.KEYS.all(),
                     PeerSettings.KEYS.all(),
+                    ThrottleSettings.KEYS.all(),
                     DatabaseSettings.KEYS.all(),
                     UserSettings.KEYS.all())
             .flatMap(List::stream)

@@ -239,7 +239,7 @@ final class TlsSettings {
     }
 
     private static @Nullable Path pathOr(@Nullable String path, Origin origin, @Nullable Path otherwise) {
-        return path == null ? otherwise : FilePaths.of(path, origin);
+        return path == null ? otherwise : origin.resolve(path);
     }
 
     private TlsOptions options(Settings settings, @Nullable String curve) {

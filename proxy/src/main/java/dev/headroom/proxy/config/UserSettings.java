@@ -1,6 +1,7 @@
 package dev.headroom.proxy.config;
 
 import dev.headroom.core.admission.Lane;
+import dev.headroom.core.settings.PasswordSettings;
 import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.core.settings.Setting;
 import dev.headroom.core.settings.Settings;
@@ -19,12 +20,32 @@ final class UserSettings {
             ValueTypes.secret("a password, an MD5 hash or a SCRAM verifier"),
             null,
             "The secret of the role NAME. The proxy checks clients against it, and logs in to PostgreSQL with it."));
+    static final Setting<String> PREVIOUS_PASSWORD = KEYS.entry(
+            TABLE,
+            "previous_password",
+            PASSWORD.type(),
+            "A second secret of the role NAME, while its password is being changed. Clients may use either, and"
+                    + " backends try this one if the server rejects the other.");
+
+    static final Setting<String> SERVER_PASSWORD_FILE = KEYS.entry(
+            TABLE,
+            "server_password_file",
+            PasswordSettings.FILE_TYPE,
+            "As `database.password_file`, for the backends of the role NAME. Clients are not checked against it.");
+
+    static final Setting<String> SERVER_PASSWORD_COMMAND = KEYS.entry(
+            TABLE,
+            "server_password_command",
+            PasswordSettings.COMMAND_TYPE,
+            "As `database.password_command`, for the backends of the role NAME. Clients are not checked against it.");
+
     static final Setting<Lane> LANE = KEYS.entry(
             TABLE,
             "lane",
             ValueTypes.oneOf(Lane.class, '_'),
             "Puts all requests of the role NAME in one lane. The lane decides who waits, never what a statement"
                     + " may do.");
+    static final Setting<Duration> MAX_STALENESS = KEYS.entry(TABLE, "max_staleness", PoolSettings.MAX_STALENESS);
     static final Setting<Integer> POOL_SIZE = KEYS.entry(TABLE, "pool_size", PoolSettings.NAMED_TENANT_SIZE);
     static final Setting<Integer> RESERVE_SIZE = KEYS.entry(TABLE, "reserve_pool_size", PoolingSettings.RESERVE_SIZE);
     static final Setting<PoolMode> MODE = KEYS.entry(TABLE, "pool_mode", PoolingSettings.MODE);

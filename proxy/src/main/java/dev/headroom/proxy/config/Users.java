@@ -8,6 +8,7 @@ import dev.headroom.core.settings.Problems;
 import dev.headroom.core.settings.Settings;
 import dev.headroom.core.settings.Settings.Value;
 import dev.headroom.core.settings.SettingsException;
+import dev.headroom.wire.auth.Secret;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -36,11 +37,12 @@ final class Users {
     private final AuthType authType;
     private final Problems problems;
 
-    Users(Settings settings, Problems problems) {
+    Users(Settings settings, FileStamps files, Problems problems) {
         this.settings = settings;
         this.authType = settings.get(AuthSettings.TYPE);
         this.problems = problems;
-        settings.written(AuthSettings.USER_FILE).ifPresent(file -> FilePaths.read(file, problems, this::readAuthFile));
+        settings.written(AuthSettings.USER_FILE)
+                .ifPresent(file -> FilePaths.read(file, files, problems, this::readAuthFile));
         settings.written(URL).ifPresent(url -> {
             if (url.value().user() != null) {
                 add(new User(url.value().user(), url.value().password(), null), url.origin());
@@ -50,6 +52,28 @@ final class Users {
                 .forEach((name, secret) -> add(new User(name, secret.value(), null), secret.origin()));
         settings.byName(UserSettings.LANE)
                 .forEach((name, lane) -> add(new User(name, null, lane.value()), lane.origin()));
+        settings.byName(UserSettings.PREVIOUS_PASSWORD).forEach(this::addPrevious);
+    }
+
+    private void addPrevious(String name, Value<String> previous) {
+        Listed entry = listed.get(name);
+        String secret = entry == null ? null : entry.user().secret();
+        String subject = "the previous_password of user \"" + Excerpt.of(name) + "\" ";
+        if (entry == null || secret == null) {
+            problems.add(previous.origin(), subject + "needs a password beside it, in [users] or in auth_file.");
+        } else if (obstacle(previous.value()) != null) {
+            problems.add(previous.origin(), subject + "is of no use: " + obstacle(previous.value()) + ".");
+        } else if (authType != AuthType.PLAIN
+                && !Secret.parse(name, secret).sharesAnExchangeWith(Secret.parse(name, previous.value()))) {
+            problems.add(
+                    previous.origin(),
+                    subject + "cannot be checked in one exchange with its password. Beside a SCRAM verifier, give a"
+                            + " plain password, or a verifier with the same salt and iterations.");
+        } else {
+            listed.put(
+                    name,
+                    new Listed(new User(name, secret, entry.user().lane(), previous.value(), null), entry.origin()));
+        }
     }
 
     private void readAuthFile(Path file) {

@@ -11,6 +11,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.channel.unix.UnixChannel;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
         void failed(Throwable cause);
     }
 
+    private static final String NO_TLS = "no";
     private static final int COPY_LIMIT = 8 * 1024;
     private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(5);
 
@@ -59,7 +61,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     private volatile Loop loop;
     private @Nullable Reader reader;
 
-    private String tlsDescription = "no";
+    private volatile String tlsDescription = NO_TLS;
 
     private boolean flushScheduled;
     private boolean timesFlush;
@@ -104,7 +106,18 @@ public final class Link extends ChannelInboundHandlerAdapter {
 
     /** The protocol and the cipher, or "no" on a plain connection. */
     public String tlsInfo() {
-        return tlsDescription;
+        SocketAddresses.Relayed relayed = addresses.relayed();
+        return relayed == null ? tlsDescription : relayed.tls();
+    }
+
+    /** Whether its TLS ends in this process, which no other can then take it from. */
+    public boolean isEncrypted() {
+        return !tlsDescription.equals(NO_TLS);
+    }
+
+    /** Only with a native transport, and only while it is open. */
+    public int descriptor() {
+        return ((UnixChannel) channel).fd().intValue();
     }
 
     /** From here on both directions are encrypted, the unread input included. */
@@ -116,7 +129,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     }
 
     /** Hands the link, and the input that is left, to a reader. */
-    public void setReader(Reader next) {
+    public void setReader(@Nullable Reader next) {
         assertOwnLoop();
         reader = next;
         resume();
@@ -137,7 +150,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     }
 
     /** Whether all that the peer will send has arrived. It may still be listening. */
-    boolean hasInputEnded() {
+    public boolean hasInputEnded() {
         return inactive || input.isComplete();
     }
 
@@ -297,7 +310,7 @@ public final class Link extends ChannelInboundHandlerAdapter {
     }
 
     /** Whether the caller's thread may use the link now. */
-    boolean isHere() {
+    public boolean isHere() {
         return loop.isCurrent() && !moving;
     }
 

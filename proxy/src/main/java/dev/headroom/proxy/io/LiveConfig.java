@@ -18,7 +18,7 @@ public final class LiveConfig implements Supplier<ProxyConfig> {
 
     /** Throws IllegalArgumentException if it cannot be used, and has changed nothing then. */
     public void switchTo(ProxyConfig next) {
-        TlsContexts contexts = new TlsContexts(next.clientTls(), next.serverTls());
+        TlsContexts contexts = new TlsContexts(next);
         loops.configure(next.sockets());
         loops.memory().setLimit(next.clients().maxMemoryBytes());
         tls = contexts;

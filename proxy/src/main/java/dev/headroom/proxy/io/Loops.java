@@ -16,10 +16,11 @@ import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.ServerChannel;
+import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.unix.Socket;
+import io.netty.channel.unix.UnixChannel;
 import io.netty.util.NetUtil;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
@@ -29,8 +30,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -38,14 +37,12 @@ import java.util.function.Consumer;
 
 /** All of the proxy's threads, and the sockets that it listens on and opens. */
 public final class Loops implements AutoCloseable {
-    /** Room for the address that Netty's accept call reports. */
-    private static final int ADDRESS_BYTES = 26;
+    public final Listeners listeners = new Listeners();
 
     private final SocketTypes socketTypes;
     private final MultiThreadIoEventLoopGroup group;
     private final List<Loop> loops = new ArrayList<>();
-    private final Queue<Channel> tcpListeners = new ConcurrentLinkedQueue<>();
-    private final List<SocketFile> socketFiles = new CopyOnWriteArrayList<>();
+
     private final List<EventLoopGroup> apart = new CopyOnWriteArrayList<>();
     private final Workers workers = new Workers();
     private final ClientMemory memory = new ClientMemory();
@@ -101,9 +98,8 @@ public final class Loops implements AutoCloseable {
 
     /** Accepts connections on the first loop. Returns the address that was bound. */
     public InetSocketAddress listen(InetSocketAddress address, int backlog, Acceptor acceptor) throws IOException {
-        Channel listener = listenOnTcp(address, backlog, get(0).eventLoop(), linking(acceptor), acceptor::makeRoom);
-        tcpListeners.add(listener);
-        return (InetSocketAddress) listener.localAddress();
+        return listenOnTcp(
+                "clients", address, backlog, get(0).eventLoop(), linking(acceptor), acceptor::makeRoom, false);
     }
 
     /**
@@ -114,21 +110,28 @@ public final class Loops implements AutoCloseable {
         EventLoopGroup own =
                 new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("headroom-http"), socketTypes.handlers());
         apart.add(own);
-        Channel listener = listenOnTcp(address, NetUtil.SOMAXCONN, own.next(), accepted, () -> {});
-        if (tcp.sharesPort()) {
-            tcpListeners.add(listener);
-        }
-        return (InetSocketAddress) listener.localAddress();
+        return listenOnTcp("http", address, NetUtil.SOMAXCONN, own.next(), accepted, () -> {}, !tcp.sharesPort());
     }
 
-    private Channel listenOnTcp(
-            InetSocketAddress address, int backlog, EventLoop loop, ChannelHandler accepted, Runnable makeRoom)
+    private InetSocketAddress listenOnTcp(
+            String purpose,
+            InetSocketAddress address,
+            int backlog,
+            EventLoop loop,
+            ChannelHandler accepted,
+            Runnable makeRoom,
+            boolean lastsThroughShutdown)
             throws IOException {
+        String name = listeners.nameFor(purpose + " "
+                + NetUtil.toSocketAddressString(address.getAddress().getHostAddress(), address.getPort()));
+        int inherited = listeners.inherit(name);
         try {
-            ServerChannel listener = socketTypes.tcpListeners().newChannel();
+            ServerChannel listener =
+                    inherited < 0 ? socketTypes.tcpListeners().newChannel() : new EpollServerSocketChannel(inherited);
             listener.config().setOptions(tcp.listening());
             bind(listener, address, backlog, loop, accepted, makeRoom);
-            return listener;
+            listeners.add(name, listener, lastsThroughShutdown, null);
+            return (InetSocketAddress) listener.localAddress();
         } catch (IOException e) {
             throw cannotListen(address.getHostString() + ":" + address.getPort(), e);
         }
@@ -138,23 +141,32 @@ public final class Loops implements AutoCloseable {
     public void listen(UnixSocket socket, int port, int backlog, boolean replacing, Acceptor acceptor)
             throws IOException {
         String path = Endpoint.socketPath(socket.directory(), port);
-        SocketFile.Binder binder = at -> {
-            SocketAddress address = socketTypes.unixAddress(at);
-            bind(
-                    socketTypes.unixListeners().newChannel(),
-                    address,
-                    backlog,
-                    get(0).eventLoop(),
-                    linking(acceptor),
-                    acceptor::makeRoom);
-        };
+        int inherited = listeners.inherit(path);
+        ServerChannel listener = inherited < 0
+                ? socketTypes.unixListeners().newChannel()
+                : new EpollServerDomainSocketChannel(inherited, true);
+        SocketFile.Binder binder = at -> bind(
+                listener,
+                socketTypes.unixAddress(at),
+                backlog,
+                get(0).eventLoop(),
+                linking(acceptor),
+                acceptor::makeRoom);
         try {
-            if (path.startsWith("@")) {
+            SocketFile file = null;
+            if (path.startsWith("@") || inherited >= 0) {
                 binder.bind(path);
-            } else {
-                socketFiles.add(SocketFile.create(Path.of(path), socket, replacing, binder));
             }
+            if (!path.startsWith("@")) {
+                file = inherited < 0
+                        ? SocketFile.create(Path.of(path), socket, replacing, binder)
+                        : SocketFile.inherit(Path.of(path), socket);
+            }
+            listeners.add(path, listener, true, file);
         } catch (IOException e) {
+            if (!listener.isRegistered()) {
+                listener.unsafe().closeForcibly();
+            }
             throw cannotListen(path, e);
         }
     }
@@ -163,14 +175,19 @@ public final class Loops implements AutoCloseable {
         return new ChannelInitializer<>() {
             @Override
             protected void initChannel(Channel channel) {
-                tune(channel, channel.remoteAddress());
-                channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
-                acceptor.accept(link(channel, get(0)));
+                acceptor.accept(linkClient(channel, get(0)));
             }
         };
     }
 
-    private static void bind(
+    Link linkClient(Channel channel, Loop loop) {
+        tune(channel, channel.remoteAddress());
+        channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
+        return link(channel, loop);
+    }
+
+    /** A socket that is inherited is bound already, and does not accept yet. */
+    static void bind(
             ServerChannel listener,
             SocketAddress address,
             int backlog,
@@ -178,14 +195,18 @@ public final class Loops implements AutoCloseable {
             ChannelHandler accepted,
             Runnable makeRoom)
             throws IOException {
-        ChannelFuture bound = new ServerBootstrap()
+        ServerBootstrap bootstrap = new ServerBootstrap()
                 .group(loop)
                 .channelFactory((ChannelFactory<ServerChannel>) () -> listener)
                 .option(ChannelOption.SO_BACKLOG, backlog)
                 .handler(new AcceptFailures(makeRoom))
-                .childHandler(accepted)
-                .bind(address)
-                .awaitUninterruptibly();
+                .childHandler(accepted);
+        if (listener.isActive()) {
+            ((Socket) ((UnixChannel) listener).fd()).listen(backlog);
+            listener.config().setAutoRead(false);
+        }
+        ChannelFuture bound =
+                (listener.isActive() ? bootstrap.register() : bootstrap.bind(address)).awaitUninterruptibly();
         if (!bound.isSuccess()) {
             throw new IOException(Causes.describe(bound.cause()), bound.cause());
         }
@@ -247,33 +268,9 @@ public final class Loops implements AutoCloseable {
         loops.forEach(loop -> loop.execute(loop.buffers::releaseAll));
     }
 
-    /** Closes the TCP listeners. The Unix socket goes on serving the console until {@link #close}. */
-    public void stopListening() {
-        for (Channel listener = tcpListeners.poll(); listener != null; listener = tcpListeners.poll()) {
-            Channel closing = listener;
-            listener.eventLoop().submit(() -> closeListener(closing)).awaitUninterruptibly();
-        }
-    }
-
-    /** Closing resets the connections that the kernel has queued, so they are taken first. */
-    @SuppressWarnings("FutureReturnValueIgnored") // On the listener's own loop, closing is done at once.
-    private static boolean closeListener(Channel listener) throws IOException {
-        try {
-            if (listener instanceof EpollServerSocketChannel epoll && epoll.fd() instanceof Socket socket) {
-                byte[] address = new byte[ADDRESS_BYTES];
-                for (int fd = socket.accept(address); fd >= 0; fd = socket.accept(address)) {
-                    listener.pipeline().fireChannelRead(new EpollSocketChannel(fd));
-                }
-            }
-            return true;
-        } finally {
-            listener.close();
-        }
-    }
-
     @Override
     public void close() {
-        socketFiles.forEach(SocketFile::remove);
+        listeners.closeAll();
         apart.forEach(own -> own.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly());
         group.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
         loops.forEach(loop -> loop.buffers.releaseAll());

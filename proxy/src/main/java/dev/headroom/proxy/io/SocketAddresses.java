@@ -13,8 +13,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Where the two ends of a {@link Link} are, and who is at the far one. */
 public final class SocketAddresses {
+    /**
+     * A TLS client whose socket an older process keeps, and whose plain bytes come by way of that process.
+     *
+     * @param by the name under which that process listens
+     * @param tls the protocol and the cipher
+     */
+    public record Relayed(String by, InetSocketAddress remote, InetSocketAddress local, String tls) {}
+
     private final Channel channel;
     private long connectNanos;
+    private volatile @Nullable Relayed relayed;
 
     SocketAddresses(Channel channel) {
         this.channel = channel;
@@ -32,12 +41,23 @@ public final class SocketAddresses {
                 : nanos;
     }
 
+    /** From now on the link stands for that client's. */
+    public void standFor(Relayed client) {
+        relayed = client;
+    }
+
+    public @Nullable Relayed relayed() {
+        return relayed;
+    }
+
     public SocketAddress remoteAddress() {
-        return channel.remoteAddress();
+        Relayed client = relayed;
+        return client == null ? channel.remoteAddress() : client.remote;
     }
 
     public SocketAddress localAddress() {
-        return channel.localAddress();
+        Relayed client = relayed;
+        return client == null ? channel.localAddress() : client.local;
     }
 
     /** The number of the system user at the other end of a Unix socket, or -1. */
@@ -49,11 +69,11 @@ public final class SocketAddresses {
     /** The process at the other end of a Unix socket, or 0. */
     public int peerPid() {
         PeerCredentials peer = SocketTypes.peer(channel);
-        return peer == null ? 0 : peer.pid();
+        return peer == null || relayed != null ? 0 : peer.pid();
     }
 
     public boolean isUnix() {
-        return !(channel instanceof SocketChannel);
+        return relayed == null && !(channel instanceof SocketChannel);
     }
 
     /** As operators see it. */

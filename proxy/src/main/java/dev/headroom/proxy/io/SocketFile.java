@@ -47,19 +47,31 @@ record SocketFile(Path path, Object identity) {
                 ".s." + Integer.toHexString(ThreadLocalRandom.current().nextInt()));
         binder.bind(draft.toString());
         try {
+            permit(draft, options);
+            Object identity = attributes(draft).fileKey();
+            return new SocketFile(Files.move(draft, path, StandardCopyOption.ATOMIC_MOVE), identity);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+
+    /** The file of a socket that an older process has passed on. */
+    static SocketFile inherit(Path path, UnixSocket options) throws IOException {
+        permit(path, options);
+        return new SocketFile(path, attributes(path).fileKey());
+    }
+
+    private static void permit(Path file, UnixSocket options) throws IOException {
+        try {
             if (options.group() != null) {
-                Files.getFileAttributeView(draft, PosixFileAttributeView.class, NOFOLLOW_LINKS)
-                        .setGroup(path.getFileSystem()
+                Files.getFileAttributeView(file, PosixFileAttributeView.class, NOFOLLOW_LINKS)
+                        .setGroup(file.getFileSystem()
                                 .getUserPrincipalLookupService()
                                 .lookupPrincipalByGroupName(options.group()));
             }
-            Files.setAttribute(draft, "unix:mode", options.mode());
-            Object identity = attributes(draft).fileKey();
-            return new SocketFile(Files.move(draft, path, StandardCopyOption.ATOMIC_MOVE), identity);
+            Files.setAttribute(file, "unix:mode", options.mode());
         } catch (UserPrincipalNotFoundException e) {
             throw new IOException("unix_socket_group: there is no group \"" + options.group() + "\"", e);
-        } finally {
-            Files.deleteIfExists(draft);
         }
     }
 

@@ -15,20 +15,23 @@ import java.util.concurrent.TimeUnit;
  * @param names host names
  * @param directory LDAP
  * @param system the system's users
+ * @param files looks at the files that may change
  */
 public record Workers(
         ThreadPoolExecutor clients,
         ThreadPoolExecutor servers,
         ThreadPoolExecutor names,
         ThreadPoolExecutor directory,
-        ThreadPoolExecutor system) {
+        ThreadPoolExecutor system,
+        ThreadPoolExecutor files) {
     Workers() {
         this(
                 threads("login", Math.max(1, Runtime.getRuntime().availableProcessors() / 2)),
                 threads("dial", 1),
                 threads("dns", 4),
                 threads("ldap", 8),
-                threads("users", 1));
+                threads("users", 1),
+                threads("files", 1));
     }
 
     private static ThreadPoolExecutor threads(String name, int count) {
@@ -45,6 +48,6 @@ public record Workers(
     }
 
     void stop() {
-        List.of(clients, servers, names, directory, system).forEach(ThreadPoolExecutor::shutdownNow);
+        List.of(clients, servers, names, directory, system, files).forEach(ThreadPoolExecutor::shutdownNow);
     }
 }

@@ -30,6 +30,8 @@ import dev.headroom.wire.auth.Secret;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BooleanSupplier;
@@ -47,8 +49,6 @@ final class ClientAuthentication implements ClientHandler, AuthQueries.Asker {
     /** An exchange keeps a message, what it has read from it, and its answer. */
     private static final int COPIES_OF_A_MESSAGE = 3;
 
-    private static final String INVALID_AUTHORIZATION_CLASS = "28";
-
     private final ClientConnection connection;
     private final Logins logins;
     private final Link link;
@@ -59,6 +59,7 @@ final class ClientAuthentication implements ClientHandler, AuthQueries.Asker {
     private final AuthRule rule;
     private @Nullable User user;
     private Secret secret = Secret.NONE;
+    private Secret previous = Secret.NONE;
     private @Nullable Challenge challenge;
     private boolean usesScram;
     private boolean awaitsPassword;
@@ -117,6 +118,7 @@ final class ClientAuthentication implements ClientHandler, AuthQueries.Asker {
             }
         }
         secret = logins.keyring.parse(packet.user(), user == null ? null : user.secret());
+        previous = logins.keyring.parse(packet.user(), user == null ? null : user.previousSecret());
         prove();
     }
 
@@ -153,15 +155,16 @@ final class ClientAuthentication implements ClientHandler, AuthQueries.Asker {
     private void prove() {
         String name = packet.user();
         int iterations = config.auth().scramIterations();
+        List<Secret> secrets = previous.equals(Secret.NONE) ? List.of(secret) : List.of(secret, previous);
         switch (rule.method()) {
             case SCRAM_SHA_256, MD5 -> {
                 usesScram = !asksForMd5();
                 ask(
                         usesScram
-                                ? Challenge.scram(name, secret, tls == null ? null : tls.endPoint(), iterations)
-                                : Challenge.md5(name, secret));
+                                ? Challenge.scram(name, secrets, tls == null ? null : tls.endPoint(), iterations)
+                                : Challenge.md5(name, secrets));
             }
-            case PLAIN -> ask(Challenge.cleartext(name, password -> secret.matches(name, password, iterations)));
+            case PLAIN -> ask(Challenge.cleartext(name, password -> matchesAny(secrets, password)));
             case LDAP -> ask(Challenge.cleartext(name, this::directoryAccepts));
             case TRUST, ANY -> decide(true, "\"trust\"");
             case CERT -> decide(admits(tls == null ? null : tls.commonName()), "certificate");
@@ -178,7 +181,25 @@ final class ClientAuthentication implements ClientHandler, AuthQueries.Asker {
     private boolean asksForMd5() {
         logins.hasSeenVerifier |= secret.isVerifier();
         return rule.method() == AuthType.MD5
-                && !(secret.equals(Secret.NONE) ? logins.hasSeenVerifier : secret.isVerifier());
+                && !(secret.equals(Secret.NONE)
+                        ? logins.hasSeenVerifier
+                        : secret.isVerifier() || previous.isVerifier());
+    }
+
+    /** Tells an operator whether anybody still needs the previous password. */
+    private void count(@Nullable Secret proved) {
+        if (previous.equals(proved)) {
+            logins.keyring.previousLogins.increment();
+        }
+    }
+
+    private boolean matchesAny(List<Secret> secrets, String password) {
+        Optional<Secret> proved = secrets.stream()
+                .filter(known ->
+                        known.matches(packet.user(), password, config.auth().scramIterations()))
+                .findFirst();
+        proved.ifPresent(this::count);
+        return proved.isPresent();
     }
 
     /** The password then opens the user's backends too, unless the configuration has another. */
@@ -270,6 +291,7 @@ final class ClientAuthentication implements ClientHandler, AuthQueries.Asker {
             Frames.write(link.out(), BackendMessages.AUTHENTICATION, next);
         }
         if (requireNonNull(challenge).isAuthenticated()) {
+            count(challenge.proved());
             admit(false);
         } else {
             awaitsPassword = true;
@@ -306,7 +328,7 @@ final class ClientAuthentication implements ClientHandler, AuthQueries.Asker {
         if (!over) {
             over = true;
             withdrawWork.run();
-            if (reason != null && reason.code().startsWith(INVALID_AUTHORIZATION_CLASS)) {
+            if (reason != null && SqlState.isInvalidAuthorization(reason.code())) {
                 logins.failures.increment();
             }
             ended.run();

@@ -148,10 +148,7 @@ final class Handshake implements Link.Reader {
     /** As PostgreSQL does, it hangs up once the cancel has been delivered, and says nothing either way. */
     private void cancel(byte[] key) {
         state = State.CANCELLING;
-        Runnable done = () -> link.execute(link::close);
-        if (!logins.peers.forward(key, done)) {
-            logins.clients.cancel(key, done);
-        }
+        logins.cancels().cancel(key, () -> link.execute(link::close));
     }
 
     private void start(StartupPacket packet) {

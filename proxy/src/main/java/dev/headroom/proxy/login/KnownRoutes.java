@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Working a route out would be half of what a login allocates, and each client would keep a copy. Thread-safe. */
-final class KnownRoutes {
+public final class KnownRoutes {
     private static final int MAX_ROUTES = 1000;
 
     private record Wish(String database, User user) {}
@@ -18,7 +18,7 @@ final class KnownRoutes {
 
     /** As {@link Directory#route(String, User)}. */
     @SuppressWarnings("ReferenceEquality") // Each reload brings a new object.
-    synchronized @Nullable Route find(Directory directory, String database, User user) {
+    public synchronized @Nullable Route find(Directory directory, String database, User user) {
         if (directory != source || routes.size() >= MAX_ROUTES) {
             source = directory;
             routes.clear();

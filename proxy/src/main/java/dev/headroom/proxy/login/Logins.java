@@ -11,7 +11,6 @@ import dev.headroom.proxy.pool.RegisteredTenants;
 import dev.headroom.proxy.pool.Tenants;
 import dev.headroom.proxy.server.Dialer;
 import dev.headroom.proxy.server.Keyring;
-import dev.headroom.proxy.server.PeerCancels;
 import dev.headroom.proxy.session.ClientConnection;
 import dev.headroom.proxy.session.Clients;
 import java.util.LinkedHashSet;
@@ -30,16 +29,22 @@ public final class Logins implements Acceptor {
         void open(ClientConnection connection, boolean ownUser);
     }
 
+    /** Finds the client that a cancel request is for, in this process or in one that it has replaced. */
+    public interface Cancels {
+        /** Runs {@code done}, on any thread, once the request can have no further effect. */
+        void cancel(byte[] key, Runnable done);
+    }
+
     /** Clients that could not prove who they are. Any thread may read it. */
     public final LongAdder failures = new LongAdder();
 
     final LiveConfig config;
     final Workers workers;
     final Keyring keyring;
-    final PeerCancels peers;
+
     final RegisteredTenants registry;
     final Clients clients;
-    final KnownRoutes routes = new KnownRoutes();
+    public final KnownRoutes routes = new KnownRoutes();
     final AuthQueries authQueries;
     /** Under md5 a user with a verifier is asked for SCRAM. Once there are such, so is a user who does not exist. */
     boolean hasSeenVerifier;
@@ -48,6 +53,7 @@ public final class Logins implements Acceptor {
     private final Set<Handshake> unidentified = new LinkedHashSet<>();
     private volatile boolean hasUnidentified;
     private volatile @Nullable ConsoleOpener console;
+    private volatile @Nullable Cancels cancels;
 
     public Logins(LiveConfig config, Loops loops, Dialer dialer, Tenants tenants, Clients clients) {
         this.config = config;
@@ -55,7 +61,7 @@ public final class Logins implements Acceptor {
         this.clients = clients;
         workers = loops.workers();
         keyring = dialer.keyring;
-        peers = dialer.peers;
+
         registry = tenants.registry;
         authQueries = new AuthQueries(config, loops.get(0), tenants, clients);
     }
@@ -63,6 +69,15 @@ public final class Logins implements Acceptor {
     /** Call it before listening. */
     public void setConsole(ConsoleOpener opener) {
         console = opener;
+    }
+
+    /** Call it before listening. */
+    public void setCancels(Cancels routing) {
+        cancels = routing;
+    }
+
+    Cancels cancels() {
+        return requireNonNull(cancels);
     }
 
     ConsoleOpener console() {
@@ -93,8 +108,14 @@ public final class Logins implements Acceptor {
         hasUnidentified = !unidentified.isEmpty();
     }
 
-    /** Whether a connection has been accepted that has not yet said who it is. Any thread may ask. */
-    public boolean hasUnidentified() {
-        return hasUnidentified;
+    /**
+     * Whether there is no client outside the console, and none is on its way in. Any thread may ask.
+     *
+     * @param since when the process stopped accepting. A connection has {@link Clients#GRACE} from then to say who it is.
+     */
+    public boolean haveAllLeft(long since, long now) {
+        // In this order, since a client is counted before it stops being unidentified.
+        boolean arriving = hasUnidentified && now - since < Clients.GRACE.toNanos();
+        return !arriving && clients.countOutsideConsole() == 0;
     }
 }

@@ -1,6 +1,6 @@
 package dev.headroom.proxy.monitoring;
 
-import dev.headroom.doctor.sampling.QuerySource;
+import dev.headroom.proxy.admin.Administration;
 import dev.headroom.proxy.admin.ProxyStatus;
 import dev.headroom.proxy.admin.Version;
 import dev.headroom.proxy.pool.Tenants;
@@ -37,18 +37,13 @@ final class Dashboard {
     private volatile Sampler.Look look;
     private volatile @Nullable Dated diagnosis;
 
-    Dashboard(
-            ProxyStatus status,
-            QuerySource console,
-            Dialer dialer,
-            Tenants tenants,
-            Statistics statistics,
-            BooleanSupplier stopping) {
+    Dashboard(Administration admin, Dialer dialer, Tenants tenants, Statistics statistics) {
+        ProxyStatus status = admin.status;
         this.tenants = tenants;
-        this.stopping = stopping;
-        sampler = new Sampler(status, tenants, statistics);
+        stopping = admin.shutdown::hasBegun;
+        sampler = new Sampler(status, admin.queries, tenants, statistics);
         doctor = new DoctorInput(
-                console,
+                admin.tables(),
                 new ServerWatch(
                         tenants, new Servers(status, tenants), new Reachability(dialer, tenants.fleet != null)));
         look = sampler.look(false);
@@ -122,6 +117,8 @@ final class Dashboard {
                 latest.total().sum(Point::turnedAway),
                 latest.process().clients(),
                 latest.process().backends(),
+                latest.runningLimits(),
+                latest.servers(),
                 charted.map(series -> series.between(after, Math.min(until, at)))
                         .orElse(List.of()),
                 latest.loadedTenants(),
@@ -130,6 +127,7 @@ final class Dashboard {
                         .map(PageData.Tenant::of)
                         .toList(),
                 latest.holders(),
+                latest.queries(),
                 tenants.fleet == null ? null : Shares.of(tenants.fleet.fleetStatus()),
                 dated == null || System.nanoTime() - dated.at > FRESH.toNanos() ? null : dated.result);
     }

@@ -3,11 +3,15 @@ package dev.headroom.proxy.monitoring;
 import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingDouble;
 
+import dev.headroom.core.queries.Tags;
+import dev.headroom.doctor.finding.Wording;
 import dev.headroom.doctor.sample.HeldBackend;
 import dev.headroom.proxy.session.HoldView;
+import dev.headroom.proxy.session.StatementView;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Who has backends. Clients that are alike make one row, so that a busy application does not crowd the others out.
@@ -18,33 +22,46 @@ import java.util.stream.Collectors;
 record Holders(List<Row> longest, int connections) {
     static final int MOST_ROWS = 15;
     static final int MOST_IN_A_ROW = 50;
+    private static final int LONGEST_TEXT = 160;
 
-    /** The role is the one that the client logged in as. */
+    /** The role is the one that the client logged in as, and the tags are those that name its endpoint. */
     record Who(
             String tenant,
             String role,
             String application,
             String address,
             HeldBackend.State state,
-            List<String> pins) {
+            List<String> pins,
+            List<String> tags) {
         static Who of(HoldView hold) {
             HeldBackend holder = hold.holder();
+            StatementView statement = hold.statement();
             return new Who(
                     hold.tenant().database(),
                     hold.user(),
                     holder.application(),
                     hold.address(),
                     holder.state(),
-                    holder.pins());
+                    holder.pins(),
+                    statement == null
+                            ? List.of()
+                            : Tags.ofEndpoint(statement.tags().pairs()));
         }
     }
 
-    record Hold(int pid, double heldMillis, long stateMillis) {
+    /** @param query the text of its statement, or null */
+    record Hold(
+            int pid,
+            double heldMillis,
+            long stateMillis,
+            @Nullable String query) {
         static Hold of(HoldView view) {
+            StatementView statement = view.statement();
             return new Hold(
                     view.holder().pid(),
                     (double) view.held().toNanos() / 1e6,
-                    view.holder().duration().toMillis());
+                    view.holder().duration().toMillis(),
+                    statement == null ? null : Wording.shorten(statement.query().text(), LONGEST_TEXT));
         }
     }
 

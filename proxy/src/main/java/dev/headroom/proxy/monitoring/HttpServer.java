@@ -1,5 +1,6 @@
 package dev.headroom.proxy.monitoring;
 
+import dev.headroom.proxy.tls.TlsContext;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelInitializer;
@@ -12,6 +13,9 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 
 /** Takes on each new connection, within limits of size, number and time. All of them are on one event loop. */
 final class HttpServer extends ChannelInitializer<DuplexChannel> {
@@ -25,17 +29,23 @@ final class HttpServer extends ChannelInitializer<DuplexChannel> {
     static final Duration DEADLINE = Duration.ofSeconds(10);
 
     private final Site site;
+    private final Supplier<@Nullable TlsContext> tls;
 
     /** Oldest first. */
     private final Set<Exchange> open = new LinkedHashSet<>();
 
-    HttpServer(Site site) {
+    HttpServer(Site site, Supplier<@Nullable TlsContext> tls) {
+        this.tls = tls;
         this.site = site;
     }
 
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail in a way that matters.
-    protected void initChannel(DuplexChannel channel) {
+    protected void initChannel(DuplexChannel channel) throws SSLException {
+        TlsContext context = tls.get();
+        if (context != null) {
+            channel.pipeline().addLast(new HttpTls(context.accept()));
+        }
         makeRoom();
         Exchange exchange = new Exchange(site, channel);
         open.add(exchange);

@@ -36,11 +36,11 @@ public final class Monitoring implements AutoCloseable {
 
         site.addProbe("/livez", health::liveness);
         site.addProbe("/readyz", () -> CompletableFuture.completedFuture(health.readiness()));
-        site.add("/metrics", new ProxyMetrics(status, tenants, clients, loginFailures, loops.memory()));
-        new Dashboard(status, admin.tables(), dialer, tenants, clients.statistics, admin.shutdown::hasBegun)
-                .addTo(site);
+        site.add("/metrics", new ProxyMetrics(status, dialer, tenants, clients, loginFailures, loops.memory()));
+        new Dashboard(admin, dialer, tenants, clients.statistics).addTo(site);
         try {
-            address = loops.listenApart(listen, new HttpServer(site));
+            address = loops.listenApart(
+                    listen, new HttpServer(site, () -> dialer.tls().forHttp()));
         } catch (IOException e) {
             site.close();
             throw new IOException("http.listen: " + e.getMessage(), e);

@@ -7,6 +7,7 @@ import dev.headroom.core.admission.Pool;
 import dev.headroom.core.metrics.FleetMetrics;
 import dev.headroom.core.metrics.Metric;
 import dev.headroom.core.metrics.PoolMetrics;
+import dev.headroom.core.metrics.ReplicaMetrics;
 import dev.headroom.core.metrics.Sink;
 import dev.headroom.core.metrics.TenantTotals;
 import dev.headroom.core.settings.PoolSettings;
@@ -17,6 +18,8 @@ import dev.headroom.proxy.pool.PooledConnection;
 import dev.headroom.proxy.pool.ServerPool;
 import dev.headroom.proxy.pool.Tenant;
 import dev.headroom.proxy.pool.Tenants;
+import dev.headroom.proxy.server.CredentialMetrics;
+import dev.headroom.proxy.server.Dialer;
 import dev.headroom.proxy.session.ClientLimit;
 import dev.headroom.proxy.session.Clients;
 import dev.headroom.proxy.stats.Counter;
@@ -47,7 +50,11 @@ final class ProxyMetrics implements Page {
     private static final Metric SHARED_READS =
             counter("proxy.shared.reads", "Batched reads that shared a connection with another client's.");
 
+    private static final Metric SHARED_PLAN_RUNS =
+            counter("proxy.shared.plan.runs", "Statements that ran by a plan that the proxy had prepared for them.");
+
     private final ProxyStatus status;
+    private final Dialer dialer;
     private final Tenants tenants;
     private final Clients clients;
     private final LongAdder loginFailures;
@@ -55,8 +62,15 @@ final class ProxyMetrics implements Page {
     /** The pools' totals, which outlast their tenants. */
     private final TenantTotals<PooledConnection> totals;
 
-    ProxyMetrics(ProxyStatus status, Tenants tenants, Clients clients, LongAdder loginFailures, ClientMemory memory) {
+    ProxyMetrics(
+            ProxyStatus status,
+            Dialer dialer,
+            Tenants tenants,
+            Clients clients,
+            LongAdder loginFailures,
+            ClientMemory memory) {
         this.status = status;
+        this.dialer = dialer;
         this.tenants = tenants;
         this.clients = clients;
         this.loginFailures = loginFailures;
@@ -66,10 +80,10 @@ final class ProxyMetrics implements Page {
         tenants.admission.watch(totals, System.nanoTime());
     }
 
-    /** With a pool for each role there is no telling how many the default tenant has, so they count as named. */
+    /** With a pool for each role there is no telling how many the default tenant has, so they count as named, as do those on replicas. */
     private static TenantTotals.Kind kindOf(Pool<PooledConnection> pool) {
         Tenant tenant = ServerPool.of(pool).tenant;
-        return tenant.route().defaultTenant() && tenant.id.role() == null
+        return tenant.route().defaultTenant() && tenant.id.role() == null && tenant.id.replica() == null
                 ? TenantTotals.Kind.DEFAULT
                 : TenantTotals.Kind.NAMED;
     }
@@ -90,9 +104,12 @@ final class ProxyMetrics implements Page {
         if (tenants.fleet != null) {
             FleetMetrics.read(tenants.fleet.fleetStatus(), sink);
         }
+        ReplicaMetrics.read(tenants.serverReads(), sink);
+        QueryMetrics.read(clients.queries.statistics, clients.queries.throttles, sink, System.nanoTime());
         sink.count(CLIENTS, clients.all().size());
         sink.limit(MAX_CLIENTS, clients.limit());
         sink.count(LOGIN_FAILURES, loginFailures.sum());
+        CredentialMetrics.read(dialer, sink);
         for (ClientLimit limit : ClientLimit.values()) {
             sink.count(CLIENT_REFUSALS, clients.turnedAway(limit), limit);
         }
@@ -109,5 +126,6 @@ final class ProxyMetrics implements Page {
         sink.count(BYTES, traffic.get(Counter.BYTES_SENT), "sent");
         sink.count(BATCHED_READS, traffic.get(Counter.BATCHED_READS));
         sink.count(SHARED_READS, traffic.get(Counter.SHARED_READS));
+        sink.count(SHARED_PLAN_RUNS, traffic.get(Counter.SHARED_PLAN_RUNS));
     }
 }

@@ -1,6 +1,7 @@
 package dev.headroom.proxy.monitoring;
 
 import dev.headroom.proxy.admin.ProxyStatus;
+import dev.headroom.proxy.admin.QueryControls;
 import dev.headroom.proxy.pool.PooledConnection;
 import dev.headroom.proxy.pool.Tenants;
 import dev.headroom.proxy.session.ClientLimit;
@@ -19,6 +20,7 @@ final class Sampler {
      *
      * @param total has every tenant in it, listed or not
      * @param holders null if nobody was looking
+     * @param queries the same
      */
     record Look(
             Point now,
@@ -27,9 +29,16 @@ final class Sampler {
             List<ChartedTenants.Entry> tenants,
             ProxyStatus.ProcessView process,
             double queriesPerSecond,
-            @Nullable Holders holders) {}
+            List<String> runningLimits,
+            List<PageData.Server> servers,
+            @Nullable Holders holders,
+            @Nullable TopQueries queries) {}
+
+    private static final int MOST_SERVERS = 5;
 
     private final ProxyStatus status;
+    private final QueryControls queryControls;
+    private final Tenants tenants;
     private final Statistics statistics;
     private final long startedAt = System.nanoTime();
     private final Series total = new Series();
@@ -40,7 +49,9 @@ final class Sampler {
     private long lastTurnedAway;
     private long lastAt = -1;
 
-    Sampler(ProxyStatus status, Tenants tenants, Statistics statistics) {
+    Sampler(ProxyStatus status, QueryControls queryControls, Tenants tenants, Statistics statistics) {
+        this.queryControls = queryControls;
+        this.tenants = tenants;
         this.status = status;
         this.statistics = statistics;
         tenants.admission.watch(pools, System.nanoTime());
@@ -78,6 +89,17 @@ final class Sampler {
                 charted.update(at, readings),
                 status.process(),
                 queriesPerSecond,
-                watched ? Holders.of(status.holders()) : null);
+                status.running().entrySet().stream()
+                        .filter(server -> !server.getValue().reason().isEmpty())
+                        .limit(MOST_SERVERS)
+                        .map(server -> "On " + server.getKey() + ", "
+                                + server.getValue().reason() + ".")
+                        .toList(),
+                status.serverReads().stream()
+                        .limit(PageData.Server.MOST)
+                        .map(PageData.Server::of)
+                        .toList(),
+                watched ? Holders.of(status.holders()) : null,
+                watched ? TopQueries.of(queryControls, tenants) : null);
     }
 }

@@ -55,7 +55,7 @@ final class Servers {
         long now = System.nanoTime();
         Map<List<Host>, Server> servers = new LinkedHashMap<>();
         for (ServerPool pool : tenants.pools()) {
-            Server server = new Server(pool.target(), true, pool.ids.size());
+            Server server = new Server(pool.target(), true, pool.isReplica() ? 0 : pool.ids.size());
             servers.merge(server.hosts(), server, Server::with);
         }
         servers.forEach((hosts, server) -> used.put(hosts, new Use(server.target, now)));

@@ -8,6 +8,8 @@ import dev.headroom.core.admission.Slot;
 import dev.headroom.core.failover.Host;
 import dev.headroom.core.failover.Server;
 import dev.headroom.core.failover.TargetSessionAttrs;
+import dev.headroom.core.replicas.Replica;
+import dev.headroom.core.replicas.SessionFacts;
 import dev.headroom.fleet.Fleet;
 import dev.headroom.fleet.locator.ServerAssignment;
 import dev.headroom.proxy.config.Target;
@@ -17,12 +19,12 @@ import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.server.LoginExchange;
 import dev.headroom.proxy.server.ServerConnection;
 import dev.headroom.proxy.server.ServerLogin;
+import dev.headroom.proxy.server.ServerSecret;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frame;
 import dev.headroom.wire.Frames;
 import dev.headroom.wire.FrontendMessages;
-import dev.headroom.wire.auth.Secret;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -31,7 +33,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens one backend: finds a server, logs in, and runs the connect query. It tries the hosts in order if any will do, and
+ * Opens one backend: finds a server, logs in, and runs the connect query. One on a replica then shows that it has reached the server
+ * whose position is watched. It tries the hosts in order if any will do, and
  * otherwise goes to the one that has been chosen. What it meets on the way guides the next.
  */
 final class BackendOpener implements LoginExchange.Outcome, Link.Reader {
@@ -41,7 +44,7 @@ final class BackendOpener implements LoginExchange.Outcome, Link.Reader {
     private final Slot<PooledConnection> slot;
     private final ServerLogin login;
     private final Target target;
-    private final Secret secret;
+    private final ServerSecret secret;
     private final @Nullable ConnectQuery connectQuery;
     /** Null if any server will do. */
     private volatile @Nullable ServerAssignment assignment;
@@ -51,6 +54,10 @@ final class BackendOpener implements LoginExchange.Outcome, Link.Reader {
     /** How much is left of a long message that the connect query has caused. */
     private int unwanted;
 
+    /** What the connect query has set, once only the replica's identity is left to be asked. */
+    private @Nullable Map<String, String> connectSettings;
+
+    private @Nullable SessionFacts found;
     private boolean over;
     /** Whether a failure says something about the server, which the next attempt would only find again. */
     private boolean serversFault = true;
@@ -73,9 +80,12 @@ final class BackendOpener implements LoginExchange.Outcome, Link.Reader {
     /** From any thread. */
     void start() {
         ConnectHistory.Failure recent = server.connectHistory.recentFailure(login);
+        Replica replica = server.replica();
         if (recent != null) {
             serversFault = false;
             loop.execute(() -> end(recent.kind(), recent.cause()));
+        } else if (replica != null) {
+            loop.execute(() -> logIn(List.of(), replica.server));
         } else if (target.servers().wanted() == TargetSessionAttrs.ANY) {
             List<Host> hosts = server.connectHistory.nextHosts(target.servers());
             loop.execute(() -> logIn(hosts, null));
@@ -112,7 +122,7 @@ final class BackendOpener implements LoginExchange.Outcome, Link.Reader {
         if (exchange == null) {
             loginFailed(new IOException("no answer from " + target.servers()));
         } else {
-            cause = cause != null ? cause : new IOException("no answer from " + exchange.host());
+            cause = cause != null ? cause : exchange.silence();
             exchange.giveUp();
         }
     }
@@ -141,11 +151,11 @@ final class BackendOpener implements LoginExchange.Outcome, Link.Reader {
 
     @Override
     public void read(ByteBuf in) {
-        while (connectQuery != null && !over && cause == null) {
+        while ((connectQuery != null || connectSettings != null) && !over && cause == null) {
             int dropped = Math.min(unwanted, in.readableBytes());
             unwanted -= dropped;
             int size = Frame.nextSize(in.skipBytes(dropped));
-            if (size > Frame.MAX_SHORT && connectQuery.isRunning()) {
+            if (size > Frame.MAX_SHORT && connectQuery != null && connectQuery.isRunning()) {
                 unwanted = size;
                 continue;
             }
@@ -153,8 +163,49 @@ final class BackendOpener implements LoginExchange.Outcome, Link.Reader {
             if (frame == null) {
                 return;
             }
-            answered(connectQuery, requireNonNull(connection), frame);
+            if (connectSettings != null) {
+                identified(requireNonNull(connection), connectSettings, frame);
+            } else {
+                answered(requireNonNull(connectQuery), requireNonNull(connection), frame);
+            }
         }
+    }
+
+    private void identified(ServerConnection opened, Map<String, String> settings, Frame frame) {
+        if (frame.type() == BackendMessages.DATA_ROW) {
+            found = SessionFacts.of(BackendMessages.readDataRow(frame.body()).stream()
+                    .map(value -> Frames.fromRaw(String.valueOf(value)))
+                    .toList());
+        } else if (frame.type() == BackendMessages.ERROR_RESPONSE) {
+            hangUp(opened, new LoginExchange.Rejection(ErrorResponse.read(frame.body())));
+        } else if (frame.type() == BackendMessages.READY_FOR_QUERY) {
+            requireNonNull(tenants.dialer.locators.replicasOf(target.servers()))
+                    .confirm(
+                            requireNonNull(server.replica()),
+                            requireNonNull(found),
+                            () -> tenants.dialer.monitorLogin(login),
+                            same -> loop.execute(() -> confirmed(opened, settings, same)));
+        }
+    }
+
+    private void confirmed(ServerConnection opened, Map<String, String> settings, boolean same) {
+        if (over || cause != null) {
+            return;
+        }
+        if (same) {
+            handOver(opened, settings);
+        } else {
+            hangUp(
+                    opened,
+                    new IOException(opened.endpoint()
+                            + " is not the standby whose position is watched, or has other settings than the primary"));
+        }
+    }
+
+    private void hangUp(ServerConnection opened, Exception why) {
+        cause = why;
+        Frames.write(opened.link().out(), FrontendMessages.TERMINATE);
+        opened.link().shutdownOutput();
     }
 
     private void answered(ConnectQuery query, ServerConnection opened, Frame frame) {
@@ -175,21 +226,27 @@ final class BackendOpener implements LoginExchange.Outcome, Link.Reader {
 
     private void ready(ServerConnection opened, byte status) {
         if (assignment != null && !assignment.arrived(opened.reported()::get)) {
-            cause = new IOException(opened.endpoint() + " does not suit target_session_attrs="
-                    + target.servers().wanted());
-            Frames.write(opened.link().out(), FrontendMessages.TERMINATE);
-            opened.link().shutdownOutput();
+            hangUp(
+                    opened,
+                    new IOException(opened.endpoint() + " does not suit target_session_attrs="
+                            + target.servers().wanted()));
             return;
         }
         Map<String, String> settings = connectQuery == null ? Map.of() : connectQuery.ready(status, opened.link()::out);
-        if (settings != null) {
-            over = true;
-            server.connectHistory.tried(
-                    target.servers(), requireNonNull(exchange).host(), true);
-            PooledConnection backend = tenants.sessions.newBackend(slot, opened, settings);
-            opened.link().setReader(backend);
-            server.opened(backend);
+        if (settings != null && server.isReplica()) {
+            connectSettings = settings;
+            FrontendMessages.query(opened.link().out(), SessionFacts.SQL);
+        } else if (settings != null) {
+            handOver(opened, settings);
         }
+    }
+
+    private void handOver(ServerConnection opened, Map<String, String> settings) {
+        over = true;
+        server.connectHistory.tried(target.servers(), requireNonNull(exchange).host(), true);
+        PooledConnection backend = tenants.sessions.newBackend(slot, opened, settings);
+        opened.link().setReader(backend);
+        server.opened(backend);
     }
 
     @Override
@@ -227,7 +284,7 @@ final class BackendOpener implements LoginExchange.Outcome, Link.Reader {
             }
         }
         if (kind == OpenFailure.REJECTED || LoginExchange.isTlsMismatch(problem)) {
-            server.connectHistory.rejected(login, secret, kind, problem);
+            server.connectHistory.rejected(login, secret.known(), kind, problem);
         }
     }
 }

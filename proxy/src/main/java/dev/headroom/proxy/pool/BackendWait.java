@@ -6,6 +6,7 @@ import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.Refusal;
 import dev.headroom.core.admission.Slot;
 import dev.headroom.core.admission.Waiter;
+import dev.headroom.core.running.RunTicket;
 import dev.headroom.proxy.io.Causes;
 import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.server.LoginExchange;
@@ -25,11 +26,19 @@ public final class BackendWait {
     private final Lane lane;
     private final Loop loop;
     private final long deadline;
+    private final @Nullable RunTicket ticket;
     private final Listener listener;
     private @Nullable Attempt attempt;
     private boolean withdrawn;
 
-    private BackendWait(Destination destination, Lane lane, Loop loop, long deadline, Listener listener) {
+    private BackendWait(
+            Destination destination,
+            Lane lane,
+            Loop loop,
+            long deadline,
+            @Nullable RunTicket ticket,
+            Listener listener) {
+        this.ticket = ticket;
         this.destination = destination;
         this.lane = lane;
         this.loop = loop;
@@ -51,7 +60,19 @@ public final class BackendWait {
             long deadline,
             @Nullable Slot<PooledConnection> leased,
             Listener listener) {
-        BackendWait wait = new BackendWait(destination, lane, loop, deadline, listener);
+        return start(destination, lane, loop, deadline, null, leased, listener);
+    }
+
+    /** The same, with a ticket that has to be admitted first. */
+    public static BackendWait start(
+            Destination destination,
+            Lane lane,
+            Loop loop,
+            long deadline,
+            @Nullable RunTicket ticket,
+            @Nullable Slot<PooledConnection> leased,
+            Listener listener) {
+        BackendWait wait = new BackendWait(destination, lane, loop, deadline, ticket, listener);
         if (leased != null) {
             wait.fetch(leased.connection());
         } else {
@@ -148,7 +169,7 @@ public final class BackendWait {
         private final Pool<PooledConnection> pool;
 
         Attempt(Pool<PooledConnection> pool) {
-            super(lane, destination.login(), loop.index(), deadline);
+            super(lane, destination.login(), loop.index(), deadline, ticket);
             this.pool = pool;
         }
 

@@ -10,6 +10,7 @@ import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Target;
 import dev.headroom.proxy.server.Dialer;
 import dev.headroom.proxy.server.ServerLogin;
+import dev.headroom.proxy.server.ServerSecret;
 import dev.headroom.wire.auth.Secret;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -43,7 +44,7 @@ final class ConnectHistory {
     }
 
     /** For a target that wants a certain kind of server. It lasts until the slot is {@linkplain #gone gone}. */
-    ServerAssignment assign(Slot<PooledConnection> slot, Target target, Secret secret) {
+    ServerAssignment assign(Slot<PooledConnection> slot, Target target, ServerSecret secret) {
         ServerAssignment assignment = dialer.assign(target, secret, eviction -> evict(slot, eviction));
         assignments.put(slot, assignment);
         return assignment;
@@ -100,7 +101,9 @@ final class ConnectHistory {
 
     synchronized @Nullable Failure recentFailure(ServerLogin login) {
         Failure failure = failures.get(login);
-        return failure != null && stands(failure) && failure.secret.equals(dialer.keyring.forServer(login))
+        return failure != null
+                        && stands(failure)
+                        && failure.secret.equals(dialer.keyring.forServer(login).known())
                 ? failure
                 : null;
     }

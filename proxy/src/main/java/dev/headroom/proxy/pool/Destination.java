@@ -1,7 +1,12 @@
 package dev.headroom.proxy.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.headroom.core.admission.Lane;
+import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.core.replicas.Replica;
+import dev.headroom.fleet.locator.ReplicaSet;
 import dev.headroom.proxy.config.Directory;
 import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.Route;
@@ -12,7 +17,9 @@ import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Where a client's requests go under one configuration. It finds the tenant's pool again after an unloading. */
@@ -28,7 +35,10 @@ public final class Destination {
     /** Without startup parameters. The keyring keeps a secret for as long as this is held. */
     private final ServerLogin plain;
 
+    private final @Nullable ReplicaSet replicas;
+
     private @Nullable ServerPool server;
+    private List<Destination> onReplicas = List.of();
 
     /**
      * @param unproved nothing vouches for the user's name, so it must never reach the server
@@ -59,6 +69,7 @@ public final class Destination {
         this.unproved = unproved;
         plain = ServerLogin.of(route);
         login = plain.with(parameters);
+        replicas = tenants.dialer.replicasOf(route);
     }
 
     public static ProtocolException noSuchDatabase(String database) {
@@ -74,11 +85,7 @@ public final class Destination {
 
     private Destination under(ProxyConfig latest) {
         Directory directory = latest.directory();
-        User known = directory.user(user.name());
-        if (known == null && config.directory().user(user.name()) != null && !isVouchedFor(latest)) {
-            throw new ProtocolException(SqlState.INVALID_AUTHORIZATION, "user \"" + user.name() + "\" may not log in");
-        }
-        User same = known != null ? known : directory.unlisted(user.name(), null);
+        User same = vouching().userUnder(directory, database);
         Route listed = directory.route(database, same);
         Route registered = tenants.registry.latestOf(route);
         Route renewed = listed != null || registered == null ? listed : directory.renew(registered, same);
@@ -92,9 +99,24 @@ public final class Destination {
         return next;
     }
 
-    /** Whether the user, though no longer listed, would be looked up and never relied on the list for a secret. */
-    private boolean isVouchedFor(ProxyConfig latest) {
-        return user.secret() == null && latest.directory().authQuery(database) != null;
+    /**
+     * What a client's login rested on, which decides whether it stands under another configuration.
+     *
+     * @param unproved nothing vouches for the name
+     */
+    public record Vouching(String user, boolean listed, boolean hasSecret, boolean unproved) {
+        /** A user who is no longer listed may stay if it would be looked up, and never relied on the list for a secret. */
+        public User userUnder(Directory directory, String database) {
+            User known = directory.user(user);
+            if (known == null && listed && (hasSecret || directory.authQuery(database) == null)) {
+                throw new ProtocolException(SqlState.INVALID_AUTHORIZATION, "user \"" + user + "\" may not log in");
+            }
+            return known != null ? known : directory.unlisted(user, null);
+        }
+    }
+
+    public Vouching vouching() {
+        return new Vouching(user.name(), config.directory().user(user.name()) != null, user.secret() != null, unproved);
     }
 
     /** The same, by way of backends that are opened with these startup parameters. */
@@ -107,6 +129,35 @@ public final class Destination {
         Map<String, String> needed = new HashMap<>(settings);
         needed.keySet().retainAll(ServerLogin.ONLY_AT_START);
         return needed.isEmpty() ? this : withParameters(Map.copyOf(needed));
+    }
+
+    /** Null unless its reads may go to replicas. */
+    public @Nullable ReplicaSet replicas() {
+        return replicas;
+    }
+
+    /** The same login, by way of the tenant's pool on a replica. */
+    public Destination on(Replica replica) {
+        for (Destination known : onReplicas) {
+            if (replica.equals(known.route.tenant().replica())) {
+                return known;
+            }
+        }
+        Destination made =
+                new Destination(tenants, config, database, user, route.on(replica), unproved, login.parameters());
+        onReplicas = Stream.concat(
+                        onReplicas.stream()
+                                .filter(known -> !requireNonNull(
+                                                known.route.tenant().replica())
+                                        .isGone()),
+                        Stream.of(made))
+                .toList();
+        return made;
+    }
+
+    /** Null unless it is loaded. Any thread may ask. */
+    public @Nullable Pool<PooledConnection> poolOn(Replica replica) {
+        return tenants.admission.loaded(route.tenant().on(replica));
     }
 
     /** Whether both lead to one server as one user. */
@@ -129,6 +180,11 @@ public final class Destination {
 
     public ServerLogin login() {
         return login;
+    }
+
+    /** Whether {@link #server} would have nothing to load. */
+    public boolean isLoaded() {
+        return tenants.admission.loaded(route.tenant()) != null;
     }
 
     /** The server that its requests go to. Loads the tenant if need be. */

@@ -42,7 +42,13 @@ final class LoadMeter {
             PoolStats stats = pool.stats();
             long total = stats.grantedReads() + stats.grantedWrites();
             totals.put(ServerPool.of(pool).tenant, total);
-            recent.put(ServerPool.of(pool).tenant, total - granted.getOrDefault(ServerPool.of(pool).tenant, 0L));
+            // Clients are placed by their tenant's pool on the primary, wherever they read.
+            Tenant tenant = ServerPool.of(pool).tenant;
+            Pool<PooledConnection> primary =
+                    tenant.id.replica() == null ? pool : tenant.tenants.admission.loaded(tenant.id.on(null));
+            if (primary != null) {
+                recent.merge(ServerPool.of(primary).tenant, total - granted.getOrDefault(tenant, 0L), Long::sum);
+            }
         }
         granted = totals;
         if (balancer.sample(load)) {

@@ -46,7 +46,9 @@ public final class MonitoringLease implements QuerySource, AutoCloseable {
      * @throws IOException whose message says why there is none to be had
      */
     public static MonitoringLease begin(Tenants tenants) throws IOException {
-        List<Pool<PooledConnection>> pools = candidates(tenants.admission.pools());
+        List<Pool<PooledConnection>> pools = candidates(tenants.admission.pools().stream()
+                .filter(pool -> !pool.connector().isReplica())
+                .toList());
         MonitoringLease lease = new MonitoringLease();
         try {
             // Asked first, so that a backend that falls idle in between is not missed.

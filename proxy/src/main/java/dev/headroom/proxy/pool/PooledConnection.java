@@ -125,6 +125,11 @@ public abstract class PooledConnection implements Link.Reader {
         return router.isInMessageToClient();
     }
 
+    /** Whether what is being forwarded is the rest of a message, and so does not start with a type. */
+    public boolean isContinuingMessage() {
+        return router.isContinuingMessage();
+    }
+
     public void hold(BackendHolder next) {
         holder = next;
         usedAt = link.loop().now();

@@ -45,6 +45,7 @@ final class ReplyRouter {
     private long keptBytes;
     private int bodyLeft;
     private boolean bodyIsClients;
+    private boolean continuing;
 
     ReplyRouter(PooledConnection backend, ReportedParameters reported) {
         this.backend = backend;
@@ -54,6 +55,10 @@ final class ReplyRouter {
 
     boolean isInMessageToClient() {
         return bodyLeft > 0 && bodyIsClients;
+    }
+
+    boolean isContinuingMessage() {
+        return continuing;
     }
 
     /** Reads for as long as there is input and the backend takes it. */
@@ -75,7 +80,8 @@ final class ReplyRouter {
         Owed head = replies.head();
         boolean clients = head != null && head.recipient() == Recipient.CLIENT;
         if (type == NOTICE_RESPONSE) {
-            stream(in, size, clients || head == null);
+            ReplyObserver observer = head == null ? null : head.observer();
+            stream(in, size, clients || head == null || (observer != null && observer.passesNotices()));
         } else if (clients && (type == DATA_ROW || type == COPY_DATA || type == FUNCTION_CALL_RESPONSE)) {
             stream(in, runLength(in, type, size), true);
         } else if (type == ERROR_RESPONSE && size > ERROR_PREFIX) {
@@ -111,12 +117,14 @@ final class ReplyRouter {
 
     private void stream(ByteBuf in, int length, boolean toClient) {
         int here = Math.min(length, in.readableBytes());
+        continuing = bodyLeft > 0;
         bodyLeft = length - here;
         BackendHolder holder = backend.currentHolder();
         bodyIsClients = toClient && holder != null;
         if (toClient && holder != null) {
             holder.forward(in, in.readerIndex(), here);
         }
+        continuing = false;
         in.skipBytes(here);
         if (bodyLeft == 0 && largeError != null) {
             ErrorResponse error = largeError;

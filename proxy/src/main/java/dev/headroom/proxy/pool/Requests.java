@@ -127,6 +127,14 @@ public final class Requests {
         FrontendMessages.execute(out, "");
     }
 
+    /** As {@link #runPrepared}, leaving the unnamed portal alone. */
+    public void runPreparedAside(String name, ReplyObserver observer) {
+        ByteBuf out = start(CLOSE, Recipient.POOLER, observer);
+        FrontendMessages.bind(out, name, name);
+        FrontendMessages.execute(out, name);
+        FrontendMessages.naming(out, CLOSE, PORTAL, name);
+    }
+
     public void parse(String name, byte[] definition, Recipient recipient, @Nullable ReplyObserver observer) {
         changing(name);
         namedParses += name.isEmpty() ? 0 : 1;

@@ -1,5 +1,6 @@
 package dev.headroom.proxy.pool;
 
+import dev.headroom.core.replicas.Replica;
 import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.server.ServerLogin;
 import java.util.Objects;
@@ -23,6 +24,8 @@ final class Routing {
      */
     synchronized void follow(Route offered) {
         Route latest = tenant.config().directory().route(tenant.id.database(), route.serverUser());
+        Replica replica = tenant.id.replica();
+        latest = latest == null || replica == null ? latest : latest.on(replica);
         boolean wasListed = listed;
         Route before = route;
         listed = latest != null && latest.tenant().equals(tenant.id);
@@ -33,7 +36,9 @@ final class Routing {
                         || !Objects.equals(offered.entry(), before.entry()))) {
             route = offered;
         }
-        if ((wasListed && !listed) || !route.target().equals(before.target())) {
+        if ((wasListed && !listed)
+                || !route.target().equals(before.target())
+                || route.readFromReplicas() != before.readFromReplicas()) {
             keepOpenAs(null);
             tenant.retarget();
         }

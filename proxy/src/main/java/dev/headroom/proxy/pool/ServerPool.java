@@ -10,6 +10,7 @@ import dev.headroom.core.admission.Pool;
 import dev.headroom.core.admission.PoolLimits;
 import dev.headroom.core.admission.Refusal;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.core.replicas.Replica;
 import dev.headroom.fleet.locator.ServerAssignment.Eviction;
 import dev.headroom.proxy.config.Target;
 import dev.headroom.proxy.io.Link;
@@ -75,6 +76,22 @@ public final class ServerPool implements Connector<PooledConnection> {
         return tenant.route().target();
     }
 
+    @Override
+    public Object server() {
+        Replica replica = replica();
+        return replica == null ? target().servers() : replica.server;
+    }
+
+    /** Null for a pool on the primary. */
+    public @Nullable Replica replica() {
+        return tenant.id.replica();
+    }
+
+    @Override
+    public boolean isReplica() {
+        return replica() != null;
+    }
+
     /** Those that have opened and are not yet gone. */
     public List<PooledConnection> backends() {
         return ids.keySet().stream()
@@ -90,6 +107,7 @@ public final class ServerPool implements Connector<PooledConnection> {
 
     void retarget() {
         roundTrip = LONGEST_ROUND_TRIP;
+        pool().followServer(System.nanoTime());
         reconnect();
     }
 
@@ -175,6 +193,7 @@ public final class ServerPool implements Connector<PooledConnection> {
         if (backend.slot.connectionIfOpen() != backend) {
             backend.close(CloseReason.CONNECT_TIMEOUT);
         }
+        ReplicaPools.keepWatch(this);
     }
 
     void failedToOpen(Slot<PooledConnection> slot, OpenFailure failure, Exception cause) {

@@ -42,7 +42,7 @@ public final class Tenant {
 
     private Catalog catalogOf(Route route) {
         return tenants.catalogs.of(
-                List.of(route.target().servers(), route.target().database()));
+                List.of(route.target().servers(), route.target().database()), route.readFromReplicas());
     }
 
     public Catalog catalog() {

@@ -3,7 +3,9 @@ package dev.headroom.proxy.pool;
 import dev.headroom.core.admission.Admission;
 import dev.headroom.core.failover.Host;
 import dev.headroom.core.failover.TargetSessionAttrs;
+import dev.headroom.core.replicas.ServerReads;
 import dev.headroom.core.settings.CatalogSettings;
+import dev.headroom.core.settings.PoolSettings;
 import dev.headroom.fleet.Fleet;
 import dev.headroom.fleet.locator.Locators;
 import dev.headroom.proxy.config.PoolMode;
@@ -17,6 +19,7 @@ import dev.headroom.proxy.server.Dialer;
 import dev.headroom.sql.catalog.CatalogCache;
 import dev.headroom.sql.catalog.StatelessCode;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
@@ -50,7 +53,7 @@ public final class Tenants {
     final Dialer dialer;
     final SessionLayer sessions;
     final CatalogCache catalogs;
-    private final Tuning tuning;
+    public final Tuning tuning;
     private final Balancer balancer;
     private final LoadMeter meter;
     private final MinimumSizes minimums = new MinimumSizes(this);
@@ -79,9 +82,20 @@ public final class Tenants {
                 fleet == null ? null : fleet.budget(),
                 ThreadLocalRandom.current().nextLong());
         admission.group(new ConnectionCaps(first.directory())::groupsOf, System.nanoTime());
+        limitRunning(first);
         balancer = new Balancer(loops.size());
         meter = new LoadMeter(loops, balancer);
         dialer.onHostMoved(this::followHost);
+    }
+
+    private void limitRunning(ProxyConfig latest) {
+        admission.running.configure(
+                latest.source().settings().get(PoolSettings.LIMIT_RUNNING), Instant.now(), System.nanoTime());
+    }
+
+    /** The servers of the tenants that read from replicas. */
+    public List<ServerReads> serverReads() {
+        return dialer.locators.serverReads();
     }
 
     /** The pools of all loaded tenants. */
@@ -118,6 +132,7 @@ public final class Tenants {
         ProxyConfig latest = config.get();
         dialer.locators.configure(latest.source().settings());
         admission.reconfigure(latest.admission());
+        limitRunning(latest);
         admission.group(new ConnectionCaps(latest.directory())::groupsOf, System.nanoTime());
         for (ServerPool pool : pools()) {
             pool.tenant.routing.follow(pool.tenant.route());
@@ -142,7 +157,8 @@ public final class Tenants {
         return List.of(
                 new Chore(Admission.TICK, this::tick),
                 new Chore(Locators.TICK, now -> dialer.locators.tick()),
-                new Chore(Duration.ofSeconds(1), now -> refreshHosts()));
+                new Chore(Duration.ofSeconds(1), now -> refreshHosts()),
+                new Chore(ReplicaPools.REVIEW_INTERVAL, now -> ReplicaPools.review(this)));
     }
 
     private void tick(long now) {

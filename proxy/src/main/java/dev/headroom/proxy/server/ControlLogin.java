@@ -5,7 +5,6 @@ import dev.headroom.core.failover.Server;
 import dev.headroom.fleet.ControlConnection;
 import dev.headroom.fleet.locator.MonitorLogin;
 import dev.headroom.proxy.config.Target;
-import dev.headroom.wire.auth.Secret;
 import java.io.IOException;
 import java.util.Map;
 
@@ -14,7 +13,8 @@ import java.util.Map;
  *
  * @param settings for the startup packet
  */
-record ControlLogin(Dialer dialer, Target target, Secret secret, Map<String, String> settings) implements MonitorLogin {
+record ControlLogin(Dialer dialer, Target target, ServerSecret secret, Map<String, String> settings)
+        implements MonitorLogin {
     @Override
     public ControlConnection open(Server server, String applicationName) throws IOException {
         return ControlLink.open(this, server, applicationName);

@@ -9,6 +9,7 @@ import dev.headroom.core.failover.Server;
 import dev.headroom.proxy.config.ChannelBinding;
 import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.config.Target;
+import dev.headroom.proxy.config.TlsOptions;
 import dev.headroom.proxy.io.AuthStep;
 import dev.headroom.proxy.io.Causes;
 import dev.headroom.proxy.io.Endpoint;
@@ -23,7 +24,6 @@ import dev.headroom.wire.FrontendMessages;
 import dev.headroom.wire.ProtocolException;
 import dev.headroom.wire.SqlState;
 import dev.headroom.wire.auth.Responder;
-import dev.headroom.wire.auth.Secret;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.util.NetUtil;
@@ -39,6 +39,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Connects to a server and logs in, for a backend or for a control connection. It belongs to its loop.
+ *
+ * <p>A secret that the server rejects is followed by one other, if there is one.
  *
  * <p>A server may offer TLS and yet admit a user only without it. Where sslmode allows, that is tried next, as in libpq.
  */
@@ -72,12 +74,19 @@ public final class LoginExchange implements ServerConnector.Outcome, Link.Reader
         }
     }
 
+    /** The file or the command may give one in a moment, so requests go on waiting. */
+    private static final class NoPassword extends IOException {
+        NoPassword(String problem) {
+            super(problem);
+        }
+    }
+
     private static final byte[] AUTHENTICATION_OK = new byte[Integer.BYTES];
 
     private final Dialer dialer;
     private final Loop loop;
     private final Target target;
-    private final Secret secret;
+    private final ServerSecret secret;
     private final Map<String, String> parameters;
     private final String outdatedVerifierRemedy;
     private final Outcome outcome;
@@ -85,6 +94,7 @@ public final class LoginExchange implements ServerConnector.Outcome, Link.Reader
     private ServerConnector connector;
     private ServerConnector.@Nullable Connection connection;
     private @Nullable Responder responder;
+    private ServerSecret.@Nullable Attempt attempt;
     private byte[] cancelKey = {};
     private boolean hashing;
     private boolean accepted;
@@ -92,6 +102,7 @@ public final class LoginExchange implements ServerConnector.Outcome, Link.Reader
     private boolean over;
     private @Nullable Exception cause;
     private @Nullable Exception tlsRejection;
+    private @Nullable Rejection firstRejection;
 
     /**
      * It does nothing until it is started.
@@ -106,7 +117,7 @@ public final class LoginExchange implements ServerConnector.Outcome, Link.Reader
             Target target,
             List<Host> hosts,
             @Nullable Server server,
-            Secret secret,
+            ServerSecret secret,
             Map<String, String> parameters,
             String outdatedVerifierRemedy,
             Outcome outcome) {
@@ -132,7 +143,7 @@ public final class LoginExchange implements ServerConnector.Outcome, Link.Reader
 
     /** If so, the failure says nothing about the server, and the next client's login may bring what is missing. */
     public static boolean lacksSecret(Exception cause) {
-        return cause instanceof Rejection rejection && rejection.lacksSecret;
+        return cause instanceof NoPassword || (cause instanceof Rejection rejection && rejection.lacksSecret);
     }
 
     /** Every server that was tried is up, and no TLS could be settled with it. */
@@ -141,8 +152,23 @@ public final class LoginExchange implements ServerConnector.Outcome, Link.Reader
     }
 
     /** From any thread. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Both outcomes are dealt with.
     public void start() {
-        connector.start(this, NetworkTimeouts.CONNECTING);
+        secret.first()
+                .whenComplete((first, problem) -> loop.execute(() -> {
+                    if (problem == null) {
+                        attempt = first;
+                        connect();
+                    } else {
+                        fail(new NoPassword(Causes.describe(problem)));
+                    }
+                }));
+    }
+
+    private void connect() {
+        if (!over) {
+            connector.start(this, NetworkTimeouts.CONNECTING);
+        }
     }
 
     /** The one that is being tried, or was reached. */
@@ -150,10 +176,18 @@ public final class LoginExchange implements ServerConnector.Outcome, Link.Reader
         return connector.host();
     }
 
+    /** Why it has not logged in yet. */
+    public IOException silence() {
+        return attempt == null
+                ? new NoPassword(
+                        "the file or command for the password of \"" + target.role() + "\" has not given it yet")
+                : new IOException("no answer from " + host());
+    }
+
     /** Also closes a connection that has been handed over. */
     public void giveUp() {
         givenUp = true;
-        cause = cause != null ? cause : new IOException("no answer from " + host());
+        cause = cause != null ? cause : silence();
         connector.giveUp();
         if (connection == null) {
             fail(cause);
@@ -179,7 +213,7 @@ public final class LoginExchange implements ServerConnector.Outcome, Link.Reader
         ChannelBinding binding = target.tls().channelBinding();
         responder = new Responder(
                 target.role(),
-                secret,
+                requireNonNull(attempt).secret(),
                 tls == null || binding == ChannelBinding.DISABLE ? null : tls.endPoint(),
                 binding == ChannelBinding.REQUIRE);
         FrontendMessages.startup(opened.link().out(), parameters);
@@ -260,16 +294,46 @@ public final class LoginExchange implements ServerConnector.Outcome, Link.Reader
                 && ended.tls() != null
                 && !target.tls().mode().atLeast(SslMode.REQUIRE)) {
             tlsRejection = cause;
-            cause = null;
-            connection = null;
-            connector.stopWatching();
-            connector = new ServerConnector(dialer, loop, ended.endpoint(), null);
-            start();
+            connectAgain(ended.endpoint(), null);
         } else if (refusedByHba && tlsRejection != null) {
             fail(tlsRejection);
+        } else if (!accepted
+                && !givenUp
+                && !refusedByHba
+                && cause instanceof Rejection rejection
+                && SqlState.isInvalidAuthorization(rejection.response.code())) {
+            tryAnotherSecret(ended, rejection);
         } else {
             fail(cause != null ? cause : new IOException("the server hung up during login"));
         }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // It cannot fail.
+    private void tryAnotherSecret(ServerConnector.Connection ended, Rejection rejection) {
+        if (firstRejection != null) {
+            fail(firstRejection);
+            return;
+        }
+        firstRejection = rejection;
+        connection = null;
+        connector.stopWatching();
+        secret.after(requireNonNull(attempt))
+                .thenAccept(next -> loop.execute(() -> {
+                    if (next.isEmpty()) {
+                        fail(rejection);
+                    } else {
+                        attempt = next.get();
+                        connectAgain(ended.endpoint(), ended.options());
+                    }
+                }));
+    }
+
+    private void connectAgain(Endpoint endpoint, @Nullable TlsOptions tls) {
+        cause = null;
+        connection = null;
+        connector.stopWatching();
+        connector = new ServerConnector(dialer, loop, endpoint, tls);
+        connect();
     }
 
     private void fail(Exception problem) {

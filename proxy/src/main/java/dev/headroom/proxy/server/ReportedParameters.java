@@ -7,6 +7,7 @@ import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.Encodings;
 import io.netty.buffer.ByteBuf;
 import java.nio.charset.Charset;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -28,6 +29,15 @@ public final class ReportedParameters {
         dialect = Dialect.of(get("standard_conforming_strings"), get("client_encoding"));
         charset = charsetOf(values);
         readOnly = get("default_transaction_read_only").equals("on");
+    }
+
+    public static ReportedParameters of(Map<String, String> decoded) {
+        return Interned.of(new ReportedParameters(decoded));
+    }
+
+    /** Decoded. */
+    public Map<String, String> values() {
+        return Collections.unmodifiableMap(values);
     }
 
     /** Takes all that was said before one ReadyForQuery, raw. It is in the encoding that holds afterwards. */
@@ -73,6 +83,10 @@ public final class ReportedParameters {
 
     public Dialect dialect() {
         return dialect;
+    }
+
+    public Charset charset() {
+        return charset;
     }
 
     /** Whether transactions are read-only unless they say otherwise. */

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.headroom.core.admission.Lane;
 import dev.headroom.core.admission.Refusal;
 import dev.headroom.core.admission.Slot;
+import dev.headroom.core.replicas.Replica;
+import dev.headroom.fleet.locator.ReplicaSet;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.io.Loop;
 import dev.headroom.proxy.pool.BackendWait;
@@ -12,6 +14,7 @@ import dev.headroom.proxy.pool.Destination;
 import dev.headroom.proxy.pool.PooledConnection;
 import dev.headroom.wire.ErrorResponse;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,9 @@ final class Acquisition implements BackendWait.Listener {
     private final int number;
     private Destination destination;
     private @Nullable BackendWait backendWait;
+
+    /** Null unless its reads may go to replicas. */
+    private @Nullable ReplicaRouting routing;
 
     /** Where its batch is, unless that is still waiting. */
     private @Nullable Backend batchedOn;
@@ -64,7 +70,13 @@ final class Acquisition implements BackendWait.Listener {
             link.move(home, () -> {});
             return false;
         }
+        if (!session.queries.gate.admits(message)) {
+            return session.phase() == ClientPhase.IDLE;
+        }
         long now = System.nanoTime();
+        if (routing != null && !routing.admits(message, now)) {
+            return false;
+        }
         RequestPlan plan = RequestPlan.of(session, message);
         if (plan.batchable() != null) {
             if (session.batching.submit(plan.batchable(), now)) {
@@ -74,7 +86,9 @@ final class Acquisition implements BackendWait.Listener {
         }
         destination = plan.destination();
         laneChoice = plan.laneChoice();
-        Slot<PooledConnection> slot = destination.tryAcquire(plan.lane(), loop, session.state.settings, now);
+        Slot<PooledConnection> slot = session.running.admits(plan.lane(), LaneChoice.firstRun(session, message), now)
+                ? serving().tryAcquire(plan.lane(), loop, session.state.settings, now)
+                : null;
         if (slot != null && BackendWait.isAtHand(slot, loop)) {
             attach((Backend) slot.connection());
             return true;
@@ -87,6 +101,10 @@ final class Acquisition implements BackendWait.Listener {
         redirected |= !latest.leadsSameWayAs(destination);
         destination = latest;
         session.mode = latest.route().mode();
+        ReplicaSet replicas = latest.replicas();
+        if (routing == null ? replicas != null : !routing.isFor(replicas)) {
+            routing = replicas == null ? null : new ReplicaRouting(session, replicas);
+        }
         if (redirected) {
             // A batch is chosen by the client's settings, which are not known until then.
             session.batching.stopBatching();
@@ -111,13 +129,21 @@ final class Acquisition implements BackendWait.Listener {
         if (onlyParses && deadline - now > PARSE_PATIENCE) {
             deadline = now + PARSE_PATIENCE;
         }
-        backendWait = BackendWait.start(destination, lane, link.loop(), deadline, slot, this);
+        backendWait = BackendWait.start(serving(), lane, link.loop(), deadline, session.running.ticket(), slot, this);
         session.enter(ClientPhase.WAITING);
         beginWait();
         return false;
     }
 
+    void waitAtThrottle() {
+        session.enter(ClientPhase.WAITING);
+        beginWait();
+    }
+
     private void beginWait() {
+        if (routing != null) {
+            routing.queued();
+        }
         Duration notice = session.config().clients().waitNotice();
         if (!notice.isZero()) {
             session.connection.lookAgainWithin(notice.toNanos());
@@ -131,6 +157,7 @@ final class Acquisition implements BackendWait.Listener {
         if (backend == null) {
             beginWait();
         } else {
+            session.queries.served();
             session.counters.served();
             sharesBatch = backend.currentHolder() instanceof Batch batch && batch.client() != null;
         }
@@ -145,6 +172,7 @@ final class Acquisition implements BackendWait.Listener {
     }
 
     private void attach(Backend backend) {
+        session.queries.served();
         session.counters.served();
         session.batching.startAlone(backend.link);
         if (redirected) {
@@ -172,7 +200,13 @@ final class Acquisition implements BackendWait.Listener {
     @Override
     public void refused(Refusal.Kind kind, ErrorResponse error) {
         backendWait = null;
+        session.running.rested(Set.of());
         session.enter(ClientPhase.IDLE);
+        if (routing != null && routing.replica() != null) {
+            routing.gotNoBackend();
+            return;
+        }
+        session.queries.refused(onlyParses);
         session.counters.waited();
         if (error.isFatal()) {
             session.close(error);
@@ -192,13 +226,22 @@ final class Acquisition implements BackendWait.Listener {
     /** Leaves the queue or the batch. Returns false if it was in neither. */
     boolean stopWaiting() {
         boolean was = session.phase() == ClientPhase.WAITING || session.phase().isInBatch();
+        session.queries.stoppedWaiting();
+        if (routing != null && was) {
+            routing.stopWaiting();
+        }
+        leaveQueue();
+        return was;
+    }
+
+    void leaveQueue() {
         session.batching.leave();
         if (backendWait != null) {
             backendWait.withdraw();
+            session.running.rested(Set.of());
             backendWait = null;
             session.enter(ClientPhase.IDLE);
         }
-        return was;
     }
 
     /** A request that lost its backend gets one more, with a new deadline. It may be what brought the server down. */
@@ -211,6 +254,9 @@ final class Acquisition implements BackendWait.Listener {
 
     /** The request has had its ReadyForQuery. */
     void finished() {
+        if (routing != null) {
+            routing.finished();
+        }
         triedAgain = false;
         batchedOn = null;
         waiting = false;
@@ -218,8 +264,24 @@ final class Acquisition implements BackendWait.Listener {
         onlyParses = false;
     }
 
+    /** On the primary. */
     Destination destination() {
         return destination;
+    }
+
+    /** Where the current request goes. */
+    Destination serving() {
+        Replica replica = routing == null ? null : routing.replica();
+        return replica == null ? destination : destination.on(replica);
+    }
+
+    @Nullable
+    ReplicaRouting routing() {
+        return routing;
+    }
+
+    boolean isRedirected() {
+        return redirected;
     }
 
     @Nullable

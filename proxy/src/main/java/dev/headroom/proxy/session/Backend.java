@@ -30,13 +30,21 @@ final class Backend extends PooledConnection {
     final CatalogCheck catalog;
     final InitialSettings initial;
     final DefinedSettings defined = new DefinedSettings();
+    final SharedPlans plans = new SharedPlans(this);
+    final BackendUpkeep upkeep = new BackendUpkeep(this);
     final Lease lease;
     /** What connect_query and login triggers have set. */
     SessionSettings baseline;
 
     SessionSettings settings;
+    /** When the server's default isolation level was last seen to be READ COMMITTED. */
+    long readCommittedAt = System.nanoTime() - Long.MAX_VALUE / 2;
+
     /** The id of the replication client that has it, or 0. */
     long tunnelTo;
+
+    /** The reads of its batches have been charged for holding it until then. */
+    long chargedUntil = System.nanoTime();
 
     Backend(Slot<PooledConnection> slot, ServerConnection connection, Map<String, String> connectSettings) {
         super(slot, connection);

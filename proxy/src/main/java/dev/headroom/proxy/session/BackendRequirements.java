@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.headroom.proxy.config.Target;
 import dev.headroom.proxy.pool.Destination;
+import dev.headroom.proxy.server.Interned;
 import dev.headroom.proxy.server.ServerLogin;
 import dev.headroom.sql.Effects;
 import java.util.Collections;
@@ -40,6 +41,9 @@ final class BackendRequirements {
     private @Nullable LoginDefaults ownDefaults;
     private @Nullable LoginDefaults lastDefaults;
     private @Nullable Target defaultsOf;
+
+    /** It has come from a process that sent it elsewhere, and has yet to meet a backend here. */
+    private boolean redirected;
 
     BackendRequirements(Session session) {
         this.session = session;
@@ -117,6 +121,12 @@ final class BackendRequirements {
         return ownDefaults == null;
     }
 
+    /** The value that a setting had at the client's login, or "" if that is not known. */
+    String defaultOf(String name) {
+        String value = ownDefaults == null ? null : ownDefaults.get(name);
+        return value == null ? "" : value;
+    }
+
     /** Whether the client can use the backend with the settings that it has now. */
     boolean fits(Backend backend) {
         LoginDefaults found = backend.initial.defaults();
@@ -140,6 +150,10 @@ final class BackendRequirements {
         LoginDefaults found = requireNonNull(backend.initial.defaults());
         Target target = backend.login().target();
         lastDefaults = found;
+        if (redirected) {
+            redirected = false;
+            session.state.inherit(backend.baseline);
+        }
         if (ownDefaults == null || !target.equals(defaultsOf)) {
             ownDefaults = found;
             defaultsOf = target;
@@ -149,6 +163,30 @@ final class BackendRequirements {
         inherited.putAll(session.state.startup.values());
         inherited.keySet().removeAll(session.state.ownStartup().values().keySet());
         session.state.inherit(SessionSettings.of(inherited));
+    }
+
+    @Nullable
+    Target defaultsOf() {
+        return defaultsOf;
+    }
+
+    SessionSnapshot.Requirements export() {
+        LoginDefaults defaults = ownDefaults == null ? LoginDefaults.UNKNOWN : ownDefaults;
+        return new SessionSnapshot.Requirements(
+                values, metOthersSettings, !isNew(), defaults.given(), defaults.others());
+    }
+
+    /** @param target null if the client's requests went to another before */
+    void restore(SessionSnapshot.Requirements exported, @Nullable Target target) {
+        values = Map.copyOf(exported.startupValues());
+        changed = !values.isEmpty();
+        metOthersSettings = exported.metOthersSettings();
+        redirected = target == null;
+        if (exported.hasDefaults() && target != null) {
+            ownDefaults = Interned.of(new LoginDefaults(
+                    Interned.of(Map.copyOf(exported.givenDefaults())), Map.copyOf(exported.otherDefaults())));
+            defaultsOf = target;
+        }
     }
 
     /** The client may reset these from now on. */

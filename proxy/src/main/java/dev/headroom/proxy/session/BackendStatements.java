@@ -140,6 +140,8 @@ final class BackendStatements {
         evict(prepared -> true);
         boolean any = !unclosed.isEmpty();
         sendCloses();
+        backend.plans.dropAll();
+        any |= backend.plans.sendCloses();
         return backend.poolerStatements.closeAll() || any;
     }
 
@@ -150,6 +152,7 @@ final class BackendStatements {
     /** The server has dropped them all. */
     void clear() {
         backend.poolerStatements.forget();
+        backend.plans.clear();
         byKey.clear();
         unclosed.clear();
     }

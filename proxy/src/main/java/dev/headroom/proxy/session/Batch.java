@@ -52,6 +52,7 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
 
     private @Nullable BatchCheck check;
     private long replyBytes;
+    private boolean ranSinceCheck;
     private boolean cancelled;
     private boolean concluding;
     private @Nullable BackendWait backendWait;
@@ -69,7 +70,7 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
     }
 
     boolean start(PureRead first, long now) {
-        Destination destination = first.session.destination();
+        Destination destination = first.session.acquisition.serving();
         Slot<PooledConnection> slot = destination.tryAcquire(Lane.READ, batches.loop, kind.settings, now);
         if (slot != null && BackendWait.isAtHand(slot, batches.loop)) {
             take((Backend) slot.connection(), first, now);
@@ -195,7 +196,7 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
         replyBytes += length;
         if (first != null && replyBytes > ReadHistory.SMALL_BYTES) {
             isolate();
-            first.history.ran(0, first.history.cost(), replyBytes);
+            first.history.ran(0, first.history.cost(), 0, replyBytes);
             sendAlone(first);
             watch();
         } else if (first != null) {
@@ -206,13 +207,24 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
     @Override
     public void erred(ErrorResponse error) {
         PureRead first = first();
+        if (first != null && kind.server.isReplica() && first.session.replicas().isRepeatedAfter(error)) {
+            sendToPrimary(first);
+            first = null;
+        }
+        if (first != null) {
+            first.session.queries.erred(error);
+        }
         // Those before it may have caused the error, and under SERIALIZABLE what they saw no longer holds.
         boolean shared = members.element().follows;
+        boolean unbound = members.element().failedToBind(requireNonNull(backend), error);
+        members.element().erred = true;
         if (shared) {
             sendAnsweredAway();
         }
         if (first != null && (shared || error.code().equals(READ_ONLY_TRANSACTION))) {
             first.history.reset();
+            sendAlone(first);
+        } else if (first != null && unbound) {
             sendAlone(first);
         }
     }
@@ -226,6 +238,8 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
     @Override
     public void succeeded() {
         PureRead read = removeOldest();
+        read.firstSinceCheck = !ranSinceCheck;
+        ranSinceCheck = true;
         if (read.batch == this) {
             answered.add(read);
             timer.answered(read);
@@ -256,10 +270,12 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
 
     /** The replies that have come so far are known to be right. */
     void deliver() {
+        ranSinceCheck = false;
         for (PureRead read = answered.poll(); read != null && backend != null; read = answered.poll()) {
             read.sendReply();
             read.leave();
-            read.session.answered(backend.reported());
+            read.session.answered(
+                    kind.server.isReplica() ? read.session.state.reported : backend.reported(), read.erred);
         }
     }
 
@@ -285,7 +301,7 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
 
     private void lookedUp(Backend held, BatchCheck vouching) {
         // Any but the first may have seen what code that is gone again did.
-        while (answered.size() > 1) {
+        while (!answered.isEmpty() && (!answered.getLast().firstSinceCheck || answered.getLast().deferred)) {
             sendAway(answered.removeLast());
         }
         if (!vouching.repliesAreRight()) {
@@ -302,7 +318,7 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
 
     private void release(Backend held) {
         end();
-        held.release();
+        held.upkeep.release(false);
     }
 
     private void watch() {
@@ -404,6 +420,10 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
     @Override
     public void lost(ErrorResponse fatal) {
         isolateIfLate();
+        if (kind.server.isReplica() && !cancelled) {
+            answered.forEach(this::sendToPrimary);
+            members.forEach(this::sendToPrimary);
+        }
         PureRead first = first();
         if (isolated && first != null && !mayRunElsewhere(first, fatal)) {
             first.session.close(fatal);
@@ -439,6 +459,13 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
     private void sendAlone(PureRead read) {
         if (read.batch == this) {
             read.session.batching.stopBatching();
+            sendAway(read);
+        }
+    }
+
+    private void sendToPrimary(PureRead read) {
+        if (read.batch == this) {
+            read.session.replicas().fallBack();
             sendAway(read);
         }
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.headroom.proxy.session.CatalogCheck.Finding;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
+import dev.headroom.sql.catalog.Assessment;
 import dev.headroom.sql.catalog.Call;
 import dev.headroom.sql.catalog.ExecutedStatements;
 import dev.headroom.wire.ErrorResponse;
@@ -116,7 +117,11 @@ final class BatchCheck implements ExecutedStatements.Session, ReplyObserver {
 
     private boolean isExplained() {
         explainedBytes = executed.bytes();
-        return backend.catalog.names.explain(executed) && executed.effects().isEmpty();
+        return backend.catalog.names.explain(executed) && executed.effects().isEmpty() && suitServer();
+    }
+
+    private boolean suitServer() {
+        return !backend.server.isReplica() || Assessment.suitedReplica(executed.effects());
     }
 
     boolean isUnderWay() {
@@ -135,6 +140,7 @@ final class BatchCheck implements ExecutedStatements.Session, ReplyObserver {
     /** After the look-up, whether the first read can neither have seen another's state nor left any of its own. */
     boolean repliesAreRight() {
         return executed.effects().without(HARMLESS).isEmpty()
+                && suitServer()
                 && !backend.defined.showOthers(executed.effects().readSettings(), settings);
     }
 

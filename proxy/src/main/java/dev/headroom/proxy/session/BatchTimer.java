@@ -16,9 +16,10 @@ final class BatchTimer {
 
     // Of the replies since the last arrival.
     private long firstSentAt;
+    private int count;
     private long totalCost;
     private long lastCost;
-    private @Nullable ReadHistory lastHistory;
+    private @Nullable Shape lastShape;
 
     BatchTimer(Batches batches, ServerPool server) {
         this.batches = batches;
@@ -34,13 +35,15 @@ final class BatchTimer {
     }
 
     void answered(PureRead read) {
-        if (lastHistory == null) {
+        if (lastShape == null) {
             firstSentAt = read.sentAt;
             totalCost = 0;
+            count = 0;
         }
+        count++;
         totalCost += read.cost;
         lastCost = read.cost;
-        lastHistory = read.history;
+        lastShape = read.shape;
     }
 
     /**
@@ -49,7 +52,7 @@ final class BatchTimer {
      * @param drained the backend has nothing left to do, and so may have been idle for as long as the loop did not look
      */
     void arrived(long now, boolean drained) {
-        if (lastHistory == null) {
+        if (lastShape == null) {
             return;
         }
         long reachedServer = firstSentAt + server.roundTrip();
@@ -60,12 +63,13 @@ final class BatchTimer {
         long least = (long) ((elapsed - unwatched) * share);
         long most = (long) (elapsed * share);
         if (followed) {
-            lastHistory.followed(least, most);
+            lastShape.history().followed(least, most);
         } else {
-            lastHistory.ran(least, most, 0);
+            lastShape.history().ran(least, most, batches.usualWait(), 0);
         }
         batches.answered(now - reachedServer);
-        lastHistory = null;
+        server.pool().running().ranTogether(lastShape.record, count, now - firstSentAt, now);
+        lastShape = null;
         lastArrival = now;
         anyArrived = true;
     }

@@ -82,6 +82,10 @@ final class Batches {
         newest.remove(kind, batch);
     }
 
+    long usualWait() {
+        return usualWait;
+    }
+
     void answered(long waitedNanos) {
         usualWait += (Math.min(waitedNanos, MAX_PATIENCE) - usualWait) / 64;
     }

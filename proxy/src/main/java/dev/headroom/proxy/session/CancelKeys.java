@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The keys by which a CancelRequest finds a client. Thread-safe. */
 final class CancelKeys {
@@ -55,6 +56,19 @@ final class CancelKeys {
         return key;
     }
 
+    /** A key that an older process issued. */
+    void adopt(ClientConnection client, byte[] key) {
+        Entry entry = new Entry(client, key);
+        if (key.length >= Long.BYTES && byKey.putIfAbsent(head(key), entry) == null) {
+            byNumber.put(client.number, entry);
+        }
+    }
+
+    byte[] keyOf(int number) {
+        Entry entry = byNumber.get(number);
+        return entry == null ? new byte[0] : entry.key;
+    }
+
     void remove(int number) {
         Entry entry = byNumber.remove(number);
         if (entry != null) {
@@ -62,14 +76,10 @@ final class CancelKeys {
         }
     }
 
-    /** Runs {@code done}, on any thread, once the cancel can have no further effect. */
-    void cancel(byte[] key, Runnable done) {
+    @Nullable
+    ClientConnection find(byte[] key) {
         Entry entry = key.length >= Long.BYTES ? byKey.get(head(key)) : null;
-        if (entry != null && MessageDigest.isEqual(entry.key, key)) {
-            entry.client.link.execute(() -> entry.client.handler().cancel(done));
-        } else {
-            done.run();
-        }
+        return entry != null && MessageDigest.isEqual(entry.key, key) ? entry.client : null;
     }
 
     private static long head(byte[] key) {

@@ -94,8 +94,13 @@ final class CatalogCheck {
         });
     }
 
-    private Finding finding(@Nullable List<@Nullable String> row) {
-        return names.checked(row) ? Finding.UNCHANGED : Finding.IN_DOUBT;
+    /** Takes the row of a check, or null if it failed. */
+    Finding finding(@Nullable List<@Nullable String> row) {
+        if (names.checked(row)) {
+            return Finding.UNCHANGED;
+        }
+        backend.plans.dropAll();
+        return Finding.IN_DOUBT;
     }
 
     private static @Nullable List<@Nullable String> rowOf(Answer answer) {

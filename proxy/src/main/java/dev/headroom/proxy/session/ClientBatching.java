@@ -46,13 +46,13 @@ final class ClientBatching {
         }
         spare = null;
         read = candidate;
-        roundTrip = session.destination().server().roundTrip();
+        roundTrip = session.acquisition.serving().server().roundTrip();
         return session.caches().batches().suit(read.history) && ++tries <= MAX_TRIES && repeated == null ? read : null;
     }
 
     /** Returns whether a batch has taken charge of it. */
     boolean submit(PureRead batchable, long now) {
-        ServerPool server = session.destination().server();
+        ServerPool server = session.acquisition.serving().server();
         ServerLogin login = session.destination().login();
         if (kind == null || !kind.is(server, login, session.state.settings)) {
             kind = new Batches.Kind(server, login, session.state.settings);
@@ -60,10 +60,11 @@ final class ClientBatching {
         return session.caches().batches().submit(kind, batchable, now);
     }
 
-    private boolean mayBatch() {
+    /** Whether a read of the client's could run on a backend that has nothing else of the client's. */
+    boolean mayBatch() {
         return session.mode != PoolMode.SESSION
                 && session.state.subscriptions == null
-                && session.local.isIdle()
+                && (session.local.isIdle() || (session.local.isBetweenRequests() && session.deferred.isPossible()))
                 && !session.state.settings.endsIdleSessions()
                 && !session.state.settings.hindersOwnStatements()
                 && !session.acquisition.requirements.isNew()
@@ -124,7 +125,11 @@ final class ClientBatching {
         if (aloneOn != null && read != null) {
             Loop loop = session.link.loop();
             long nanos = loop.now() - aloneOn.flushedAt() - roundTrip;
-            read.history.ran(nanos - loop.lastTurn(), nanos, session.link.bytesSent() - bytesBefore);
+            read.history.ran(
+                    nanos - loop.lastTurn(),
+                    nanos,
+                    session.caches().batches().usualWait(),
+                    session.link.bytesSent() - bytesBefore);
         }
         read = null;
         aloneOn = null;

@@ -1,5 +1,6 @@
 package dev.headroom.proxy.session;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -53,6 +54,9 @@ public final class ClientConnection {
 
     private boolean welcomed;
     private boolean left;
+    private boolean moved;
+    private boolean draining;
+    private @Nullable Runnable whenAtRest;
 
     // Read by the clock's thread.
     private volatile @Nullable Destination destination;
@@ -75,8 +79,36 @@ public final class ClientConnection {
         return clients.config.get();
     }
 
+    QueryTracking queryTracking() {
+        return clients.queries;
+    }
+
     boolean isShuttingDown(Shutdown form) {
         return clients.shutdown == form;
+    }
+
+    /** Whether it is to be closed between transactions. */
+    boolean isDraining() {
+        return draining || isShuttingDown(Shutdown.DRAIN);
+    }
+
+    /** Closes this client alone between transactions. */
+    public void drain() {
+        draining = true;
+        handler.shuttingDown(Shutdown.DRAIN);
+    }
+
+    /** Has a task run after each of its requests, before the next is read. Null ends that. Returns whether there was one. */
+    public boolean whenAtRest(@Nullable Runnable task) {
+        boolean had = whenAtRest != null;
+        whenAtRest = task;
+        return had;
+    }
+
+    void mayBeAtRest() {
+        if (whenAtRest != null) {
+            link.loop().execute(whenAtRest);
+        }
     }
 
     /** The next handler reads the client from now on. */
@@ -95,17 +127,26 @@ public final class ClientConnection {
      * @throws ProtocolException if the database is disabled, or it or the user has too many clients
      */
     public void enter(Destination to, StartupPacket packet, Runnable ended) {
-        stats = clients.enter(
-                this, database, to.route().maxDatabaseClients(), to.route().maxUserClients());
-        role = to.route().target().role();
-        destination = to;
-        lookAgainWithin(0);
+        place(
+                to,
+                clients.enter(
+                        this,
+                        database,
+                        to.route().maxDatabaseClients(),
+                        to.route().maxUserClients()));
         Map<String, String> settings = StartupCheck.settingsOf(this, to.route(), packet);
         if (packet.replication() == StartupPacket.Replication.NONE) {
             new StartupCheck(this, to.openedWith(settings), settings, ended).start();
         } else {
             new Tunnel(this, to, ended).replicate(packet.replication(), settings);
         }
+    }
+
+    void place(Destination to, DatabaseStats entered) {
+        stats = entered;
+        role = to.route().target().role();
+        destination = to;
+        lookAgainWithin(0);
     }
 
     /** As {@link #enter}. A limit of zero is none. */
@@ -131,7 +172,22 @@ public final class ClientConnection {
 
     /** Its login has been checked, and its requests go to this destination. */
     void startSession(Destination to, CheckedLogins.Result login) {
-        new Session(this, clients.loopCaches, to, number, login).start();
+        newSession(to, login).start();
+    }
+
+    Session newSession(Destination to, CheckedLogins.Result login) {
+        return new Session(this, clients.loopCaches, to, number, login);
+    }
+
+    /** The body of its BackendKeyData, raw. */
+    public String cancelKey() {
+        return new String(clients.cancelKeys.keyOf(number), ISO_8859_1);
+    }
+
+    /** Another process serves it from now on. Its link is the caller's. */
+    void moveOut() {
+        moved = true;
+        leave();
     }
 
     /** Sends the key by which the client's cancel requests reach its handler until it leaves. */
@@ -218,6 +274,9 @@ public final class ClientConnection {
 
     /** Closes the client. It cannot be told why if it has had only part of a message. */
     void dismiss(@Nullable ErrorResponse reason, boolean canTell) {
+        if (moved) {
+            return;
+        }
         if (!left) {
             log(reason);
         }

@@ -21,6 +21,7 @@ import dev.headroom.proxy.config.ClientRules;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.sql.Analysis;
 import dev.headroom.sql.Dialect;
+import dev.headroom.sql.Moments;
 import dev.headroom.sql.Sql;
 import dev.headroom.wire.BackendMessages;
 import dev.headroom.wire.Frame;
@@ -185,15 +186,17 @@ final class ClientMessage {
 
     /**
      * For a Bind: the length up to the end of its Sync, if no more comes between them than a Describe and an Execute of
-     * the whole unnamed portal. Otherwise 0. It moves the view that {@link #next} returns.
+     * the unnamed portal. Otherwise 0. It moves the view that {@link #next} returns.
+     *
+     * @param whole the Execute must have no limit on rows. pgjdbc has one wherever it expects no rows.
      */
-    int lengthOfLoneRun() {
+    int lengthOfLoneRun(boolean whole) {
         int start = at;
         ClientMessage next = isOfUnnamedPortal() ? next() : null;
         if (next != null && next.type == DESCRIBE && !next.namesStatement() && next.isOfUnnamedPortal()) {
             next = next.next();
         }
-        if (next == null || next.type != EXECUTE || !next.isOfUnnamedPortal() || !next.fetchesAll()) {
+        if (next == null || next.type != EXECUTE || !next.isOfUnnamedPortal() || (whole && !next.fetchesAll())) {
             return 0;
         }
         next = next.next();
@@ -367,7 +370,16 @@ final class ClientMessage {
         return type == DESCRIBE || type == CLOSE ? body() + 1 : body();
     }
 
-    private int textStart() {
+    ByteBuf buffer() {
+        return in;
+    }
+
+    /** Where a Query's or a Parse's text ends in the {@link #buffer}. */
+    int textEnd() {
+        return type == QUERY && in.getByte(at + size - 1) == 0 ? at + size - 1 : stringEnd(textStart());
+    }
+
+    int textStart() {
         return type == QUERY ? body() : stringEnd(body()) + 1;
     }
 
@@ -378,5 +390,30 @@ final class ClientMessage {
 
     private int stringEnd(int start) {
         return start < at + needed && in.getByte(start) == 0 ? start : Frames.stringEnd(in, start, at + needed);
+    }
+
+    int start() {
+        return at;
+    }
+
+    /**
+     * For a Parse or a Bind: the length up to the end of its Sync, if the request is a {@linkplain #lengthOfLoneRun lone run} of a named
+     * statement, or of the unnamed one after its Parse. Otherwise 0.
+     */
+    int lengthOfLoneRequest(boolean whole) {
+        boolean parses = type == PARSE;
+        if (isOfUnnamedStatement() != parses) {
+            return 0;
+        }
+        ClientMessage bind = parses ? next() : this;
+        int run = bind == null || bind.type != BIND || bind.isOfUnnamedStatement() != parses
+                ? 0
+                : bind.lengthOfLoneRun(whole);
+        return run == 0 ? 0 : run + (parses ? size : 0);
+    }
+
+    /** Whether so many bytes from its start hold a word that PostgreSQL would read as a time, counted from the transaction's start. */
+    boolean mayNameTheMoment(int length) {
+        return Moments.areNamedIn(in::getByte, at + Frames.HEADER, at + length);
     }
 }

@@ -2,6 +2,8 @@ package dev.headroom.proxy.session;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.headroom.core.queries.TagReader;
+import dev.headroom.core.queries.Tags;
 import dev.headroom.proxy.io.ClientMemory.SharedText;
 import dev.headroom.proxy.io.Digest;
 import dev.headroom.proxy.io.MemoryUse;
@@ -37,6 +39,7 @@ final class ClientStatement {
     private @Nullable StatementDescription description;
     private @Nullable ParseSettings reading;
     private boolean readingFixed;
+    private @Nullable Tags tags;
 
     /**
      * @param definition a Parse's text, its zero and its parameter types
@@ -60,6 +63,13 @@ final class ClientStatement {
 
     String text() {
         return new String(definition, 0, textLength, ISO_8859_1);
+    }
+
+    Tags tags(TagReader reader, TagReader.Tokens tokens) {
+        if (tags == null) {
+            tags = reader.read(definition, textLength, tokens);
+        }
+        return tags;
     }
 
     boolean declaresNoParameters() {

@@ -95,6 +95,11 @@ final class ClientStatements {
         }
     }
 
+    /** Of the named ones. */
+    long bytes() {
+        return bytes;
+    }
+
     Set<String> names() {
         return named.keySet();
     }

@@ -2,6 +2,7 @@ package dev.headroom.proxy.session;
 
 import dev.headroom.core.admission.Slot;
 import dev.headroom.proxy.config.ProxyConfig;
+import dev.headroom.proxy.config.Route;
 import dev.headroom.proxy.config.Tuning;
 import dev.headroom.proxy.io.Link;
 import dev.headroom.proxy.io.Loops;
@@ -54,6 +55,7 @@ public final class Clients {
 
     public final DescriptorBudget descriptors;
     public final Statistics statistics;
+    public final QueryTracking queries;
     /** The databases that take no new clients. */
     public final Set<String> disabled = ConcurrentHashMap.newKeySet();
 
@@ -68,12 +70,14 @@ public final class Clients {
     private final Map<String, Integer> byUser = new HashMap<>();
     private final Map<ClientLimit, Long> turnedAway = new EnumMap<>(ClientLimit.class);
     private int consoles;
+    private int expected;
 
     public Clients(Supplier<ProxyConfig> config, Tuning tuning, Loops loops, Tenants tenants) {
         this.config = config;
         ids = tenants::nextSocketId;
         descriptors = new DescriptorBudget(tenants.admission);
         statistics = new Statistics(loops.size());
+        queries = new QueryTracking(config.get(), loops.size());
         cancelKeys = new CancelKeys(() -> config.get().peering().id());
         loopCaches = LoopCaches.of(loops, tuning);
         tenants.registry.onChange(name -> all().stream()
@@ -88,11 +92,7 @@ public final class Clients {
 
     /** Throws {@link ProtocolException} if there is no room, or the proxy is shutting down. */
     public synchronized ClientConnection take(Link link, StartupPacket packet) {
-        long id = ids.getAsLong();
-        while (byId.containsKey(id)) {
-            id = ids.getAsLong();
-        }
-        ClientConnection connection = new ClientConnection(this, id, link, packet);
+        ClientConnection connection = newConnection(link, packet);
         int limit = limit();
         if (!connection.console && !admitsDuringShutdown(link)) {
             throw new ProtocolException(SqlState.CANNOT_CONNECT_NOW, NO_MORE_WORK.message());
@@ -109,6 +109,40 @@ public final class Clients {
         }
         byId.put(connection.id, connection);
         consoles += connection.console ? 1 : 0;
+        return connection;
+    }
+
+    private ClientConnection newConnection(Link link, StartupPacket packet) {
+        long id = ids.getAsLong();
+        while (byId.containsKey(id)) {
+            id = ids.getAsLong();
+        }
+        return new ClientConnection(this, id, link, packet);
+    }
+
+    /**
+     * Whether a client of an older process would be within the limits here. If so it counts against the next, whatever
+     * their databases and users, until it is {@linkplain #expectOneFewer no longer expected}.
+     */
+    public synchronized boolean expect(String database, String user, Route route) {
+        boolean fits = shutdown == null
+                && byId.size() + expected < limit()
+                && !isFull(statistics.clients(database) + expected, route.maxDatabaseClients())
+                && !isFull(byUser.getOrDefault(user, 0) + expected, route.maxUserClients());
+        expected += fits ? 1 : 0;
+        return fits;
+    }
+
+    public synchronized void expectOneFewer() {
+        expected--;
+    }
+
+    /** Takes a client that was {@linkplain #expect expected}. The older process has let go of it since. */
+    synchronized ClientConnection adopt(Link link, StartupPacket packet, Destination destination, byte[] cancelKey) {
+        ClientConnection connection = newConnection(link, packet);
+        byId.put(connection.id, connection);
+        cancelKeys.adopt(connection, cancelKey);
+        connection.place(destination, count(connection, connection.database));
         return connection;
     }
 
@@ -134,12 +168,20 @@ public final class Clients {
                 maxUserClients,
                 ClientLimit.USER,
                 "max_user_client_connections");
+        return count(connection, database);
+    }
+
+    private DatabaseStats count(ClientConnection connection, String database) {
         byUser.merge(connection.user, 1, Integer::sum);
         return statistics.enter(database);
     }
 
+    private static boolean isFull(int clients, int limit) {
+        return limit > 0 && clients >= limit;
+    }
+
     private void requireRoom(int clients, int limit, ClientLimit whose, String setting) {
-        if (limit > 0 && clients >= limit) {
+        if (isFull(clients, limit)) {
             turnedAway.merge(whose, 1L, Long::sum);
             throw new ProtocolException(
                     SqlState.TOO_MANY_CONNECTIONS,
@@ -184,9 +226,9 @@ public final class Clients {
         return byId.values();
     }
 
-    /** Runs {@code done}, on any thread, once the cancel request with this key can have no further effect. */
-    public void cancel(byte[] key, Runnable done) {
-        cancelKeys.cancel(key, done);
+    /** The client that a cancel request with this key is for, if it is here. */
+    public @Nullable ClientConnection withKey(byte[] key) {
+        return cancelKeys.find(key);
     }
 
     /** Enforces the timeouts that may have run out. Returns where the clients go that keep up a pool's minimum size. */

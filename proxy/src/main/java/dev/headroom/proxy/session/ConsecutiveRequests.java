@@ -1,6 +1,7 @@
 package dev.headroom.proxy.session;
 
 import dev.headroom.proxy.config.PoolMode;
+import dev.headroom.sql.Access;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -48,6 +49,7 @@ final class ConsecutiveRequests {
     /** Whether the client would keep the backend, if its request ended now. */
     boolean holds() {
         return requests >= REQUESTS
+                && lease.replica == null
                 && backend.link.loop().now() - startedAt < LONGEST
                 && !backend.slot.pool().hasWaiters()
                 && !backend.isUnwanted()
@@ -70,8 +72,10 @@ final class ConsecutiveRequests {
         Shape first = client.shapeOf(message);
         return first != null
                 && client.destination().config() == client.config()
+                && (client.destination().replicas() == null || first.access() != Access.READ)
                 && holds()
-                && BackendFitness.needsNothing(first);
+                && BackendFitness.needsNothing(first)
+                && client.queries.gate.ignores(message);
     }
 
     /** The client keeps it. */

@@ -101,6 +101,7 @@ final class FlowControl {
         boolean endsRequest = message.endsRequest();
         int size = message.size();
         boolean namesPortal = (type == FrontendMessages.BIND || type == EXECUTE) && !message.isOfUnnamedPortal();
+        lease.suspension.sending(message);
         if (!requests.relay(message, batchOpen)) {
             return drain();
         }
@@ -108,12 +109,16 @@ final class FlowControl {
         parseBytes += type == FrontendMessages.PARSE ? size : 0;
         sentAny = true;
         batchOpen = !endsRequest;
+        if (endsRequest) {
+            lease.session().queries.requestSent(type);
+        }
         if (endsRequest && isLastOfTransaction(message)) {
             lease.names.sendBehind();
         }
         // The next request is lexed by the settings that this one leaves, and notifications come between requests.
         if (endsRequest
                 && (lease.changes.effects().has(Effect.CHANGES_PARSING)
+                        || lease.sharedRun.isUndecided()
                         || lease.session().state.subscriptions != null)) {
             draining = true;
         }
@@ -146,7 +151,7 @@ final class FlowControl {
         }
         boolean over = now - pipeliningSince > TURN
                 && backend.status() == IDLE
-                && (backend.slot.pool().hasWaiters() || backend.isUnwanted());
+                && (backend.slot.pool().isWaitedFor() || backend.isUnwanted());
         if (over) {
             pipeliningSince = 0;
         }

@@ -88,7 +88,21 @@ final class ImplicitTransaction {
 
     /** Whether the Sync will end a transaction of pure reads, which have no deferred triggers to run there. */
     boolean hasOnlyRead() {
-        return onlyReads && state == State.OPEN && !blockMayBeOpen;
+        return isLoneRead() && state == State.OPEN;
+    }
+
+    /** Whether a statement that has been noted is a pure read, with none but pure reads before it and no block around it. */
+    boolean isLoneRead() {
+        return onlyReads && !blockMayBeOpen;
+    }
+
+    boolean isInBlock() {
+        return blockMayBeOpen;
+    }
+
+    /** Whether no implicit transaction is open, and none hangs. */
+    boolean isClosed() {
+        return state == State.CLOSED;
     }
 
     /** Whether the request that has just been sent should leave the backend outside any transaction. */

@@ -45,12 +45,12 @@ enum LaneChoice {
             Analysis analysis = analysis(session, message, lastParsed);
             if (analysis != null) {
                 hint = hint == Hint.NONE ? analysis.hint() : hint;
-                Access access = session.shape(analysis).access();
+                Shape shape = session.shape(analysis);
                 if (message.type() == PARSE) {
                     lastParsed = analysis;
-                    prepared = prepared.then(access);
+                    prepared = then(session, prepared, shape);
                 } else {
-                    run = run.then(access);
+                    run = then(session, run, shape);
                     runs = true;
                 }
             }
@@ -60,6 +60,31 @@ enum LaneChoice {
             return DECLARED_READ;
         }
         return hint == Hint.NONE && (runs ? run : prepared).isRead() ? READ : WRITE;
+    }
+
+    /** A transaction that opens with a read that is known to be slow counts as a read, as it would without its BEGIN. */
+    static Access then(Session session, Access before, Shape next) {
+        boolean opensWithSlowRead = before == Access.BEGIN
+                && next.record.isSurelySlow()
+                && next.access() == Access.READ
+                && session.destination().server().pool().running().limit().isEnabled();
+        return opensWithSlowRead ? Access.READ : before.then(next.access());
+    }
+
+    /** The first statement that a request runs, a BEGIN aside. Null if none has arrived. */
+    static @Nullable Shape firstRun(Session session, ClientMessage first) {
+        Analysis lastParsed = null;
+        ClientMessage message = first;
+        for (int i = 0; i < MAX_LOOKAHEAD && message != null; i++) {
+            Analysis analysis = analysis(session, message, lastParsed);
+            if (message.type() == PARSE) {
+                lastParsed = analysis;
+            } else if (analysis != null && !analysis.control().isLoneBegin()) {
+                return session.shape(analysis);
+            }
+            message = message.endsRequest() ? null : message.next();
+        }
+        return null;
     }
 
     /** A Bind that follows a Parse is taken to be of that statement, unless it names one that the client has. */

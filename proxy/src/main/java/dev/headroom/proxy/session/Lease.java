@@ -4,6 +4,8 @@ import static dev.headroom.wire.BackendMessages.IDLE;
 import static java.util.Objects.requireNonNull;
 
 import dev.headroom.core.admission.CloseReason;
+import dev.headroom.core.admission.Lane;
+import dev.headroom.core.running.RunTicket;
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.pool.BackendHolder;
 import dev.headroom.proxy.pool.Pin;
@@ -46,7 +48,12 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
     final SequenceValues sequences;
     final ChannelHandover handover;
     final TransactionCheck names;
+    final SharedRun sharedRun;
+    final TransactionSuspension suspension;
     final ResetQuery resetQuery = new ResetQuery(this);
+
+    /** Null on the primary. */
+    final @Nullable ReplicaRun replica;
 
     private final BackendFitness fitness;
     private final RequestRelay requests;
@@ -66,13 +73,16 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
         handover = new ChannelHandover(this);
         consecutive = new ConsecutiveRequests(this);
         names = new TransactionCheck(this);
+        sharedRun = new SharedRun(this);
+        suspension = new TransactionSuspension(this);
         fitness = new BackendFitness(this);
         requests = new RequestRelay(this);
         ownNames = requests.ownNames;
         restore = new SessionRestore(this, requests);
         flow = new FlowControl(this, requests, restore);
-        cleanup = new SessionCleanup(this);
         retry = new RequestRetry(backend);
+        replica = backend.server.isReplica() ? new ReplicaRun(this, retry) : null;
+        cleanup = new SessionCleanup(this);
     }
 
     // The path of a plain transaction.
@@ -91,6 +101,9 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
         restore.require();
         flow.begin();
         retry.begin(client);
+        if (replica != null) {
+            replica.begin();
+        }
         requests.begin(laneChoice);
     }
 
@@ -98,6 +111,7 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
     boolean relay(ClientMessage message) {
         if (state == State.SETTLING
                 || state == State.PAUSED
+                || (replica != null ? !replica.takesMessages() : waitsForPrimary(message))
                 || (state == State.KEPT
                         ? !continueWith(message)
                         : state == State.RESTING && implicit.isUntouched() && !fitness.admits(message))) {
@@ -108,20 +122,43 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
         boolean taken = backend.link.isWritable() && flow.relay(message);
         if (taken) {
             retry.relayed(in, from, message);
+            if (replica != null) {
+                replica.relayed(message);
+            }
         }
         return taken;
+    }
+
+    private boolean waitsForPrimary(ClientMessage message) {
+        ReplicaRouting routing = session().acquisition.routing();
+        return routing != null
+                && state == State.ACTIVE
+                && answered
+                && requests.lane() == Lane.READ
+                && !routing.admitsOnPrimary(message);
     }
 
     @Override
     public void forward(ByteBuf in, int index, int length) {
         if (!session().isClosed()) {
+            sharedRun.forwarding(in, index);
             retry.forwarding(session(), in, index, length);
-            session().link.forward(in, index, length);
+            if (replica == null || !replica.holds(session(), in, index, length)) {
+                session().link.forward(in, index, length);
+            }
         }
+    }
+
+    /** Where the pooler writes its part of a reply. */
+    ByteBuf out() {
+        return replica == null ? session().link.out() : replica.out(session());
     }
 
     @Override
     public void ready() {
+        if (sharedRun.retries()) {
+            return;
+        }
         Session client = session();
         if (client.mode == PoolMode.STATEMENT && backend.status() != IDLE) {
             client.close(ErrorResponse.fatal(
@@ -129,12 +166,17 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
             return;
         }
         client.counters.add(Counter.SERVER_PARSES, backend.requests.takeNamedParses());
-        client.report(restore.reported());
+        if (replica == null) {
+            client.report(restore.reported());
+        }
+        client.running.answered(backend, !backend.replies.isEmpty());
         answered = backend.replies.isEmpty() && !flow.isBatchOpen();
         // A client hears of new defaults only once the pooler has taken them in, and can then tell others.
         readyWithheld = answered
                 && backend.status() == IDLE
-                && (client.state.subscriptions != null || changes.effects().has(Effect.ALTERS_DEFAULTS));
+                && (replica != null
+                        || client.state.subscriptions != null
+                        || changes.effects().has(Effect.ALTERS_DEFAULTS));
         if (!readyWithheld) {
             client.ready(backend.status());
         }
@@ -154,6 +196,10 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
                     settle();
                 }
                 return;
+            }
+            if (answered && suspension.isPossible()) {
+                state = State.SETTLING;
+                suspension.start();
             }
         }
         client.counters.countSent();
@@ -178,12 +224,18 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
             cleanup.discardAll();
             return;
         }
+        boolean afterSlowRead = session().running.takeSlowRead();
+        RunTicket ticket = session().running.takeWriteTicket();
         end();
         SharedListener successor = handover.takeSuccessor();
         if (successor == null) {
-            backend.release();
+            backend.upkeep.release(afterSlowRead);
         } else {
             successor.start();
+        }
+        // Only now is the next write let in, so that it gets this backend while the processor's caches still hold it.
+        if (ticket != null) {
+            ticket.end(System.nanoTime());
         }
     }
 
@@ -196,13 +248,16 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
     }
 
     private void rested(Session client, boolean ended) {
-        if (readyWithheld && !client.isClosed()) {
+        if (replica != null) {
+            replica.finish(client, readyWithheld);
+        } else if (readyWithheld && !client.isClosed()) {
             if (client.state.subscriptions != null) {
                 client.state.subscriptions.deliverNow();
             }
             client.ready(IDLE);
         }
         readyWithheld = false;
+        client.running.rested(cleanup.pins);
         client.rested(ended);
     }
 
@@ -212,7 +267,12 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
     private boolean continueWith(ClientMessage message) {
         Session client = session();
         LaneChoice laneChoice = LaneChoice.of(client, message);
-        if (laneChoice.lane() != requests.lane() || !consecutive.mayGoOnWith(message)) {
+        if (laneChoice.lane() != requests.lane()
+                || !consecutive.mayGoOnWith(message)
+                || !client.running.admits(
+                        laneChoice.lane(),
+                        LaneChoice.firstRun(client, message),
+                        backend.link.loop().now())) {
             settle();
             return false;
         }
@@ -234,6 +294,16 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
     void proceed() {
         state = State.RESTING;
         session().link.resume();
+    }
+
+    /** The transaction could not be suspended. */
+    void goOn() {
+        state = State.ACTIVE;
+        if (session().isClosed()) {
+            abandon();
+        } else {
+            session().link.resume();
+        }
     }
 
     /** Whether nothing of the client's is on the backend. */
@@ -280,14 +350,18 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
 
     @Override
     public void erred(ErrorResponse error) {
+        if (replica == null || !replica.erred(error)) {
+            session().queries.erred(error);
+        }
         flow.erred();
         changes.erred();
+        sharedRun.dropEarlyReplies();
     }
 
     void sendError(ErrorResponse error) {
         if (session != null && !session.isClosed()) {
             erred(error);
-            error.write(session.link.out());
+            error.write(out());
         }
     }
 
@@ -393,9 +467,16 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
     @Override
     public void lost(ErrorResponse fatal) {
         Session client = session();
-        if (!isUntouched()
-                && !leavesNothingBehind()
-                && !(state == State.ACTIVE && retry.rewind(client, fatal, restore.isUnconfirmed()))) {
+        if (replica != null) {
+            // Takes back what the request did to the client's statements.
+            backend.replies.abandon();
+        }
+        boolean unnoticed = replica != null
+                ? replica.survivesLoss(readyWithheld)
+                : isUntouched()
+                        || leavesNothingBehind()
+                        || (state == State.ACTIVE && retry.rewind(client, fatal, restore.isUnconfirmed()));
+        if (!unnoticed) {
             state = State.SETTLING;
             client.close(fatal);
         }
@@ -468,7 +549,11 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
     }
 
     void cancel(Runnable done) {
-        retry.ruleOut();
+        if (replica != null) {
+            replica.cancelled();
+        } else {
+            retry.ruleOut();
+        }
         backend.canceller.cancel(() -> {
             done.run();
             backend.writable();

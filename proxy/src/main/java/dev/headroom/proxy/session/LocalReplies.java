@@ -37,8 +37,8 @@ final class LocalReplies {
         NONE,
         /** Everything since the last Sync was answered here. */
         ANSWERED,
-        /** It is a lone BEGIN. */
-        BEGINNING,
+        /** It is a lone BEGIN, or the lone end of a transaction that has no backend. */
+        CONTROLLING,
         /** Its Parses are accepted unchecked. */
         ACCEPTING,
         /** An error has been sent, and this is the request that it was for. */
@@ -76,7 +76,20 @@ final class LocalReplies {
 
     /** Whether nothing of the client's current request or transaction has been answered here. */
     boolean isIdle() {
-        return status == IDLE && request == Request.NONE;
+        return status == IDLE && isBetweenRequests();
+    }
+
+    boolean isBetweenRequests() {
+        return request == Request.NONE;
+    }
+
+    /** Returns the status of the client's transaction, which a read in a batch leaves deferred. */
+    byte afterBatchedRead(boolean erred) {
+        if (status != IDLE) {
+            session.deferred.read();
+            status = erred ? FAILED : status;
+        }
+        return status;
     }
 
     boolean hasFailedTransaction() {
@@ -89,7 +102,7 @@ final class LocalReplies {
         endTransaction();
     }
 
-    /** The backend died before it had answered anything, so the BEGIN that it took over, if any, is deferred again. */
+    /** The backend has gone with nothing of the transaction that the client would miss, so its BEGIN, if any, is deferred again. */
     void resume(@Nullable Analysis deferred, String sql) {
         status = deferred == null ? IDLE : IN_TRANSACTION;
         begin = deferred;
@@ -118,11 +131,11 @@ final class LocalReplies {
 
     /** Returns false, having done nothing, if the message needs a backend. */
     boolean answer(ClientMessage message) {
-        if (request == Request.NONE && mayDefer() && isLoneBegin(message)) {
-            request = Request.BEGINNING;
+        if (request == Request.NONE && (mayDefer() || status == IN_TRANSACTION) && isLoneControl(message)) {
+            request = Request.CONTROLLING;
         }
         boolean answered = switch (request) {
-            case BEGINNING -> begin(message);
+            case CONTROLLING -> control(message);
             case REFUSED, SKIPPING -> skip(message);
             case NONE, ANSWERED, ACCEPTING -> reply(message);
         };
@@ -149,8 +162,7 @@ final class LocalReplies {
         if (control.isLoneBegin() && mayDefer()) {
             defer(analysis, message.text());
         } else if (status != IDLE && control.isLoneEnd()) {
-            complete(status == IN_TRANSACTION && control == Control.LONE_COMMIT ? "COMMIT" : "ROLLBACK");
-            endTransaction();
+            end(control);
         } else {
             return inFailure(message);
         }
@@ -163,11 +175,14 @@ final class LocalReplies {
         return status == IDLE && session.mode == PoolMode.TRANSACTION && session.state.subscriptions == null;
     }
 
-    /** Whether a whole request is here that only runs a BEGIN: a Parse or none, a Bind, a Describe or none, an Execute. */
-    private boolean isLoneBegin(ClientMessage first) {
+    /** Whether a whole request is here that only begins or ends a transaction: a Parse or none, a Bind, a Describe or none, an Execute. */
+    private boolean isLoneControl(ClientMessage first) {
         boolean parses = first.type() == PARSE;
         Analysis analysis = parses || first.type() == BIND ? LaneChoice.analysis(session, first, null) : null;
-        if (analysis == null || !analysis.control().isLoneBegin()) {
+        if (analysis == null
+                || !(status == IDLE
+                        ? analysis.control().isLoneBegin()
+                        : analysis.control().isLoneEnd())) {
             return false;
         }
         String name = first.statementName();
@@ -179,10 +194,10 @@ final class LocalReplies {
         if (next == null || next.type() != BIND || !next.statementName().equals(name) || !next.bindsNothing()) {
             return false;
         }
-        return next.lengthOfLoneRun() > 0;
+        return next.lengthOfLoneRun(false) > 0;
     }
 
-    private boolean begin(ClientMessage message) {
+    private boolean control(ClientMessage message) {
         return switch (message.type()) {
             case PARSE -> accept(message);
             case BIND -> {
@@ -191,7 +206,11 @@ final class LocalReplies {
             }
             case DESCRIBE -> send(BackendMessages.NO_DATA);
             case EXECUTE -> {
-                defer(requireNonNull(bound).analysis(), bound.text());
+                if (status == IDLE) {
+                    defer(requireNonNull(bound).analysis(), bound.text());
+                } else {
+                    end(requireNonNull(bound).analysis().control());
+                }
                 bound = null;
                 yield true;
             }
@@ -204,6 +223,11 @@ final class LocalReplies {
         begin = analysis;
         beginSql = sql;
         complete(analysis.control() == Control.LONE_BEGIN ? "BEGIN" : "START TRANSACTION");
+    }
+
+    private void end(Control control) {
+        complete(status == IN_TRANSACTION && control == Control.LONE_COMMIT ? "COMMIT" : "ROLLBACK");
+        endTransaction();
     }
 
     private boolean close(ClientMessage message) {

@@ -3,6 +3,7 @@ package dev.headroom.proxy.session;
 import static java.util.stream.Collectors.joining;
 
 import dev.headroom.proxy.server.ReportedParameters;
+import dev.headroom.sql.Dialect;
 import dev.headroom.sql.Sql;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -15,6 +16,8 @@ record ParseSettings(List<String> values) {
     private static final List<String> NAMES =
             List.of("client_encoding", "standard_conforming_strings", "datestyle", "intervalstyle", "timezone");
 
+    static final int COUNT = NAMES.size();
+
     /** Only the server knows the values in the middle of a batch, so it is the server that keeps them. */
     private static final String KEPT = "headroom.";
 
@@ -23,6 +26,11 @@ record ParseSettings(List<String> values) {
 
     static ParseSettings of(ReportedParameters reported) {
         return new ParseSettings(NAMES.stream().map(reported::get).toList());
+    }
+
+    Dialect dialect() {
+        return Dialect.of(
+                values.get(NAMES.indexOf("standard_conforming_strings")), values.get(NAMES.indexOf("client_encoding")));
     }
 
     String enter() {

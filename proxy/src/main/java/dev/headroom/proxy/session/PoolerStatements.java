@@ -50,13 +50,22 @@ final class PoolerStatements {
         send(call, recipient, forgetting, observer);
     }
 
+    /** The same, beside a portal that is still to run. */
+    void sendAside(Call call, ReplyObserver observer) {
+        requests.runPreparedAside(prepare(call, Recipient.POOLER, forgetting), observer);
+    }
+
     private void send(Call call, Recipient recipient, ReplyObserver ofParse, ReplyObserver observer) {
+        requests.runPrepared(prepare(call, recipient, ofParse), call.parameter(), recipient, observer);
+    }
+
+    private String prepare(Call call, Recipient recipient, ReplyObserver ofParse) {
         String name = names.get(call.sql());
         if (name == null || !prepared.contains(name)) {
             name = names.computeIfAbsent(call.sql(), unused -> prefix + names.size());
             requests.prepareAnew(name, call.sql(), recipient, new Preparing(name, prepared, ofParse));
         }
-        requests.runPrepared(name, call.parameter(), recipient, observer);
+        return name;
     }
 
     /** A function may have deallocated them, or the server has dropped them all. */

@@ -7,10 +7,13 @@ import static dev.headroom.wire.FrontendMessages.QUERY;
 import static java.util.Objects.requireNonNull;
 
 import dev.headroom.proxy.session.BackendStatements.Prepared;
+import dev.headroom.proxy.stats.Counter;
 import dev.headroom.sql.Analysis;
 import dev.headroom.sql.catalog.Assessment;
 import dev.headroom.wire.BackendMessages;
+import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Frames;
+import dev.headroom.wire.FrontendMessages;
 import dev.headroom.wire.Recipient;
 import dev.headroom.wire.ReplyObserver;
 import io.netty.buffer.ByteBuf;
@@ -42,6 +45,14 @@ final class PureRead {
 
     boolean follows;
 
+    /** No other read of its batch has run since the last check that left no doubt. */
+    boolean firstSinceCheck;
+
+    /** Its client believes that it is in a transaction. */
+    boolean deferred;
+
+    boolean erred;
+
     @Nullable
     Shape shape;
 
@@ -52,6 +63,12 @@ final class PureRead {
     private int length;
     private @Nullable ClientStatement statement;
     private boolean parsed;
+
+    private boolean describesWitness;
+
+    /** The shared plan that it was sent as, until that is known to have been bound. */
+    private SharedPlans.@Nullable Plan binding;
+
     /** For a Bind, the name of its statement on the backend that it was last found to run on. */
     private String preparedName = "";
 
@@ -62,8 +79,9 @@ final class PureRead {
     /** Takes on the request that starts with this message. Returns false if that is not a pure read. */
     boolean recognize(ClientMessage first) {
         firstType = first.type();
-        length =
-                firstType == QUERY ? first.size() : firstType == PARSE || firstType == BIND ? extendedLength(first) : 0;
+        length = firstType == QUERY
+                ? first.size()
+                : firstType == PARSE || firstType == BIND ? first.lengthOfLoneRequest(true) : 0;
         if (length == 0 || length > MAX_BYTES || (firstType == QUERY && !first.canBeParsed())) {
             return false;
         }
@@ -73,7 +91,9 @@ final class PureRead {
         }
         Analysis analysis = statement == null ? session.analysis(first) : statement.analysis();
         Shape shape = shapeIfPure(session, analysis);
-        if (shape == null) {
+        deferred = session.local.deferredBegin() != null;
+        if (shape == null
+                || (deferred && (!DeferredTransaction.isIndifferent(shape) || first.mayNameTheMoment(length)))) {
             return false;
         }
         if (firstType == PARSE && statement == null) {
@@ -81,7 +101,6 @@ final class PureRead {
         }
         this.shape = shape;
         history = shape.history();
-        parsed = false;
         return true;
     }
 
@@ -108,27 +127,13 @@ final class PureRead {
                 : null;
     }
 
-    /** Returns 0 for any other run of messages. */
-    private static int extendedLength(ClientMessage first) {
-        boolean parses = first.type() == PARSE;
-        int length = parses ? first.size() : 0;
-        ClientMessage next = parses ? first.next() : first;
-        if (next == null || next.type() != BIND) {
-            return 0;
-        }
-        if (next.isOfUnnamedStatement() != parses || first.isOfUnnamedStatement() != parses) {
-            return 0;
-        }
-        int run = next.lengthOfLoneRun();
-        return run == 0 ? 0 : length + run;
-    }
-
     /** If not, it takes a lease to make the backend fit, or to find another. */
     boolean canRunOn(Backend backend) {
         Shape read = requireNonNull(shape);
         return (backend.catalog.names.lastLookupSucceeded()
                         || read.analysis().references().isEmpty())
                 && session.acquisition.requirements.fits(backend)
+                && (!deferred || backend.server.isReplica() || session.deferred.isReadCommittedOn(backend))
                 && !backend.defined.showOthers(read.effects().readSettings(), session.state.settings)
                 && (firstType != BIND || isPreparedOn(backend, requireNonNull(statement)));
     }
@@ -147,10 +152,23 @@ final class PureRead {
         ByteBuf out = backend.link.out();
         ClientMessage first = session.message;
         first.frame(in, in.readerIndex(), MAX_BYTES);
+        session.queries.batched(backend, requireNonNull(shape), first, statement);
         if (firstType != BIND) {
             backend.requests.changing("");
         }
-        if (firstType == QUERY) {
+        parsed = false;
+        erred = false;
+        PlanMatch match = session.caches().shapes().planMatch;
+        binding = match.find(session, first, requireNonNull(shape), backend);
+        if (binding != null) {
+            match.writeBind(out, binding);
+            describesWitness = binding.hasWitness;
+            if (describesWitness) {
+                FrontendMessages.naming(
+                        out, FrontendMessages.DESCRIBE, FrontendMessages.STATEMENT, binding.witnessName);
+            }
+            match.writeRun(out, first);
+        } else if (firstType == QUERY) {
             first.writeAsParse(out);
         } else {
             int sent = firstType == BIND ? first.writeBindHead(out, preparedName) : 0;
@@ -160,13 +178,40 @@ final class PureRead {
 
     /** Returns whether the client is to get this reply. */
     boolean takesReply(byte type, ByteBuf body) {
+        if (binding != null) {
+            takeBinding(type);
+            return false;
+        }
         parsed |= type == BackendMessages.PARSE_COMPLETE;
         return firstType != QUERY || ClientMessage.AS_FOR_QUERY.reply(type, body);
     }
 
+    private void takeBinding(byte type) {
+        if (type == (describesWitness ? BackendMessages.ROW_DESCRIPTION : BackendMessages.BIND_COMPLETE)) {
+            binding = null;
+            parsed = true;
+            if (batch != null) {
+                session.counters.add(Counter.SHARED_PLAN_RUNS, 1);
+            }
+            if (firstType != QUERY && batch != null) {
+                Frames.write(reply(), BackendMessages.PARSE_COMPLETE);
+                Frames.write(reply(), BackendMessages.BIND_COMPLETE);
+            }
+        }
+    }
+
+    /** Returns whether the error may be a shared plan's alone, so that the read has to be sent again as it came. */
+    boolean failedToBind(Backend backend, ErrorResponse error) {
+        return binding != null && SharedRun.failedToBind(backend, binding, error);
+    }
+
     void keepReply(ByteBuf in, int index, int count) {
+        reply().writeBytes(in, index, count);
+    }
+
+    private ByteBuf reply() {
         reply = reply != null ? reply : session.link.newOutput();
-        reply.writeBytes(in, index, count);
+        return reply;
     }
 
     void sendReply() {

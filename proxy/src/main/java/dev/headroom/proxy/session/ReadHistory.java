@@ -21,6 +21,7 @@ final class ReadHistory {
     private static final long TRIAL_NANOS = TimeUnit.MICROSECONDS.toNanos(750);
     private static final long TRIAL_COST = TimeUnit.MICROSECONDS.toNanos(50);
     private static final long MIN_COST = TimeUnit.MICROSECONDS.toNanos(10);
+    private static final int UNUSUAL_WAIT = 4;
     private static final int RUNS_TO_QUALIFY = 8;
     private static final int RUNS_AFTER_SLOW = 200;
     private static final int RUNS_BETWEEN_TRIALS = 2000;
@@ -38,17 +39,22 @@ final class ReadHistory {
         return cost;
     }
 
-    /** Takes a run with nothing ahead of it on its backend: its time, less the network's, and its reply's size. */
-    void ran(long leastNanos, long mostNanos, long bytes) {
+    /**
+     * Takes a run with nothing ahead of it on its backend: its time, less the network's, and its reply's size.
+     *
+     * @param usualWait how long the cheapest reads take just now. On a crowded server, a run that is no slower is no sign of cost.
+     */
+    void ran(long leastNanos, long mostNanos, long usualWait, long bytes) {
+        long ownNanos = leastNanos - UNUSUAL_WAIT * usualWait;
         cost = Math.min(cost, Math.max(MIN_COST, mostNanos));
-        if (--runsUntilTrial < 0 && mostNanos < TRIAL_NANOS) {
+        if (--runsUntilTrial < 0 && mostNanos < Math.max(TRIAL_NANOS, usualWait)) {
             runsUntilTrial = RUNS_BETWEEN_TRIALS;
             cost = Math.min(cost, TRIAL_COST);
         }
-        if (leastNanos > SLOW_NANOS || bytes > SMALL_BYTES) {
+        if (ownNanos > SLOW_NANOS || bytes > SMALL_BYTES) {
             runsNeeded = RUNS_AFTER_SLOW;
         } else if (runsNeeded > 0) {
-            runsNeeded = leastNanos > QUICK_NANOS ? Math.max(runsNeeded, RUNS_TO_QUALIFY) : runsNeeded - 1;
+            runsNeeded = ownNanos > QUICK_NANOS ? Math.max(runsNeeded, RUNS_TO_QUALIFY) : runsNeeded - 1;
         }
     }
 

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a request needs. It is decided once, from as much of the request as has arrived, before any pool is asked.
  *
- * @param destination the server, and what its backend must have been opened with
+ * @param destination the tenant on its primary, and what its backend must have been opened with
  * @param first the first statement, with its effects; null if the request does not start with one
  * @param batchable the request, if it may share a backend with other clients' reads
  */

@@ -122,6 +122,8 @@ final class RequestRelay {
             preparationFailed = false;
             checkLexing(message, batchOpen);
             Shape shape = session.shape(analysis);
+            session.queries.running(shape, message, null);
+            session.running.sending(shape, backend);
             noteValues(shape, message, null);
             provided = running(analysis, shape, null);
             provided |= provideNames(analysis, shape) || backend.requests.hasRunWithin();
@@ -146,6 +148,10 @@ final class RequestRelay {
             endWithCheck(message);
             return true;
         }
+        if (lease.sharedRun.bind(message, session.shape(analysis), batchOpen)) {
+            runShared(message);
+            return true;
+        }
         if (analysis.commands().isEmpty()) {
             return endRequest(message);
         }
@@ -164,9 +170,15 @@ final class RequestRelay {
             return false;
         }
         checkLexing(message, batchOpen);
-        noteParsing(analysis);
+        noteParsing(shape);
         provideNames(analysis, shape);
-        statements.parse(message, name, shape);
+        session.queries.parsing(shape, message);
+        if (name.isEmpty() && lease.sharedRun.bind(message, shape, batchOpen)) {
+            session.state.statements.put("", message.statement(analysis));
+            message.skip();
+        } else {
+            statements.parse(message, name, shape);
+        }
         return true;
     }
 
@@ -179,8 +191,9 @@ final class RequestRelay {
         }
     }
 
-    private void noteParsing(Analysis parsed) {
-        if (!parsed.references().isEmpty()) {
+    private void noteParsing(Shape parsed) {
+        lease.suspension.meets(parsed);
+        if (!parsed.analysis().references().isEmpty()) {
             lease.changes.add(lease.session().shape(ANY_CONSTANT), backend.tenant.catalog());
         }
     }
@@ -223,9 +236,33 @@ final class RequestRelay {
                 portalBytes -= bytesOfPortal(portals.remove(message.portalName()));
             }
         } else {
-            noteParsing(analysis);
+            noteParsing(shape);
         }
-        return statements.use(message, name, statement, !name.isEmpty() && lists(analysis, shape));
+        boolean sent = skipIfBound(message)
+                || statements.use(message, name, statement, !name.isEmpty() && lists(analysis, shape));
+        if (sent && message.type() == BIND) {
+            session.queries.running(shape, message, statement);
+            session.running.sending(shape, backend);
+        }
+        return sent;
+    }
+
+    private boolean skipIfBound(ClientMessage bind) {
+        boolean bound = lease.sharedRun.takeBind();
+        if (bound) {
+            bind.skip();
+        }
+        return bound;
+    }
+
+    private void runShared(ClientMessage query) {
+        query.skip();
+        ReplyObserver ofSync = lease.sharedRun.sendRest();
+        if (lease.names.isDue() && lease.implicit.isLoneRead() && !lease.consecutive.mayKeep()) {
+            lease.names.sendAheadOfSync(false);
+        }
+        statements.synced();
+        backend.requests.sync(Recipient.CLIENT, ofSync);
     }
 
     private static long bytesOfPortal(@Nullable Analysis analysis) {
@@ -384,7 +421,7 @@ final class RequestRelay {
         }
         boolean mayRead = shape.mayReadSequence(lease.changes.effects().has(Effect.OPENS_TRANSACTION));
         note(shape);
-
+        lease.suspension.meets(shape);
         noteBoundSettings(analysis, bind);
         analysis.paths().forEach(path -> lease.changes.addPath(valueOf(path, bind)));
         parseSettings.running();
@@ -393,7 +430,7 @@ final class RequestRelay {
         }
         boolean sent = mayRead && forgetSequences();
         sent |= loadLibraries(shape.effects().readSettings());
-        sent |= refuseLateReset(shape);
+        sent |= refuseLateReset(shape) || refuse(lease.session().running.refusalOf(shape, backend));
         if (!analysis.commands().isEmpty()) {
             for (Analysis target : executed(analysis)) {
 
@@ -430,9 +467,16 @@ final class RequestRelay {
                 || !values.lacksAny(backend, effects.resetSettings())) {
             return false;
         }
-        preparationFailed = true;
-        statements.failWith(RESET_TOO_LATE);
-        return true;
+        return refuse(RESET_TOO_LATE);
+    }
+
+    /** Fails the statement that is about to run, unless there is no error. Returns whether it did. */
+    private boolean refuse(@Nullable ErrorResponse error) {
+        if (error != null) {
+            preparationFailed = true;
+            statements.failWith(error);
+        }
+        return error != null;
     }
 
     private boolean forgetSequences() {
@@ -448,10 +492,11 @@ final class RequestRelay {
         }
         backend.link.memoryUse().set(Part.TRANSACTION, portalBytes + lease.changes.bytes());
         if (laneChoice == LaneChoice.READ) {
-            access = access.then(shape.access());
+            access = LaneChoice.then(lease.session(), access, shape);
             if (!access.isRead() && access != Access.BEGIN && access != Access.NONE) {
                 laneChoice = LaneChoice.WRITE;
                 backend.slot.promote(System.nanoTime());
+                lease.session().running.writes();
             }
         }
     }

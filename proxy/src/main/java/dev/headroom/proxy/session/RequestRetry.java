@@ -113,9 +113,14 @@ final class RequestRetry {
         }
         client.batching.repeated = neverRan ? null : new Repeat(statements, fatal);
         client.local.resume(begin, beginSql);
+        putBack(client);
+        return true;
+    }
+
+    /** Returns all that has been taken of the request to the client's input. A {@link PureRead} always fits. */
+    void putBack(Session client) {
         client.message.forget();
         client.link.unread(bytes, length);
-        return true;
     }
 
     /** Commands change the client's state as they are sent, so they are never repeated. */

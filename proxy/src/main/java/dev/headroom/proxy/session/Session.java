@@ -1,6 +1,7 @@
 package dev.headroom.proxy.session;
 
 import static dev.headroom.wire.BackendMessages.IDLE;
+import static java.util.Objects.requireNonNull;
 
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.proxy.config.ProxyConfig;
@@ -31,6 +32,9 @@ final class Session implements ClientHandler {
     final SessionState state;
     final RequestCounters counters;
     final Acquisition acquisition;
+    final ClientQueries queries;
+    final ClientRunning running = new ClientRunning(this);
+    final DeferredTransaction deferred = new DeferredTransaction(this);
     final ClientCancels cancels = new ClientCancels(this);
     final ClientMessage message = new ClientMessage();
     final LocalReplies local = new LocalReplies(this);
@@ -57,6 +61,7 @@ final class Session implements ClientHandler {
         state = new SessionState(login, link.memoryUse());
         counters = new RequestCounters(link, connection.welcome());
         acquisition = new Acquisition(this, destination, number);
+        queries = new ClientQueries(this, connection.queryTracking());
         ending = new SessionEnding(this);
         mode = destination.route().mode();
     }
@@ -143,18 +148,19 @@ final class Session implements ClientHandler {
     }
 
     /** A batch has sent the reply, all but the ReadyForQuery. */
-    void answered(ReportedParameters current) {
+    void answered(ReportedParameters current, boolean erred) {
         batching.consume();
         counters.taken();
         counters.add(Counter.BATCHED_READS, 1);
         counters.add(Counter.SHARED_READS, acquisition.sharesBatch() ? 1 : 0);
         report(current);
-        ready(IDLE);
+        ready(local.afterBatchedRead(erred));
         rested(false);
     }
 
     /** The lease has come to rest: it has ended, or is kept between transactions. */
     void rested(boolean ended) {
+        queries.rested(ended);
         if (ended) {
             lease = null;
             enter(ClientPhase.IDLE);
@@ -187,6 +193,10 @@ final class Session implements ClientHandler {
 
     void ready(byte transactionStatus) {
         status = transactionStatus;
+        if (status == IDLE) {
+            deferred.ended();
+        }
+        queries.answered(status != IDLE);
         cancels.requestAnswered();
         acquisition.finished();
         batching.finished();
@@ -210,6 +220,11 @@ final class Session implements ClientHandler {
     Shape shapeOf(ClientMessage of) {
         Analysis analysis = LaneChoice.analysis(this, of, null);
         return analysis == null ? null : shape(analysis);
+    }
+
+    /** Only for a client whose request is on a replica. */
+    ReplicaRouting replicas() {
+        return requireNonNull(acquisition.routing());
     }
 
     LoopCaches caches() {
@@ -269,6 +284,7 @@ final class Session implements ClientHandler {
         if (isClosed()) {
             return;
         }
+        queries.stoppedWaiting();
         enter(ClientPhase.CLOSED);
         counters.countSent();
         connection.dismiss(error, isBetweenReplies());

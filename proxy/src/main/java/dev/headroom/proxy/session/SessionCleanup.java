@@ -52,7 +52,11 @@ final class SessionCleanup {
         backend = lease.backend;
         changes = lease.changes;
         inspection = new SessionInspection(lease, this);
-        inspect = inspection::start;
+        inspect = () -> {
+            if (lease.replica == null || lease.replica.checked()) {
+                inspection.start();
+            }
+        };
     }
 
     /** A sequence's value does not count: asking for one that is gone is an error, and tells the client so. */
@@ -128,7 +132,9 @@ final class SessionCleanup {
         if (clientLeft || lease.handover.givesUpBackend()) {
             pins.remove(Pin.SEQUENCE_VALUE);
         }
-        if (!pins.isEmpty() && !clientLeft) {
+        if (!pins.isEmpty() && !clientLeft && lease.replica != null) {
+            lease.replica.pinned(pins);
+        } else if (!pins.isEmpty() && !clientLeft) {
             keep();
         } else if (mustClose || pins.contains(Pin.UNEXAMINED)) {
             lease.discard();

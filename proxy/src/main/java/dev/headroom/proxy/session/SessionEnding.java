@@ -53,8 +53,10 @@ final class SessionEnding {
         closeIfDraining();
     }
 
+    /** Called whenever the session may have come to rest, which is also when it can go to another process. */
     void closeIfDraining() {
-        if (session.connection.isShuttingDown(Shutdown.DRAIN)
+        session.connection.mayBeAtRest();
+        if (session.connection.isDraining()
                 && !latecomer
                 && session.phase() != ClientPhase.WAITING
                 && session.isAtRest()

@@ -76,6 +76,10 @@ final class SessionRestore {
         }
         needed = false;
         discardedAll = false;
+        if (lease.replica != null) {
+            // The transaction stays deferred.
+            return true;
+        }
         Analysis begin = client.local.deferredBegin();
         if (client.local.hasFailedTransaction()) {
             lease.changes.erred();
@@ -85,7 +89,12 @@ final class SessionRestore {
             lease.implicit.sentBegin();
             setup.run(client.local.deferredSql());
             requests.note(client.shape(begin));
+            if (client.deferred.hasRead()) {
+                // It takes the first snapshot, after which the server refuses to change the isolation level.
+                setup.run("SELECT");
+            }
         }
+        lease.suspension.begin(client);
         client.local.handedOver();
         return true;
     }
@@ -93,7 +102,9 @@ final class SessionRestore {
     /** If nothing of the client's is on this backend, a time limit that stopped the setup costs only the backend. */
     private void failed(ErrorResponse error) {
         Session client = lease.session();
-        if (lease.isUntouched() && error.code().equals(SqlState.QUERY_CANCELED)) {
+        if (lease.replica != null
+                ? lease.replica.survivesLoss(false)
+                : lease.isUntouched() && error.code().equals(SqlState.QUERY_CANCELED)) {
             lease.discard();
             return;
         }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,9 +39,12 @@ final class SessionSettings {
 
     static final SessionSettings DEFAULTS = of(Map.of());
 
+    private static final Pattern PLANNER_SETTING = Pattern.compile("enable_\\w+|\\w+_cost|jit|plan_cache_mode");
+
     private final Map<String, String> values;
     private final Set<String> customNames;
     private final Object parsing;
+    private final Object planning;
     private final boolean endsIdleSessions;
     private final boolean hindersOwnStatements;
     private final long bytes;
@@ -55,6 +59,12 @@ final class SessionSettings {
         // PostgreSQL itself reads a statement again under another path or role. Keeping them apart saves it the work.
         relevant.keySet().removeIf(name -> !Effects.PARSING_SETTINGS.contains(name) && !name.equals("search_path"));
         parsing = Interned.of(relevant);
+        Map<String, String> planner = new TreeMap<>(values);
+        planner.keySet().removeIf(name -> !PLANNER_SETTING.matcher(name).matches());
+        planning = Interned.of(List.of(
+                parsing,
+                planner,
+                IDENTITY.stream().map(name -> values.getOrDefault(name, "")).toList()));
         bytes = bytesOf(values) + (long) BYTES_PER_SETTING * customNames.size();
         endsIdleSessions = !values.getOrDefault("idle_session_timeout", "0").equals("0");
         hindersOwnStatements = hasTightTimeout() || "on".equals(values.get("default_transaction_deferrable"));
@@ -145,6 +155,11 @@ final class SessionSettings {
     /** Identical for settings under which a statement's text means the same. */
     Object parsing() {
         return parsing;
+    }
+
+    /** The same, and under which the same schemas may be used. */
+    Object planning() {
+        return planning;
     }
 
     /** Whether a time limit is so short that it could stop one of the pooler's own statements. */

@@ -40,6 +40,10 @@ final class SessionState {
         inherited = next;
     }
 
+    SessionSettings inherited() {
+        return inherited;
+    }
+
     /** What its startup packet set. */
     SessionSettings ownStartup() {
         return startup.without(inherited.values().keySet());

@@ -16,6 +16,9 @@ final class Shapes {
 
     private static final int SHAPE_WEIGHT = 24;
 
+    private static final int BYTES_PER_WEIGHT = 16;
+
+    final PlanMatch planMatch = new PlanMatch(this);
     private final Analyzer analyzer = new Analyzer();
     private final byte[] scratch = new byte[SCRATCH_SIZE];
     private LongObjectHashMap<Shape> shapes = new LongObjectHashMap<>();
@@ -45,11 +48,21 @@ final class Shapes {
         return shape;
     }
 
-    private void remember(long key, Shape shape) {
+    /** One of the shapes has come to take this much more memory. */
+    void grew(int bytes) {
+        weight += bytes / BYTES_PER_WEIGHT;
+        makeRoom();
+    }
+
+    private void makeRoom() {
         if (weight > MAX_WEIGHT) {
             shapes = new LongObjectHashMap<>();
             weight = 0;
         }
+    }
+
+    private void remember(long key, Shape shape) {
+        makeRoom();
         weight += SHAPE_WEIGHT + shape.analysis().weight();
         shapes.put(key, shape);
     }

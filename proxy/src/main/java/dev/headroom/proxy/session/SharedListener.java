@@ -21,13 +21,13 @@ import java.util.function.Consumer;
  */
 final class SharedListener implements BackendHolder {
     /** Channels that are heard for a subscriber once the marker has come. */
-    private record Pending(Subscriptions subscriber, Set<String> channels) {}
+    private record Pending(Subscriber subscriber, Set<String> channels) {}
 
     private final Backend backend;
     private final Loop loop;
     private final String marker;
-    private final Map<Subscriptions, Set<String>> wanted = new HashMap<>();
-    private final Map<String, Set<Subscriptions>> active = new HashMap<>();
+    private final Map<Subscriber, Set<String>> wanted = new HashMap<>();
+    private final Map<String, Set<Subscriber>> active = new HashMap<>();
     private final Map<String, Integer> demand = new HashMap<>();
     private final Map<String, Pending> pending = new HashMap<>();
     private final List<Runnable> beforeStart = new ArrayList<>();
@@ -41,7 +41,7 @@ final class SharedListener implements BackendHolder {
     }
 
     /** Takes on the channels that the backend already listens to. */
-    void adopt(Subscriptions first, Set<String> channels) {
+    void adopt(Subscriber first, Set<String> channels) {
         want(first, channels);
         activate(new Pending(first, channels));
     }
@@ -70,7 +70,7 @@ final class SharedListener implements BackendHolder {
     }
 
     /** The callback comes on any thread. If it is told false, this listener has ended and another is needed. */
-    void subscribe(Subscriptions subscriber, Set<String> channels, String token, Consumer<Boolean> then) {
+    void subscribe(Subscriber subscriber, Set<String> channels, String token, Consumer<Boolean> then) {
         post(() -> {
             if (!ended) {
                 pending.put(token, new Pending(subscriber, channels));
@@ -79,7 +79,30 @@ final class SharedListener implements BackendHolder {
         });
     }
 
-    void retain(Subscriptions subscriber, Set<String> kept) {
+    /** Listens with no marker, and then runs the statement. The callback is as for {@link #subscribe}. */
+    void listenAtOnce(Subscriber subscriber, Set<String> channels, String statement, Consumer<Boolean> then) {
+        post(() -> {
+            String sql = "";
+            if (!ended) {
+                sql = want(subscriber, channels);
+                activate(new Pending(subscriber, channels));
+            }
+            run(sql + statement, then);
+        });
+    }
+
+    /** Gives some of one subscriber's channels to another, with no notification between that and {@code first}. */
+    void replace(Subscriber from, Subscriber to, Set<String> channels, Runnable first) {
+        post(() -> {
+            first.run();
+            if (!ended) {
+                adopt(to, channels);
+            }
+        });
+        retain(from, Set.of());
+    }
+
+    void retain(Subscriber subscriber, Set<String> kept) {
         post(() -> {
             Set<String> dropped = new HashSet<>(wanted.getOrDefault(subscriber, Set.of()));
             dropped.removeAll(kept);
@@ -105,7 +128,7 @@ final class SharedListener implements BackendHolder {
     }
 
     /** Returns the statements that make the backend listen. */
-    private String want(Subscriptions subscriber, Set<String> channels) {
+    private String want(Subscriber subscriber, Set<String> channels) {
         StringBuilder sql = new StringBuilder();
         for (String channel : channels) {
             if (wanted.computeIfAbsent(subscriber, unused -> new HashSet<>()).add(channel)
@@ -124,7 +147,7 @@ final class SharedListener implements BackendHolder {
         }
     }
 
-    private void drop(Subscriptions subscriber, Set<String> channels) {
+    private void drop(Subscriber subscriber, Set<String> channels) {
         StringBuilder sql = new StringBuilder();
         for (String channel : channels) {
             wanted.computeIfPresent(subscriber, (unused, left) -> left.remove(channel) && left.isEmpty() ? null : left);
@@ -175,7 +198,7 @@ final class SharedListener implements BackendHolder {
         if (ready != null) {
             activate(ready);
         }
-        Set<Subscriptions> subscribers = active.getOrDefault(notification.channel(), Set.of());
+        Set<Subscriber> subscribers = active.getOrDefault(notification.channel(), Set.of());
         Subscriptions.Shared shared = new Subscriptions.Shared(notification, subscribers.size());
         subscribers.forEach(subscriber -> subscriber.offer(shared));
     }

@@ -4,6 +4,7 @@ import dev.headroom.proxy.io.MemoryUse.Part;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.Notification;
 import dev.headroom.wire.SqlState;
+import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Set;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The channels that the shared listener hears for one client. As in PostgreSQL, notifications wait until the client is
  * between transactions. A session with subscriptions stays on its loop, which keeps them in order.
  */
-final class Subscriptions {
+final class Subscriptions implements Subscriber {
     private static final int MAX_WAITING_BYTES = 16 << 20;
     private static final int BYTES_PER_NOTIFICATION = 128;
     private static final int BYTES_PER_CHANNEL = 400;
@@ -40,6 +41,13 @@ final class Subscriptions {
     private long waitingBytes;
     private long ownBytes;
     private boolean scheduled;
+
+    /** Its client is on its way to another process, and must be sent nothing. */
+    private boolean held;
+
+    /** The other process hears the rest. This belongs to the listener's loop. */
+    private boolean stopped;
+
     private @Nullable ErrorResponse lost;
 
     private Subscriptions(Session session, SharedListener listener) {
@@ -84,7 +92,11 @@ final class Subscriptions {
     }
 
     /** Called on the listener's loop. A burst costs one task for each client, and not one for each notification too. */
-    void offer(Shared notification) {
+    @Override
+    public void offer(Shared notification) {
+        if (stopped) {
+            return;
+        }
         boolean first;
         synchronized (arriving) {
             first = arriving.isEmpty();
@@ -117,7 +129,8 @@ final class Subscriptions {
     }
 
     /** Called on the listener's loop. The client would miss notifications, so it ends as on a connection of its own. */
-    void lose(ErrorResponse fatal) {
+    @Override
+    public void lose(ErrorResponse fatal) {
         session.link.execute(() -> {
             // Its first channels may still be on their way here.
             lost = fatal;
@@ -128,7 +141,7 @@ final class Subscriptions {
     }
 
     void deliver() {
-        if (session.isAtRest() && session.link.isWritable()) {
+        if (!held && session.isAtRest() && session.link.isWritable()) {
             write(BYTES_PER_TURN);
             if (!waiting.isEmpty() && !scheduled) {
                 scheduled = true;
@@ -136,6 +149,26 @@ final class Subscriptions {
             }
         }
         count();
+    }
+
+    /** Whether none is waiting, and none will be delivered until it is let go. */
+    boolean hold(boolean on) {
+        held = on && waiting.isEmpty();
+        return held;
+    }
+
+    /** Called on the listener's loop. */
+    void stop() {
+        stopped = true;
+    }
+
+    /** The messages for those that came while it was held. */
+    void writeHeld(ByteBuf out) {
+        takeArrivals();
+        waiting.stream()
+                .map(Shared::notification)
+                .filter(next -> channels.contains(next.channel()))
+                .forEach(next -> next.write(out));
     }
 
     private void deliverMore() {

@@ -63,7 +63,7 @@ final class TransactionCheck {
     }
 
     /** A look-up sets the client's settings aside, which the check is too short to do. */
-    private boolean canCheck() {
+    boolean canCheck() {
         return catalog.names.lastLookupSucceeded()
                 && !backend.settings.hindersOwnStatements()
                 && !changes.effects().settings().contains("default_transaction_deferrable");
@@ -81,6 +81,9 @@ final class TransactionCheck {
             waiting = then;
             catalog.check(onAnswer);
         } else {
+            if (!coversAll) {
+                backend.plans.dropAll();
+            }
             coversAll = true;
             catalog.lookUp(changes, then);
         }

@@ -19,7 +19,8 @@ public enum Counter {
     LOGINS,
     BATCHED_READS,
     /** Batched reads that went out while another client's was on the same backend. */
-    SHARED_READS;
+    SHARED_READS,
+    SHARED_PLAN_RUNS;
 
     static final int COUNT = values().length;
 

@@ -10,7 +10,7 @@ import java.util.concurrent.TimeUnit;
 public record CounterSnapshot(Totals totals, Totals recent, long recentNanos) {
     public static final CounterSnapshot NONE = new CounterSnapshot(Totals.ZERO, Totals.ZERO, 0);
 
-    /** For readings that cover the same time. */
+    /** For snapshots that cover the same time. */
     public CounterSnapshot plus(CounterSnapshot other) {
         return new CounterSnapshot(
                 totals.plus(other.totals), recent.plus(other.recent), Math.max(recentNanos, other.recentNanos));

@@ -4,7 +4,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
 
 /** One event loop's share of a database's counters. Only that loop adds, and any thread may read. */
 public final class LoopCounters {
-    /** A cache line's worth at each end keeps other loops' tallies off these lines. */
+    /** A cache line's worth at each end keeps other loops' counters off these lines. */
     private static final int PADDING = 8;
 
     private final AtomicLongArray cells = new AtomicLongArray(PADDING + Counter.COUNT + PADDING);

@@ -50,7 +50,7 @@ public final class Statistics {
         forgotten = forgotten.plus(stats.totals());
     }
 
-    /** Of all accounts, forgotten ones included. */
+    /** Of all databases, forgotten ones included. */
     public Totals total() {
         Totals before;
         List<DatabaseStats> statistics;

@@ -1,15 +1,21 @@
 package dev.headroom.proxy.tls;
 
+import dev.headroom.proxy.config.FileStamps;
+import dev.headroom.proxy.config.ProxyConfig;
 import dev.headroom.proxy.config.SslMode;
 import dev.headroom.proxy.config.TlsOptions;
 import dev.headroom.proxy.tls.TlsMaterial.Check;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -21,10 +27,15 @@ public final class TlsContexts {
     private static final Logger LOG = LoggerFactory.getLogger(TlsContexts.class);
     private static final long DATES_INTERVAL = TimeUnit.MINUTES.toNanos(1);
 
+    private static final String SERVER_SIDE = "server_tls";
+
     static final Set<String> TLS13_CIPHERS =
             Set.of("TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256");
 
+    public final FileStamps files = new FileStamps();
+
     private final @Nullable TlsContext forClients;
+    private final @Nullable TlsContext forHttp;
     private final Map<TlsOptions, TlsContext> forServers = new ConcurrentHashMap<>();
     private final Set<String> logged = ConcurrentHashMap.newKeySet();
     private volatile long datesCheckedAt = System.nanoTime();
@@ -35,13 +46,18 @@ public final class TlsContexts {
      *
      * @throws IllegalArgumentException naming what is wrong
      */
-    public TlsContexts(TlsOptions clients, TlsOptions servers) {
+    public TlsContexts(ProxyConfig config) {
+        TlsOptions clients = config.clientTls();
+        TlsOptions servers = config.serverTls();
+        TlsOptions http = config.http().tls();
         String side = "client_tls";
         try {
-            forClients = clients.mode() == SslMode.DISABLE ? null : new TlsContext(material(clients, true));
-            side = "server_tls";
+            forClients = clients.mode() == SslMode.DISABLE ? null : new TlsContext(material(clients, side));
+            side = "http.tls";
+            forHttp = http.mode() == SslMode.DISABLE ? null : new TlsContext(material(http, side));
+            side = SERVER_SIDE;
             if (servers.mode() != SslMode.DISABLE) {
-                TlsMaterial material = material(servers, false);
+                TlsMaterial material = material(servers, side);
                 if (servers.mode().atLeast(SslMode.REQUIRE)
                         || material.certificate() != null
                         || material.ciphers() != null
@@ -56,10 +72,25 @@ public final class TlsContexts {
 
     /** Says which certificates have expired, or are not valid yet. */
     public List<String> dateWarnings() {
-        return Stream.concat(Stream.ofNullable(forClients), forServers.values().stream())
+        return contexts()
                 .flatMap(context -> context.validity.warnings(Instant.now()).stream())
                 .distinct()
                 .toList();
+    }
+
+    /** When the certificates in use run out, by the setting that names them. Of several, the first to do so counts. */
+    public Map<String, Instant> expiries() {
+        Map<String, Instant> expiries = new TreeMap<>();
+        contexts()
+                .forEach(context -> context.validity
+                        .expiries()
+                        .forEach((setting, at) ->
+                                expiries.merge(setting, at, BinaryOperator.minBy(Comparator.naturalOrder()))));
+        return expiries;
+    }
+
+    private Stream<TlsContext> contexts() {
+        return Stream.concat(Stream.of(forClients, forHttp).filter(Objects::nonNull), forServers.values().stream());
     }
 
     /** Logs each of the {@link #dateWarnings} once. */
@@ -80,17 +111,23 @@ public final class TlsContexts {
         return forClients;
     }
 
+    /** Null if the HTTP server has no TLS. */
+    public @Nullable TlsContext forHttp() {
+        return forHttp;
+    }
+
     /** May read files and load the library, so it does not belong on an event loop. */
     public synchronized TlsContext forServer(TlsOptions options) throws SSLException {
         TlsContext context = forServers.get(options);
         if (context == null) {
-            context = new TlsContext(material(options, false));
+            context = new TlsContext(material(options, SERVER_SIDE));
             forServers.put(options, context);
         }
         return context;
     }
 
-    private static TlsMaterial material(TlsOptions options, boolean accepting) throws SSLException {
+    private TlsMaterial material(TlsOptions options, String side) throws SSLException {
+        boolean accepting = !side.equals(SERVER_SIDE);
         if (!options.tls13Ciphers().isEmpty()
                 && options.protocols().contains("TLSv1.3")
                 && !options.tls13Ciphers().containsAll(TLS13_CIPHERS)) {
@@ -106,6 +143,7 @@ public final class TlsContexts {
             throw new SSLException("this sslmode needs a ca_file");
         }
         return new TlsMaterial(
+                side,
                 accepting,
                 check,
                 read(options.certFile()),
@@ -123,7 +161,7 @@ public final class TlsContexts {
         return accepting && options.caFile() != null ? Check.IF_SHOWN : Check.NOTHING;
     }
 
-    private static @Nullable Pem read(@Nullable Path file) throws SSLException {
-        return file == null ? null : Pem.read(file);
+    private @Nullable Pem read(@Nullable Path file) throws SSLException {
+        return file == null ? null : Pem.read(files.note(file));
     }
 }

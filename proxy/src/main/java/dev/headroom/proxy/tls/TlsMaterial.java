@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One side's TLS settings, with the contents of their files.
  *
+ * @param side how the names of its settings begin
  * @param accepting whether this side is the one that is connected to
  * @param authorities null for the ones that the Java runtime trusts
  * @param protocols of TLSv1, TLSv1.1, TLSv1.2 and TLSv1.3
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param curves empty for the usual ones
  */
 record TlsMaterial(
+        String side,
         boolean accepting,
         Check check,
         @Nullable Pem certificate,

@@ -17,7 +17,7 @@ const expanded = new Set();
 let latest = null;
 
 const COLUMNS = [
-  {title: 'Application', cell: ({who}) => who.application ? name(who.application) : faint('unnamed')},
+  {title: 'Application', cell: row => [row.who.application ? name(row.who.application) : faint('unnamed'), statement(row)]},
   {title: 'Holds', class: 'figure few', cell: row => number(row.gone ? 0 : row.connections)},
   {title: 'For up to', class: 'figure', cell: row => duration(row.holds[0].heldMillis)},
   {title: 'State', class: 'state', cell: state},
@@ -27,6 +27,12 @@ const COLUMNS = [
   {title: 'Address', class: 'brief code', cell: ({who}) => name(who.address)},
   {title: 'Server PID', class: 'figure code pids', cell: pids},
 ];
+
+/** That of the oldest hold. */
+function statement({who, holds}) {
+  return html('span', {class: 'statement'}, who.tags.length > 0 && html('bdi', {}, who.tags.join(', ')),
+    holds[0].query && html('code', {title: holds[0].query}, holds[0].query));
+}
 
 function state({who, holds, gone}) {
   const notable = who.state === 'IDLE_IN_TRANSACTION' && holds.some(hold => hold.stateMillis >= NOTABLE_MILLIS);
@@ -42,7 +48,8 @@ function pids(row) {
 
 function eachHold(row) {
   return expanded.has(keyOf(row)) && html('ul', {},
-    row.holds.map(hold => html('li', {}, 'PID ', html('code', {}, String(hold.pid)), `, held for ${duration(hold.heldMillis)}`)),
+    row.holds.map(hold => html('li', {}, 'PID ', html('code', {}, String(hold.pid)), `, held for ${duration(hold.heldMillis)}`,
+      hold.query && html('span', {class: 'statement'}, html('code', {title: hold.query}, hold.query)))),
     row.holds.length < row.connections && html('li', {}, `and ${number(row.connections - row.holds.length)} more, which SHOW HOLDERS lists`));
 }
 

@@ -8,6 +8,8 @@ import {showFleet} from './fleet.js';
 import {duration} from './format.js';
 import {showHolders} from './holders.js';
 import {revealLanes, showLanes} from './lanes.js';
+import {showQueries} from './queries.js';
+import {showServers} from './servers.js';
 import {keepingPlace} from './steady.js';
 import {onTenantChosen, showTenants} from './tenants.js';
 
@@ -33,6 +35,9 @@ function showState(state, tenant) {
     showDiagnosis(state);
     showFigures(state);
     showLanes(state, tenant, paused);
+    show(document.getElementById('running'), state.runningLimits.join(' '));
+    showServers(state);
+    showQueries(state);
     showTenants(state, tenant);
     showFleet(state);
     showHolders(state);

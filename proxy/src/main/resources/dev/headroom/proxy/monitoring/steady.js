@@ -12,7 +12,7 @@ let pointed = {card: null, at: 0};
 
 for (const type of ['pointermove', 'pointerdown']) {
   document.addEventListener(type, event => {
-    pointed = {card: event.target.closest('#tenants, #holders'), at: performance.now()};
+    pointed = {card: event.target.closest('#queries, #tenants, #holders'), at: performance.now()};
   });
 }
 document.documentElement.addEventListener('pointerleave', event => {
@@ -50,6 +50,11 @@ export class Rows {
     const kept = this.#shown.map(row => latest.get(this.#keyOf(row)) ?? {...row, gone: true});
     this.#shown.forEach(row => latest.delete(this.#keyOf(row)));
     return this.#shown = [...kept, ...latest.values()].slice(0, MOST_ROWS);
+  }
+
+  /** The next rows are of another kind. */
+  forget() {
+    this.#shown = [];
   }
 
   /** Shows the card's body. The focus belongs to a row's button, and not to its place in the table. */

@@ -67,7 +67,7 @@ class AccessTest {
                 "SHOW POOLS; SHOW MEM")) {
             assertThat(operator.error(command)).isEqualTo("invalid command '" + command + "', use SHOW HELP;");
         }
-        assertThat(operator.error("SUSPEND")).contains("not supported", "so_reuseport");
+        assertThat(operator.error("SUSPEND")).contains("not supported", "--replace");
         assertThat(operator.error("SHOW FDS")).contains("not supported");
         assertThat(operator.error("PAUSE pgbouncer")).isEqualTo("cannot pause admin db: pgbouncer");
         assertThat(operator.error("DISABLE")).isEqualTo("a database is required");

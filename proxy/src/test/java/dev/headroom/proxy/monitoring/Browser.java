@@ -9,6 +9,9 @@ import dev.headroom.proxy.rig.Stage;
 import java.io.File;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.extension.AfterAllCallback;
+import org.junit.jupiter.api.extension.BeforeAllCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
 import org.openqa.selenium.By;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
@@ -17,14 +20,15 @@ import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.interactions.Actions;
 import org.openqa.selenium.logging.LogEntry;
 
-/** Debian's Chromium, headless, and able to reach nothing but this machine. */
-final class Browser implements AutoCloseable {
+/** Debian's Chromium, headless, and able to reach nothing but this machine. One serves all tests of a class. */
+final class Browser implements BeforeAllCallback, AfterAllCallback {
     static final int DESKTOP = 1280;
     static final int PHONE = 390;
 
-    private final ChromeDriver driver;
+    private ChromeDriver driver;
 
-    Browser() {
+    @Override
+    public void beforeAll(ExtensionContext context) {
         // With both programs named, Selenium looks for neither.
         ChromeOptions options = new ChromeOptions()
                 .setBinary("/usr/bin/chromium")
@@ -141,7 +145,9 @@ final class Browser implements AutoCloseable {
     }
 
     @Override
-    public void close() {
-        driver.quit();
+    public void afterAll(ExtensionContext context) {
+        if (driver != null) {
+            driver.quit();
+        }
     }
 }

@@ -124,8 +124,9 @@ class FeedTest {
     void cannotNameALockUntilAnyPoolHasABackendToAskOn() {
         proxy = stage.start(HTTP, POOL_SIZE + 1, "database.acquire_timeout=60s");
         List<WireClient> blocked = List.of(stage.client(), stage.client());
+        blocked.get(0).execute("UPDATE t SET n = length('')");
         stage.direct().execute("BEGIN; LOCK t");
-        blocked.forEach(client -> client.send(Send.query("UPDATE t SET n = 2")));
+        blocked.forEach(client -> client.send(Send.query("UPDATE t SET n = length('confidential')")));
 
         awaitFinding(Kind.LONG_HOLDS);
         awaitState(state -> assertThat(state.diagnosis().serverUnseen()).isEqualTo("no connection was free to ask on"));
@@ -136,7 +137,9 @@ class FeedTest {
 
         stage.client("postgres").execute("SELECT 1");
         awaitFinding(Kind.LOCKS);
-        assertThat(Http.get(proxy, "/dashboard/state").body()).doesNotContain("UPDATE t");
+        assertThat(Http.get(proxy, "/dashboard/state").body())
+                .contains("UPDATE t SET n", "length(?)")
+                .doesNotContain("confidential");
     }
 
     @Test

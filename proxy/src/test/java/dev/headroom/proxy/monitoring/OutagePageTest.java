@@ -15,8 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -27,22 +25,13 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class OutagePageTest {
     private static final String FLEET = "fleet.budget=20";
 
-    private static Browser browser;
+    @RegisterExtension
+    static final Browser browser = new Browser();
 
     @RegisterExtension
     final Stage stage = new Stage("postgres");
 
     private EmbeddedServer server;
-
-    @BeforeAll
-    static void launch() {
-        browser = new Browser();
-    }
-
-    @AfterAll
-    static void quit() {
-        browser.close();
-    }
 
     @BeforeEach
     void startServer() {
@@ -165,5 +154,21 @@ class OutagePageTest {
         eventually(() -> assertThat(browser.texts("#diagnosis[data-tone=" + tone + "] #verdict"))
                 .as(browser.text("#diagnosis"))
                 .containsExactly(heading));
+    }
+
+    @Test
+    void aReplicaThatIsDownIsShownBesideThePrimary() throws IOException {
+        int down = EmbeddedServer.freePort();
+        Proxy proxy = stage.start(
+                "http.listen=127.0.0.1:0",
+                "database.read_from_replicas=true",
+                "database.url=postgres://postgres@127.0.0.1:%d,127.0.0.1:%d/postgres".formatted(Postgres.port(), down));
+        stage.client().execute("SELECT count(*) FROM pg_class");
+
+        browser.open(Browser.origin(proxy), Browser.DESKTOP);
+
+        browser.awaitText("#servers tbody", "127.0.0.1:" + down + " unreachable");
+        browser.awaitText("#servers tbody tr:first-child", "100%");
+        assertThat(browser.text("#servers tbody tr:first-child")).contains("primary");
     }
 }

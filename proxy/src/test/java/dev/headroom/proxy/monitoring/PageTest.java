@@ -12,8 +12,6 @@ import dev.headroom.proxy.rig.Send;
 import dev.headroom.proxy.rig.Stage;
 import dev.headroom.proxy.rig.WireClient;
 import java.util.Map;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -26,20 +24,11 @@ class PageTest {
     private static final String DATABASE = Postgres.createDatabase();
     private static final int NARROWEST = 360;
 
-    private static Browser browser;
+    @RegisterExtension
+    static final Browser browser = new Browser();
 
     @RegisterExtension
     final Stage stage = new Stage(DATABASE);
-
-    @BeforeAll
-    static void launch() {
-        browser = new Browser();
-    }
-
-    @AfterAll
-    static void quit() {
-        browser.close();
-    }
 
     @Test
     void followsAPoolFromEmptyToShortAndAsksOnlyItsOwnOrigin() {
@@ -67,7 +56,7 @@ class PageTest {
         assertThat(browser.texts("#holders tbody tr"))
                 .singleElement()
                 .asString()
-                .startsWith("unnamed4")
+                .startsWith("unnamedSELECT ?4")
                 .contains("idle in transaction", "postgres", "127.0.0.1");
         assertThat(browser.text("body")).doesNotContain("confidential", "undefined", "NaN", "null");
         assertThat(browser.console()).isEmpty();

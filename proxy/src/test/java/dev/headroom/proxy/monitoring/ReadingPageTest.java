@@ -19,8 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.awaitility.Awaitility;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -35,23 +33,14 @@ class ReadingPageTest {
     private static final String DATABASE = Postgres.createDatabase();
     private static final String LONG = "customer_production_eu_central_1_organisation_";
 
-    private static Browser browser;
+    @RegisterExtension
+    static final Browser browser = new Browser();
 
     @RegisterExtension
     final Stage stage = new Stage(DATABASE);
 
     @TempDir
     Path directory;
-
-    @BeforeAll
-    static void launch() {
-        browser = new Browser();
-    }
-
-    @AfterAll
-    static void quit() {
-        browser.close();
-    }
 
     /** Every name is a tenant, and leads to the one database. */
     private Proxy startTenants(String... lines) throws IOException {
@@ -201,14 +190,15 @@ class ReadingPageTest {
         browser.awaitText("#holders header", "5 connections");
 
         browser.find("#holders button").click();
-        assertThat(browser.texts("#holders .detail code")).isEqualTo(pids);
+        assertThat(browser.texts("#holders .detail li > code")).isEqualTo(pids);
         int top = browser.number("document.querySelector('#holders button').getBoundingClientRect().top");
 
         oldest.execute("COMMIT");
         hold("a", "newest");
         waiter.send(Send.query("SELECT 1"));
         browser.awaitText("#findings", "Idle transactions");
-        assertThat(browser.texts("#holders tbody th")).containsExactly("oldest", "web", "newest");
+        assertThat(browser.texts("#holders tbody th"))
+                .containsExactly("oldest" + "SELECT ?", "web" + "SELECT pg_backend_pid()", "newest" + "SELECT ?");
         assertThat(browser.text("#holders tr.gone")).contains("oldest", "ended");
         assertThat(browser.number("document.querySelector('#holders button').getBoundingClientRect().top"))
                 .isBetween(top - 2, top + 2);
@@ -220,7 +210,7 @@ class ReadingPageTest {
         assertThat(browser.texts("#tenants tbody th"))
                 .startsWith(order.toArray(String[]::new))
                 .endsWith("b/postgres");
-        assertThat(browser.texts("#holders tbody th")).doesNotContain("oldest");
+        assertThat(browser.texts("#holders tbody th")).noneMatch(holder -> holder.contains("oldest"));
     }
 
     @Test

@@ -25,7 +25,7 @@ class TrackRecordTest {
     @Test
     void aSlowRunOrALargeReplyTakesLongToLiveDown() {
         for (long[] culprit : new long[][] {{100 * MILLISECOND, 10}, {MICROSECOND, ReadHistory.SMALL_BYTES + 1}}) {
-            record.ran(culprit[0], culprit[0], culprit[1]);
+            record.ran(culprit[0], culprit[0], 0, culprit[1]);
             run(199, 40 * MICROSECOND);
             assertThat(record.isGood()).isFalse();
             run(1, 40 * MICROSECOND);
@@ -70,7 +70,7 @@ class TrackRecordTest {
     @Test
     void timeThatTheLoopSpentElsewhereCountsNeitherForAReadNorAgainstIt() {
         for (int i = 0; i < 8; i++) {
-            record.ran(0, 60 * MILLISECOND, 100);
+            record.ran(0, 60 * MILLISECOND, 0, 100);
         }
         assertThat(record.isGood()).isTrue();
         assertThat(record.cost()).isEqualTo(ReadHistory.QUICK_NANOS);
@@ -80,9 +80,19 @@ class TrackRecordTest {
         assertThat(record.cost()).isEqualTo(40 * MICROSECOND);
     }
 
+    @Test
+    void onACrowdedServerAReadThatIsNoSlowerThanTheCheapestGetsItsTrial() {
+        for (int i = 0; i < 8; i++) {
+            record.ran(20 * MILLISECOND, 20 * MILLISECOND, 25 * MILLISECOND, 100);
+        }
+
+        assertThat(record.isGood()).isTrue();
+        assertThat(record.cost()).isEqualTo(50 * MICROSECOND);
+    }
+
     private void run(int times, long nanos) {
         for (int i = 0; i < times; i++) {
-            record.ran(nanos, nanos, 100);
+            record.ran(nanos, nanos, 0, 100);
         }
     }
 }

@@ -6,12 +6,18 @@ import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
 import dev.headroom.sql.Hint;
 import dev.headroom.sql.Reference;
+import java.util.concurrent.TimeUnit;
 
 /** What a kind of statement is expected to do in one database, kept so that its names are sought once. Not thread-safe. */
 public class Assessment {
     private static final Effects MAY_READ_SEQUENCE = Effects.of(Effect.READS_SEQUENCE, Effect.DYNAMIC, Effect.UNKNOWN);
 
+    private static final Effects LEAVE_RESULT = Effects.of(Effect.CATALOG_WAS_READ, Effect.REPLACED);
+    private static final long KEPT_ON_PRIMARY = TimeUnit.SECONDS.toNanos(10);
+
     private final Analysis analysis;
+    private boolean failedOnReplica;
+    private long failedAt;
     private long cacheVersion;
     private Effects effects;
     private boolean covered;
@@ -30,6 +36,12 @@ public class Assessment {
         return effects;
     }
 
+    /** A SELECT of a function that writes is a write. */
+    public final Access access() {
+        Access declared = analysis().access();
+        return declared == Access.READ && effects().has(Effect.WRITES) ? Access.WRITE : declared;
+    }
+
     /** Whether each of its names has been looked up at some time. */
     public final boolean isCovered() {
         return covered;
@@ -46,6 +58,32 @@ public class Assessment {
     /** Whether it has no effect, unless something that it uses has changed since it was last looked up. */
     public final boolean isPureRead() {
         return mayBePureRead(analysis) && covered && effects.isEmpty();
+    }
+
+    /** Whether it only reads, uses some name, and has no hint that it is for a write. */
+    public final boolean readsData() {
+        return access() == Access.READ
+                && analysis.hint() != Hint.WRITE
+                && !analysis.references().isEmpty();
+    }
+
+    /** Whether a replica would answer it as the primary does. One with no name in it, such as SELECT 1, may be a test of the primary. */
+    public final boolean suitsReplica(long now) {
+        return isPureRead()
+                && !effects.has(Effect.NEEDS_PRIMARY)
+                && readsData()
+                && !(failedOnReplica && now - failedAt < KEPT_ON_PRIMARY);
+    }
+
+    /** The same for what a check has shown that statements did. */
+    public static boolean suitedReplica(Effects checked) {
+        return checked.without(LEAVE_RESULT).isEmpty() && !checked.has(Effect.NEEDS_PRIMARY);
+    }
+
+    /** It stays on the primary for a while, and so does not run twice each time. */
+    public final void failedOnReplica(long now) {
+        failedOnReplica = true;
+        failedAt = now;
     }
 
     /** As far as the text alone tells. */

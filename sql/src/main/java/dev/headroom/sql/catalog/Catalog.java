@@ -26,6 +26,9 @@ public final class Catalog {
 
     final CatalogCache cache;
 
+    /** Whether it knows which tables a standby cannot read. Finding that out takes a walk through their partitions. */
+    final boolean forReplicas;
+
     private final Object database;
     private final Set<String> plainSettings = ConcurrentHashMap.newKeySet();
     private final Set<String> customSettings = ConcurrentHashMap.newKeySet();
@@ -34,9 +37,10 @@ public final class Catalog {
     private volatile boolean cachesSequences;
     private volatile long sequencesDueAt = System.nanoTime();
 
-    Catalog(CatalogCache cache, Object database) {
+    Catalog(CatalogCache cache, Object database, boolean forReplicas) {
         this.cache = cache;
-        this.database = database;
+        this.forReplicas = forReplicas;
+        this.database = List.of(database, forReplicas);
     }
 
     /** Null if the name has not been looked up. */

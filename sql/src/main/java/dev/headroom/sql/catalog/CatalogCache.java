@@ -32,8 +32,8 @@ public final class CatalogCache {
     }
 
     /** Takes a key that is equal for all pools that lead to the same database. */
-    public Catalog of(Object database) {
-        return new Catalog(this, database);
+    public Catalog of(Object database, boolean forReplicas) {
+        return new Catalog(this, database, forReplicas);
     }
 
     /** A count that orders the reading of definitions and the start of transactions. */

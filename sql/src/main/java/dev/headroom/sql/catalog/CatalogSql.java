@@ -70,15 +70,16 @@ final class CatalogSql {
     static final Call SAVEPOINT = new Call("SAVEPOINT headroom");
     static final List<Call> LEAVE_SAVEPOINT = List.of(new Call("ROLLBACK TO headroom"), new Call("RELEASE headroom"));
 
-    private static final String RESOLVE = resource("resolve.sql");
+    private static final String RESOLVE = resource("resolve.sql").replace("FOR_REPLICAS", "false");
+    private static final String RESOLVE_FOR_REPLICAS = resource("resolve.sql").replace("FOR_REPLICAS", "true");
     private static final String DESCRIBE = resource("describe.sql").replace("LONGEST_BODY", "" + LONGEST_BODY);
     private static final String DESCRIBE_SINCE_14 = DESCRIBE.replace("SQL_BODY", "prosqlbody::text");
     private static final String DESCRIBE_BEFORE_14 = DESCRIBE.replace("SQL_BODY", "''::text");
 
     private CatalogSql() {}
 
-    static Call resolve(List<String> entries) {
-        return new Call(RESOLVE, String.join(";", entries));
+    static Call resolve(List<String> entries, boolean forReplicas) {
+        return new Call(forReplicas ? RESOLVE_FOR_REPLICAS : RESOLVE, String.join(";", entries));
     }
 
     static Call describe(List<String> entries, int majorVersion) {

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.headroom.sql.Analysis;
 import dev.headroom.sql.Analyzer;
+import dev.headroom.sql.Builtins;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
+import dev.headroom.sql.Moments;
 import dev.headroom.sql.Reference;
 import dev.headroom.sql.Reference.Use;
 import dev.headroom.sql.Sql;
@@ -61,6 +63,7 @@ record Definition(
             String value = hex == null ? null : Sql.unhex(hex);
             switch (fact) {
                 case "volatile" -> effects = effects.with(Effect.VOLATILE);
+
                 case "builtin" -> addBuiltin(requireNonNull(value), Effects.NONE);
                 case "volatile builtin" -> addBuiltin(requireNonNull(value), Effects.of(Effect.VOLATILE));
                 case "sets" -> addSetting(textOf(value));
@@ -85,6 +88,9 @@ record Definition(
         private void addBuiltin(String mention, Effects more) {
             effects = effects.with(Analyzer.analyzeBody("SELECT " + mention).effects())
                     .with(more);
+            if (Builtins.isAboutServer(mention.replace("()", ""), mention.endsWith("()"))) {
+                effects = effects.with(Effect.NEEDS_PRIMARY);
+            }
         }
 
         private void addSetting(@Nullable String name) {
@@ -114,6 +120,9 @@ record Definition(
             }
             Analysis analysis = Analyzer.analyzeBody(body);
             effects = effects.with(analysis.effects());
+            if (Moments.areNamedIn(body::charAt, 0, body.length())) {
+                effects = effects.with(Effects.of(Effect.READS_TRANSACTION));
+            }
             names.addAll(analysis.references());
             names.remove(Reference.OPERATORS_CASTS_AND_DOMAINS);
         }
@@ -142,6 +151,9 @@ record Definition(
             if (!extension.isEmpty() && function.matches("\\w+")) {
                 // A trigger or a view calls it without a statement that names it.
                 addBuiltin(function + "()", Effects.NONE);
+            }
+            if (version.endsWith(":primary")) {
+                effects = effects.with(Effect.NEEDS_PRIMARY);
             }
             Effects all = hasBody && effects.has(Effect.VOLATILE) ? effects.with(Effect.RUNS_ROUTINE) : effects;
             if (unknownCode(stateless) != null) {

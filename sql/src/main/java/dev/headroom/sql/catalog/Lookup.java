@@ -121,9 +121,12 @@ public final class Lookup {
             calls.add(CatalogSql.describe(described.stream().map(Lookup::entry).toList(), verified.majorVersion));
         }
         if (!names.isEmpty() || !objects.isEmpty()) {
-            calls.add(CatalogSql.resolve(Stream.concat(
-                            names.stream().map(this::entry), objects.stream().map(object -> entry(object) + ",,,,0"))
-                    .toList()));
+            calls.add(CatalogSql.resolve(
+                    Stream.concat(
+                                    names.stream().map(this::entry),
+                                    objects.stream().map(object -> entry(object) + ",,,,0"))
+                            .toList(),
+                    catalog.forReplicas));
         }
         calls.add(CatalogSql.MARK_AFTER_LOOKUP);
         calls.addAll(withinTransaction ? CatalogSql.LEAVE_SAVEPOINT : List.of(CatalogSql.COMMIT));

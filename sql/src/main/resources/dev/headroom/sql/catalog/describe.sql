@@ -78,6 +78,9 @@ WITH RECURSIVE wanted AS MATERIALIZED (
             '[^}]*[}][^{}]*[}] [{]CONST [^}]*:constvalue 4 ', '', 'g'),
         ':funcid (2077|2078|3294) [^{]*([{]CONST [^}]*:constvalue [0-9]+ . ([-0-9 ]+))?', 'g') AS field
     WHERE nodes ~ ':funcid (2077|2078|3294) '
+    -- CURRENT_TIMESTAMP and its like are no calls of functions. Nor is a cast of text, which may be 'now', to a date or a time.
+    UNION SELECT 'builtin', n, 'now()' FROM tree
+    WHERE nodes ~ 'SQLVALUEFUNCTION :op [0-8] |:resulttype (1082|1083|1114|1184|1266) :resultcollid 0 :coerceformat '
     UNION ALL SELECT 'volatile', n, '' FROM routine WHERE provolatile = 'v'
     UNION ALL SELECT fact, n, value FROM routine, LATERAL (
         SELECT 'name', proname::text

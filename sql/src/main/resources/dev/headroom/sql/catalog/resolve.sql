@@ -34,7 +34,15 @@ SELECT 'found', n::text, id::text, CASE
                 WHERE indrelid = member AND (indexprs IS NOT NULL OR indpred IS NOT NULL)
                 UNION ALL SELECT coalesce((SELECT xmin FROM pg_type WHERE oid = atttypid), xmin), atttypid FROM pg_attribute
                 WHERE attrelid = member AND member = id AND attnum > 0 AND (attidentity <> '' OR atttypid::int8 >= 16384)
-                OFFSET 0) AS parts)
+                OFFSET 0) AS parts)::text
+        -- A standby cannot read an unlogged table, has a sequence's values ahead of their use, and may reach another foreign server.
+        WHEN FOR_REPLICAS THEN (
+            WITH RECURSIVE family (member) AS (
+                SELECT id UNION SELECT child FROM family,
+                    LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = member OFFSET 0) AS children (child)
+            )
+            SELECT 'primary' FROM family
+            WHERE (SELECT relpersistence = 'u' OR relkind IN ('S', 'f') FROM pg_class WHERE oid = member) LIMIT 1)
         END)
     END
 FROM wanted,
@@ -45,7 +53,7 @@ FROM wanted,
         UNION ALL (SELECT oid FROM pg_class
             WHERE use <> 'CALL' AND name <> '' AND relname = name AND oid::int8 >= 16384
                 AND relnamespace BETWEEN coalesce(namespace, 0) AND coalesce(namespace, 4294967295)
-                AND relkind IN ('r', 'p', 'v', 'f', 'm') AND (relpersistence <> 't' OR relnamespace = pg_my_temp_schema())
+                AND relkind IN ('r', 'p', 'v', 'f', 'm', 'S') AND (relpersistence <> 't' OR relnamespace = pg_my_temp_schema())
             LIMIT most)
         UNION ALL (SELECT oid FROM pg_proc
             WHERE use = 'CALL' AND name <> '' AND proname = name AND (oid::int8 >= 16384 OR provolatile = 'v')

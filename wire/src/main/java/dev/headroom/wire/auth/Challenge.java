@@ -1,5 +1,6 @@
 package dev.headroom.wire.auth;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,11 +20,16 @@ public interface Challenge {
      * @param iterations for a user with no stored verifier
      */
     static Challenge scram(String user, Secret secret, byte @Nullable [] endPoint, int iterations) {
-        return new ScramChallenge(user, secret, Scram.nonce(), endPoint, iterations);
+        return scram(user, List.of(secret), endPoint, iterations);
     }
 
-    static Challenge md5(String user, Secret secret) {
-        return new Md5Challenge(user, secret, Scram.randomBytes(Md5.SALT_BYTES));
+    /** Accepts any of the secrets, which must {@linkplain Secret#sharesAnExchangeWith share an exchange}. */
+    static Challenge scram(String user, List<Secret> secrets, byte @Nullable [] endPoint, int iterations) {
+        return new ScramChallenge(user, secrets, Scram.nonce(), endPoint, iterations);
+    }
+
+    static Challenge md5(String user, List<Secret> secrets) {
+        return new Md5Challenge(user, secrets, Scram.randomBytes(Md5.SALT_BYTES));
     }
 
     static Challenge cleartext(String user, PasswordCheck check) {
@@ -38,6 +44,11 @@ public interface Challenge {
 
     /** True once AuthenticationOk is due. It goes after whatever {@link #respond} has just returned. */
     boolean isAuthenticated();
+
+    /** Which of the secrets the client has proved. Null until it has, and where a {@link PasswordCheck} decides. */
+    default @Nullable Secret proved() {
+        return null;
+    }
 
     /** True if the next {@link #respond} may block or run PBKDF2, and so does not belong on an event loop. */
     boolean isSlow();

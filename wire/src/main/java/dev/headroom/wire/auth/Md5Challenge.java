@@ -1,6 +1,7 @@
 package dev.headroom.wire.auth;
 
 import java.security.MessageDigest;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -9,14 +10,14 @@ final class Md5Challenge implements Challenge {
     private static final String MOCK_HASH = "0".repeat(32);
 
     private final String user;
-    private final @Nullable String hash;
+    private final List<Secret> secrets;
     private final byte[] salt;
     private boolean answered;
-    private boolean authenticated;
+    private @Nullable Secret proved;
 
-    Md5Challenge(String user, Secret secret, byte[] salt) {
+    Md5Challenge(String user, List<Secret> secrets, byte[] salt) {
         this.user = user;
-        this.hash = secret.md5Hash();
+        this.secrets = secrets;
         this.salt = salt;
     }
 
@@ -32,18 +33,26 @@ final class Md5Challenge implements Challenge {
         }
         answered = true;
         Authentication.requireOneString(response);
-        // The digest is computed for an unknown user too, so that the refusal takes as long.
-        byte[] expected = Md5.answer(Objects.requireNonNullElse(hash, MOCK_HASH), salt);
-        if (!MessageDigest.isEqual(expected, response) || hash == null) {
-            throw AuthException.wrongPassword(user);
+        for (Secret secret : secrets) {
+            String hash = secret.md5Hash();
+            // The digest is computed for an unknown user too, so that the refusal takes as long.
+            byte[] expected = Md5.answer(Objects.requireNonNullElse(hash, MOCK_HASH), salt);
+            if (MessageDigest.isEqual(expected, response) && hash != null) {
+                proved = secret;
+                return null;
+            }
         }
-        authenticated = true;
-        return null;
+        throw AuthException.wrongPassword(user);
     }
 
     @Override
     public boolean isAuthenticated() {
-        return authenticated;
+        return proved != null;
+    }
+
+    @Override
+    public @Nullable Secret proved() {
+        return proved;
     }
 
     @Override

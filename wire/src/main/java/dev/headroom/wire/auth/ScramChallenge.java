@@ -1,6 +1,7 @@
 package dev.headroom.wire.auth;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,7 @@ final class ScramChallenge implements Challenge {
     }
 
     private final String user;
-    private final Secret secret;
+    private final List<Secret> secrets;
     private final Salting salting;
     private final String serverNonce;
     private final byte @Nullable [] endPoint;
@@ -25,12 +26,16 @@ final class ScramChallenge implements Challenge {
     private String gs2Header = "";
     private String clientFirstBare = "";
     private String nonce = "";
-    private boolean authenticated;
+    private @Nullable Secret proved;
 
-    ScramChallenge(String user, Secret secret, String serverNonce, byte @Nullable [] endPoint, int iterations) {
+    ScramChallenge(String user, List<Secret> secrets, String serverNonce, byte @Nullable [] endPoint, int iterations) {
         this.user = user;
-        this.secret = secret;
-        this.salting = Objects.requireNonNullElse(secret.fixedSalting(), Salting.forName(user, iterations));
+        this.secrets = secrets;
+        this.salting = secrets.stream()
+                .map(Secret::fixedSalting)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElseGet(() -> Salting.forName(user, iterations));
         this.endPoint = endPoint;
         this.serverNonce = serverNonce;
     }
@@ -56,12 +61,17 @@ final class ScramChallenge implements Challenge {
 
     @Override
     public boolean isAuthenticated() {
-        return authenticated;
+        return proved != null;
+    }
+
+    @Override
+    public @Nullable Secret proved() {
+        return proved;
     }
 
     @Override
     public boolean isSlow() {
-        return awaiting == Awaiting.CLIENT_FINAL && secret.needsPbkdf2(salting);
+        return awaiting == Awaiting.CLIENT_FINAL && secrets.stream().anyMatch(secret -> secret.needsPbkdf2(salting));
     }
 
     private byte[] onInitialResponse(byte[] response) throws AuthException {
@@ -140,12 +150,14 @@ final class ScramChallenge implements Challenge {
         if (proof.length != Scram.KEY_BYTES || !attributes.isAtEnd()) {
             throw Attributes.malformed("it does not end with a proof of " + Scram.KEY_BYTES + " bytes");
         }
-        ScramKeys keys = Objects.requireNonNullElse(secret.keys(salting), ScramKeys.mock(salting));
-        if (!keys.acceptProof(authMessage, proof)) {
-            throw AuthException.wrongPassword(user);
+        for (Secret secret : secrets) {
+            ScramKeys keys = Objects.requireNonNullElse(secret.keys(salting), ScramKeys.mock(salting));
+            if (keys.acceptProof(authMessage, proof)) {
+                proved = secret;
+                return Authentication.body(
+                        Authentication.SASL_FINAL, Scram.bytes("v=" + Scram.base64(keys.serverSignature(authMessage))));
+            }
         }
-        authenticated = true;
-        return Authentication.body(
-                Authentication.SASL_FINAL, Scram.bytes("v=" + Scram.base64(keys.serverSignature(authMessage))));
+        throw AuthException.wrongPassword(user);
     }
 }

@@ -67,6 +67,25 @@ final class ScramKeys {
         return salting;
     }
 
+    /** As PostgreSQL stores it. */
+    String verifier() {
+        return "SCRAM-SHA-256$" + salting.iterations() + ":" + salting.salt() + "$" + Scram.base64(storedKey) + ":"
+                + Scram.base64(serverKey);
+    }
+
+    byte @Nullable [] clientKey() {
+        return clientKey;
+    }
+
+    /** Keeps it if it is this verifier's. */
+    boolean acceptClientKey(byte[] candidate) {
+        boolean fits = MessageDigest.isEqual(storedKey, ScramFunctions.storedKey(SCRAM_SHA_256, candidate));
+        if (fits) {
+            clientKey = candidate;
+        }
+        return fits;
+    }
+
     boolean belongTo(String password) {
         ScramKeys candidate = derive(password, salting);
         boolean same = MessageDigest.isEqual(storedKey, candidate.storedKey);
@@ -77,12 +96,7 @@ final class ScramKeys {
     }
 
     boolean acceptProof(byte[] authMessage, byte[] proof) {
-        byte[] candidate = mask(proof, authMessage);
-        if (!MessageDigest.isEqual(storedKey, ScramFunctions.storedKey(SCRAM_SHA_256, candidate))) {
-            return false;
-        }
-        clientKey = candidate;
-        return true;
+        return acceptClientKey(mask(proof, authMessage));
     }
 
     /** Null while the ClientKey is unknown. */

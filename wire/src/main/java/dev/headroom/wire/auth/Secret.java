@@ -1,9 +1,12 @@
 package dev.headroom.wire.auth;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import java.security.MessageDigest;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -50,9 +53,45 @@ public final class Secret {
         return new Secret(password, Md5.hash(user, password), null);
     }
 
+    /**
+     * All that a secret knows, for another process. What it lacks is empty.
+     *
+     * @param hash an MD5 hash or a verifier, as PostgreSQL stores it
+     * @param clientKey raw
+     */
+    public record Exported(String password, String hash, String clientKey) {
+        @Override
+        public String toString() {
+            return "a secret";
+        }
+    }
+
+    public Exported export() {
+        if (verifier == null) {
+            return new Exported(
+                    requireNonNullElse(password, ""),
+                    password != null || md5Hash == null ? "" : Md5.PREFIX + md5Hash,
+                    "");
+        }
+        byte[] key = verifier.clientKey();
+        return new Exported("", verifier.verifier(), key == null ? "" : new String(key, ISO_8859_1));
+    }
+
+    /** Takes the other's ClientKey, if this is the verifier that it belongs to. */
+    public void learnFrom(Exported other) {
+        if (verifier != null && !other.clientKey.isEmpty()) {
+            verifier.acceptClientKey(other.clientKey.getBytes(ISO_8859_1));
+        }
+    }
+
     /** Such a secret cannot check an MD5 response. */
     public boolean isVerifier() {
         return verifier != null;
+    }
+
+    /** Whether one exchange can check both. SCRAM offers a single salt, and has no use for an MD5 hash. */
+    public boolean sharesAnExchangeWith(Secret other) {
+        return password != null || other.password != null || Objects.equals(fixedSalting(), other.fixedSalting());
     }
 
     /** Checks a password that came in the clear. A refusal always costs a run of PBKDF2, whatever kind of secret it is. */

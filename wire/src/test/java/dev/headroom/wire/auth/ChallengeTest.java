@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import java.util.Arrays;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -20,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ChallengeTest {
     private static final Secret SECRET = Secret.parse("user", VERIFIER);
 
-    private final Challenge challenge = new ScramChallenge("user", SECRET, Rfc7677.SERVER_NONCE, null, 4096);
+    private final Challenge challenge = new ScramChallenge("user", List.of(SECRET), Rfc7677.SERVER_NONCE, null, 4096);
 
     @Test
     void reproducesTheExchangeOfTheRfc() throws AuthException {
@@ -109,7 +110,7 @@ class ChallengeTest {
 
     @Test
     void checksAnMd5AnswerOnce() throws AuthException {
-        Challenge md5 = new Md5Challenge("user", Secret.parse("user", "pencil"), Scram.bytes("salt"));
+        Challenge md5 = new Md5Challenge("user", List.of(Secret.parse("user", "pencil")), Scram.bytes("salt"));
         assertThat(md5.opening()).isEqualTo(request(5, "salt"));
         assertThat(md5.respond(Scram.bytes("md5d3d9bcccbaa2fb5234570d4d0f22b055\0")))
                 .isNull();
@@ -120,14 +121,14 @@ class ChallengeTest {
     @Test
     void theMockMd5HashIsNoPassword() {
         byte[] salt = Scram.bytes("salt");
-        Challenge md5 = new Md5Challenge("ghost", Secret.parse("ghost", ""), salt);
+        Challenge md5 = new Md5Challenge("ghost", List.of(Secret.parse("ghost", "")), salt);
         assertThatExceptionOfType(AuthException.class).isThrownBy(() -> md5.respond(Md5.answer("0".repeat(32), salt)));
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"", "md5abc", "md5\0abc\0"})
     void refusesAnMd5AnswerThatIsNotOneString(String answer) {
-        assertViolation(Challenge.md5("user", Secret.NONE), Scram.bytes(answer));
+        assertViolation(Challenge.md5("user", List.of(Secret.NONE)), Scram.bytes(answer));
     }
 
     private static String salting(String user, Secret secret) throws AuthException {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import com.ongres.scram.common.ScramFunctions;
 import com.ongres.scram.common.ScramMechanism;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -117,7 +118,7 @@ class SecretTest {
 
     private static Challenge challenge(Secret secret, boolean allowMd5) {
         return allowMd5 && !secret.isVerifier()
-                ? Challenge.md5("user", secret)
+                ? Challenge.md5("user", List.of(secret))
                 : Challenge.scram("user", secret, null, 4096);
     }
 }

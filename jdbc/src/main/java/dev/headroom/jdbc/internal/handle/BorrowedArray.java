@@ -17,6 +17,7 @@ final class BorrowedArray extends Handle<Array> implements Array {
 
     BorrowedArray(BorrowedConnection borrow, Array target) {
         super(borrow, target);
+        borrow.hasLentArray = true;
     }
 
     static BorrowedArray copied(BorrowedConnection borrow, Array target) {

@@ -1,6 +1,7 @@
 package dev.headroom.jdbc.internal.handle;
 
 import dev.headroom.core.admission.Slot;
+import dev.headroom.core.running.RunTicket;
 import dev.headroom.jdbc.internal.session.Backend;
 import dev.headroom.sql.Cleanup;
 import dev.headroom.sql.Sql;
@@ -28,11 +29,24 @@ import org.postgresql.jdbc.PgResultSet;
 public final class BorrowedConnection extends ForwardingConnection<BaseConnection> {
     private static final VarHandle STATE = stateHandle();
     private static final int OVER = Integer.MIN_VALUE;
-    private static final String INVALID_ARGUMENT = "22023";
+    static final String INVALID_ARGUMENT = "22023";
 
-    private final Slot<Backend> slot;
-    private final Backend backend;
-    private final BorrowListener listener;
+    private final Lender lender;
+    private Slot<Backend> slot;
+    private Backend backend;
+    private BorrowListener listener;
+
+    /** Null until it is needed. */
+    private @Nullable BorrowRunning running;
+
+    /** Something ties it to its connection, beyond the two properties that a {@link ConnectionExchange} carries over. */
+    private boolean tied;
+
+    /** It has given out an array, which needs it for longer than its result set does. */
+    boolean hasLentArray;
+
+    /** Null unless it has had to wait for the running limit. */
+    private volatile @Nullable ConnectionExchange exchange;
 
     /** {@link #OVER}, and the number of calls under way that may reach the server. */
     private volatile int state;
@@ -40,8 +54,11 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     /** Null until the connection is first touched. */
     private @Nullable OpenResources openResources;
 
-    public BorrowedConnection(Slot<Backend> slot, Backend backend, BorrowListener listener) {
+    public BorrowedConnection(
+            Slot<Backend> slot, Backend backend, BorrowListener listener, Lender lender, @Nullable RunTicket ticket) {
         super(null, backend.driver());
+        this.lender = lender;
+        running = ticket == null ? null : new BorrowRunning(lender.lane(), ticket);
         this.slot = slot;
         this.backend = backend;
         this.listener = listener;
@@ -64,8 +81,9 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
         // The driver learns of a transaction only from the reply, so nothing is known while a call is under way.
         if (before == 0 && (openResources == null || openResources.close())) {
             listener.takeBack(slot, openResources != null);
+            endRunning();
         } else {
-            listener.abort(slot);
+            abortConnection();
         }
     }
 
@@ -75,7 +93,21 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
             throw new SQLException("the executor is null", INVALID_ARGUMENT);
         }
         if (end() >= 0) {
+            abortConnection();
+        }
+    }
+
+    private void endRunning() {
+        if (running != null) {
+            running.end();
+        }
+    }
+
+    private void abortConnection() {
+        ConnectionExchange begun = exchange;
+        if (begun == null || begun.leavesConnection()) {
             listener.abort(slot);
+            endRunning();
         }
     }
 
@@ -89,7 +121,10 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     }
 
     void leave() {
-        var unused = (int) STATE.getAndAdd(this, -1);
+        if ((int) STATE.getAndAdd(this, -1) == 1 && running != null) {
+            backend.queries().answered();
+            running.returned(slot);
+        }
     }
 
     private interface Call<E extends Exception> {
@@ -108,7 +143,7 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
 
     @Override
     public boolean isClosed() throws SQLException {
-        return isOver() || used().isClosed();
+        return isOver() || (!lacksConnection() && used().isClosed());
     }
 
     @Override
@@ -123,12 +158,17 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
         }
     }
 
-    boolean isOver() {
+    public boolean isOver() {
         return state < 0;
     }
 
+    boolean lacksConnection() {
+        ConnectionExchange begun = exchange;
+        return begun != null && begun.isEmpty();
+    }
+
     void checkOpen() throws SQLException {
-        if (isOver()) {
+        if (isOver() || lacksConnection()) {
             throw returned();
         }
     }
@@ -140,6 +180,7 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     @Override
     BaseConnection target() throws SQLException {
         used();
+        tied = true;
         backend.mayReconfigure();
         return target;
     }
@@ -154,16 +195,130 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     OpenResources openResources() {
         if (openResources == null) {
             openResources = new OpenResources();
-            listener.firstUse(slot);
+            noteFirstUse();
         }
         return openResources;
+    }
+
+    void noteFirstUse() {
+        listener.firstUse(slot);
     }
 
     void beforeRunning(@Nullable String sql, @Nullable PreparedStatement bound) throws SQLException {
         checkOpen();
         if (sql != null) {
-            backend.changes().beforeRunning(sql, bound);
+            running().sending(backend.changes().beforeRunning(sql, bound), slot);
         }
+    }
+
+    private BorrowRunning running() {
+        if (running == null) {
+            running = new BorrowRunning(lender.lane(), null);
+        }
+        return running;
+    }
+
+    boolean mayExchange() {
+        return !tied && running().hasNotStarted();
+    }
+
+    /** It keeps this very connection from now on. */
+    void tie() {
+        tied = true;
+    }
+
+    /**
+     * Waits if the running limit holds back a borrow that starts with this statement. Returns whether it did, and so has another connection.
+     *
+     * @param madeFor the one statement object that the caller can make again, if any
+     */
+    boolean awaitTurn(@Nullable String sql, @Nullable Statement madeFor) throws SQLException {
+        used();
+        if (sql == null || !mayExchange() || !openResources().holdsOnly(madeFor)) {
+            return false;
+        }
+        RunTicket ticket = running()
+                .ticketToAwait(backend.changes().expect(sql), slot.pool().running());
+        if (ticket != null) {
+            ConnectionExchange begun = new ConnectionExchange(this);
+            exchange = begun;
+            counted(() -> begun.run(lender, ticket));
+        }
+        return ticket != null;
+    }
+
+    /** This and the next two are for its exchange. */
+    void giveBack() {
+        openResources().close();
+        openResources = new OpenResources();
+        listener.takeBack(slot, true);
+    }
+
+    void moveTo(Slot<Backend> next, BorrowListener itsListener) {
+        slot = next;
+        backend = next.connection();
+        target = backend.driver();
+        listener = itsListener;
+    }
+
+    void endWithoutConnection() {
+        end();
+        endRunning();
+    }
+
+    /** For the properties that an exchange carries over. */
+    private BaseConnection reconfigured() throws SQLException {
+        used();
+        backend.mayReconfigure();
+        return target;
+    }
+
+    @Override
+    public boolean getAutoCommit() throws SQLException {
+        return used().getAutoCommit();
+    }
+
+    @Override
+    public void setAutoCommit(boolean on) throws SQLException {
+        notingFailure(() -> reconfigured().setAutoCommit(on));
+    }
+
+    @Override
+    public boolean isReadOnly() throws SQLException {
+        return used().isReadOnly();
+    }
+
+    @Override
+    public void setReadOnly(boolean on) throws SQLException {
+        notingFailure(() -> reconfigured().setReadOnly(on));
+    }
+
+    /** A borrow whose exchange was refused has run nothing. An error here would hide that refusal from the caller of a framework. */
+    @Override
+    public void rollback() throws SQLException {
+        if (!(lacksConnection() && isOver())) {
+            notingFailure(() -> {
+                BaseConnection driver = target();
+                ending(false);
+                driver.rollback();
+            });
+        }
+    }
+
+    private void ending(boolean commits) {
+        if (running != null) {
+            backend.queries().ending(commits);
+        }
+    }
+
+    private void notingFailure(Call<SQLException> call) throws SQLException {
+        counted(() -> {
+            try {
+                call.run();
+            } catch (SQLException e) {
+                throw failed(e);
+            }
+        });
     }
 
     interface Description<T> {
@@ -182,15 +337,11 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
 
     @Override
     public void commit() throws SQLException {
-        counted(() -> {
-            try {
-                BaseConnection driver = target();
-                if (!backend.changes().commit()) {
-                    driver.commit();
-                }
-            } catch (SQLException e) {
-                erred();
-                throw e;
+        notingFailure(() -> {
+            BaseConnection driver = target();
+            ending(true);
+            if (!backend.changes().commit()) {
+                driver.commit();
             }
         });
     }
@@ -198,6 +349,7 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
     /** Whether a read that may have run on a lost connection cannot have written there. It asks the server. */
     public boolean isSafeToRepeat(String sql) throws SQLException {
         used();
+        tied = true;
         return backend.changes().isSafeToRepeat(sql);
     }
 
@@ -206,9 +358,21 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
         return backend.changes().isPureRead(sql);
     }
 
+    /** Whether all that it has run did nothing that a replica would do otherwise. It asks the server. */
+    boolean suitedReplica() throws SQLException {
+        enter();
+        try {
+            checkOpen();
+            return backend.changes().suitedReplica();
+        } finally {
+            leave();
+        }
+    }
+
     /** A statement failed. */
-    void erred() {
-        if (!isOver()) {
+    void erred(@Nullable String sqlState) {
+        if (!isOver() && !lacksConnection()) {
+            backend.queries().erred(sqlState);
             backend.changes().erred();
         }
     }
@@ -299,48 +463,48 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
 
     @Override
     public PreparedStatement prepareStatement(String sql) throws SQLException {
-        return prepared(sql, used().prepareStatement(sql));
+        return prepared(sql, preparing(sql).prepareStatement(sql));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql, int generatedKeys) throws SQLException {
-        return prepared(sql, used().prepareStatement(sql, generatedKeys));
+        return prepared(sql, preparing(sql).prepareStatement(sql, generatedKeys));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql, int[] keyColumns) throws SQLException {
-        return prepared(sql, used().prepareStatement(sql, keyColumns));
+        return prepared(sql, preparing(sql).prepareStatement(sql, keyColumns));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql, String[] keyColumns) throws SQLException {
-        return prepared(sql, used().prepareStatement(sql, keyColumns));
+        return prepared(sql, preparing(sql).prepareStatement(sql, keyColumns));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql, int type, int concurrency) throws SQLException {
-        return prepared(sql, used().prepareStatement(sql, type, updating(concurrency)));
+        return prepared(sql, preparing(sql).prepareStatement(sql, type, updating(concurrency)));
     }
 
     @Override
     public PreparedStatement prepareStatement(String sql, int type, int concurrency, int holdability)
             throws SQLException {
-        return prepared(sql, used().prepareStatement(sql, type, updating(concurrency), holdability));
+        return prepared(sql, preparing(sql).prepareStatement(sql, type, updating(concurrency), holdability));
     }
 
     @Override
     public CallableStatement prepareCall(String sql) throws SQLException {
-        return callable(sql, used().prepareCall(sql));
+        return callable(sql, preparing(sql).prepareCall(sql));
     }
 
     @Override
     public CallableStatement prepareCall(String sql, int type, int concurrency) throws SQLException {
-        return callable(sql, used().prepareCall(sql, type, updating(concurrency)));
+        return callable(sql, preparing(sql).prepareCall(sql, type, updating(concurrency)));
     }
 
     @Override
     public CallableStatement prepareCall(String sql, int type, int concurrency, int holdability) throws SQLException {
-        return callable(sql, used().prepareCall(sql, type, updating(concurrency), holdability));
+        return callable(sql, preparing(sql).prepareCall(sql, type, updating(concurrency), holdability));
     }
 
     /** An updatable result set writes with SQL of the driver's own, which may fire triggers. */
@@ -349,6 +513,11 @@ public final class BorrowedConnection extends ForwardingConnection<BaseConnectio
             needs(Cleanup.DISCARD);
         }
         return concurrency;
+    }
+
+    private BaseConnection preparing(@Nullable String sql) throws SQLException {
+        awaitTurn(sql, null);
+        return target;
     }
 
     Statement plain(Statement statement) {

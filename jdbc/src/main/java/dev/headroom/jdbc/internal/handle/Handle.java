@@ -8,7 +8,9 @@ import org.jspecify.annotations.Nullable;
 /** Stands in for one of the driver's objects for as long as a borrow lasts. The generated forwarders extend it. */
 abstract class Handle<D> implements Wrapper {
     final BorrowedConnection borrow;
-    final D target;
+
+    /** It changes only where a borrow that has run nothing is given another connection. */
+    D target;
 
     /** @param borrow null for the connection, which is the borrow */
     Handle(@Nullable BorrowedConnection borrow, D target) {
@@ -27,7 +29,7 @@ abstract class Handle<D> implements Wrapper {
     }
 
     SQLException failed(SQLException failure) {
-        borrow.erred();
+        borrow.erred(failure.getSQLState());
         return failure;
     }
 
@@ -55,7 +57,11 @@ abstract class Handle<D> implements Wrapper {
 
     @Override
     public final <T> T unwrap(Class<T> type) throws SQLException {
-        return type.isInstance(this) ? type.cast(this) : ReflectiveHandle.unwrap(target(), type, borrow, this);
+        if (type.isInstance(this)) {
+            return type.cast(this);
+        }
+        borrow.tie();
+        return ReflectiveHandle.unwrap(target(), type, borrow, this);
     }
 
     @Override

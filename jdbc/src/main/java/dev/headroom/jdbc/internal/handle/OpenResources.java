@@ -36,6 +36,11 @@ final class OpenResources {
         }
     }
 
+    /** Whether nothing else is open. */
+    synchronized boolean holdsOnly(@Nullable Statement statement) {
+        return latest == statement && earlier == null && copy == null;
+    }
+
     synchronized void copying(CopyOperation operation) {
         copy = operation;
     }

@@ -151,7 +151,7 @@ final class ReflectiveHandle implements InvocationHandler {
                     method,
                     Arrays.stream(arguments).map(Handle::toDriver).toArray());
         } catch (SQLException e) {
-            borrow.erred();
+            borrow.erred(null);
             throw e;
         }
         if (result instanceof CopyOperation copy) {
@@ -203,7 +203,7 @@ final class ReflectiveHandle implements InvocationHandler {
         throw new IllegalStateException(returned.getMessage(), returned);
     }
 
-    private static @Nullable Object call(Object receiver, Method method, Object[] arguments) throws Throwable {
+    static @Nullable Object call(Object receiver, Method method, Object[] arguments) throws Throwable {
         try {
             return method.invoke(receiver, arguments);
         } catch (InvocationTargetException e) {

@@ -1,5 +1,6 @@
 package dev.headroom.jdbc.internal.session;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.postgresql.PGProperty.CONNECT_TIMEOUT;
 import static org.postgresql.PGProperty.LOAD_BALANCE_HOSTS;
 import static org.postgresql.PGProperty.LOGIN_TIMEOUT;
@@ -19,6 +20,7 @@ import dev.headroom.core.failover.TargetSessionAttrs;
 import dev.headroom.core.settings.DatabaseUrl;
 import dev.headroom.core.settings.DriverUrl;
 import dev.headroom.core.settings.SettingsException;
+import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -191,6 +193,10 @@ public record Address(Map<String, String> properties) {
 
     public String serverUrl() {
         return "jdbc:postgresql://" + servers() + "/";
+    }
+
+    public String databaseUrl() {
+        return serverUrl() + URLEncoder.encode(Objects.requireNonNullElse(get(PG_DBNAME), ""), UTF_8);
     }
 
     /** Leaves out the secrets. */

@@ -5,9 +5,14 @@ import static org.postgresql.PGProperty.CONNECT_TIMEOUT;
 import static org.postgresql.PGProperty.LOGIN_TIMEOUT;
 import static org.postgresql.PGProperty.SOCKET_TIMEOUT;
 
+import dev.headroom.core.replicas.SessionFacts;
+import dev.headroom.core.running.WaitEvents;
+import dev.headroom.jdbc.internal.queries.ConnectionQueries;
 import dev.headroom.sql.Cleanup;
+import dev.headroom.sql.catalog.Call;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -28,10 +33,12 @@ public final class Backend {
     private final Defaults defaults;
     private final OwnStatements own;
     private final BorrowEffects changes;
+    private final ConnectionQueries queries;
     private final int networkTimeout;
     private final int holdability;
     private final boolean readOnly;
     private @Nullable Thread describer;
+    private boolean readCommitted;
     private boolean reconfigured;
     private boolean timeoutChanged;
     private long aliveAt;
@@ -51,7 +58,8 @@ public final class Backend {
         own = new OwnStatements(driver, defaults.patienceMillis());
         boolean transactionPooler = defaults.doubtsPooler()
                 && TransactionPooler.isAhead(own, driver.getQueryExecutor().getApplicationName());
-        changes = new BorrowEffects(driver, own, poolCatalog, transactionPooler);
+        queries = new ConnectionQueries(driver);
+        changes = new BorrowEffects(driver, own, poolCatalog, transactionPooler, queries);
         if (transactionPooler) {
             checkDefaults();
         }
@@ -86,7 +94,7 @@ public final class Backend {
         int networkTimeout = 1000 * Integer.parseInt(Objects.requireNonNullElse(address.get(SOCKET_TIMEOUT), "0"));
         BaseConnection driver = backendSocket.dial(address.withDefault(CONNECT_TIMEOUT, seconds)
                 .with(SOCKET_TIMEOUT, seconds)
-                // With a login timeout the driver would start a thread, out of the line's reach.
+                // With a login timeout the driver would start a thread, out of BackendSocket's reach.
                 .with(LOGIN_TIMEOUT, "0")
                 // Puts application_name in the startup packet, where it saves a round trip and survives a reset.
                 .withDefault(ASSUME_MIN_SERVER_VERSION, "9.4"));
@@ -105,6 +113,10 @@ public final class Backend {
 
     public BaseConnection driver() {
         return driver;
+    }
+
+    public ConnectionQueries queries() {
+        return queries;
     }
 
     public BorrowEffects changes() {
@@ -141,6 +153,24 @@ public final class Backend {
             throw e;
         }
         aliveAt = now;
+    }
+
+    /** For a new connection to a replica. */
+    public SessionFacts identify() throws SQLException {
+        SessionFacts found = SessionFacts.of(
+                own.run(SessionFacts.SQL, defaults.patienceMillis()).get(0));
+        readCommitted = found.isReadCommitted();
+        return found;
+    }
+
+    /** Whether it has been seen to start its transactions at that level. Only one on a replica is asked. */
+    public boolean isReadCommitted() {
+        return readCommitted;
+    }
+
+    /** The rows of {@link WaitEvents#QUERY}. */
+    public List<List<@Nullable String>> askWaitEvents() throws SQLException {
+        return own.run(List.of(new Call(WaitEvents.AS_LOGIN_ROLE), new Call(WaitEvents.QUERY)));
     }
 
     /** Ends it without a word, also under the user's own socket factory. Any thread may call it. */

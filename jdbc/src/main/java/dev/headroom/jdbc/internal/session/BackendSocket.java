@@ -1,14 +1,11 @@
 package dev.headroom.jdbc.internal.session;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.headroom.core.failover.Server;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
-import java.net.URLEncoder;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Objects;
@@ -40,7 +37,7 @@ public final class BackendSocket {
     private @Nullable LingeringSocket socket;
     private boolean cut;
 
-    /** Returns the login to dial, so that the line leads to this server and no other. */
+    /** Returns the login to dial, so that the socket leads to this server and no other. */
     public Address aimAt(Server server, Address login) {
         if (server.address() != null) {
             peer.set(new InetSocketAddress(server.address(), server.host().port()));
@@ -83,9 +80,7 @@ public final class BackendSocket {
         DIALLING.set(this);
         try {
             // Migration tools tell databases apart by the URL in a connection's metadata.
-            String database =
-                    URLEncoder.encode(Objects.requireNonNullElse(address.get(PGProperty.PG_DBNAME), ""), UTF_8);
-            BaseConnection driver = (BaseConnection) DRIVER.connect(address.serverUrl() + database, properties);
+            BaseConnection driver = (BaseConnection) DRIVER.connect(address.databaseUrl(), properties);
             LingeringSocket opened = socket();
             if (opened != null) {
                 opened.hold();

@@ -1,10 +1,13 @@
 package dev.headroom.jdbc.internal.session;
 
+import dev.headroom.jdbc.internal.queries.ConnectionQueries;
+import dev.headroom.sql.Access;
 import dev.headroom.sql.Analysis;
 import dev.headroom.sql.Analysis.BoundSetting;
 import dev.headroom.sql.Cleanup;
 import dev.headroom.sql.Effect;
 import dev.headroom.sql.Effects;
+import dev.headroom.sql.Hint;
 import dev.headroom.sql.catalog.Assessment;
 import dev.headroom.sql.catalog.ExecutedStatements;
 import java.sql.PreparedStatement;
@@ -35,6 +38,7 @@ public final class BorrowEffects {
     private final boolean behindTransactionPooler;
     private final AnalysisCache texts = new AnalysisCache();
     private final NameCheck names;
+    private final ConnectionQueries queries;
     private final ExecutedStatements executed;
 
     /** Held across round trips, where a monitor would pin a virtual thread. */
@@ -44,7 +48,13 @@ public final class BorrowEffects {
     private boolean holdsOthersValues;
     private volatile boolean erred;
 
-    BorrowEffects(BaseConnection driver, OwnStatements own, PoolCatalog poolCatalog, boolean behindTransactionPooler) {
+    BorrowEffects(
+            BaseConnection driver,
+            OwnStatements own,
+            PoolCatalog poolCatalog,
+            boolean behindTransactionPooler,
+            ConnectionQueries queries) {
+        this.queries = queries;
         this.behindTransactionPooler = behindTransactionPooler;
         this.driver = driver;
         this.own = own;
@@ -57,8 +67,24 @@ public final class BorrowEffects {
         names.opened();
     }
 
+    /** Sends nothing to the server. */
+    public Expectation expect(String sql) {
+        lock.lock();
+        try {
+            return expect(assess(sql));
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private Expectation expect(Assessment statement) {
+        return new Expectation(
+                poolCatalog.recordOf(statement.analysis()),
+                statement.access() == Access.READ && statement.analysis().hint() != Hint.WRITE);
+    }
+
     /** Takes the driver's statement too, if the text has parameters. */
-    public void beforeRunning(String sql, @Nullable PreparedStatement bound) throws SQLException {
+    public Expectation beforeRunning(String sql, @Nullable PreparedStatement bound) throws SQLException {
         lock.lock();
         try {
             Assessment statement = behindTransactionPooler ? vet(sql) : prepareFor(sql);
@@ -73,6 +99,8 @@ public final class BorrowEffects {
             names.outdate();
             needed = needed.and(Cleanup.afterCommands(statement.analysis()));
             noteValues(statement.analysis(), bound);
+            queries.sending(sql, statement.analysis().shape());
+            return expect(statement);
         } finally {
             lock.unlock();
         }
@@ -133,6 +161,17 @@ public final class BorrowEffects {
             earlier.add(prepareFor(sql), poolCatalog.catalog);
             names.lookUp(earlier);
             return !earlier.mayHaveWritten();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Makes the check that would otherwise come on return. Call it outside any transaction. */
+    public boolean suitedReplica() throws SQLException {
+        lock.lock();
+        try {
+            names.complete(executed);
+            return Assessment.suitedReplica(executed.effects());
         } finally {
             lock.unlock();
         }

@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
-/** Goes to its line's peer, whatever the host's name stands for by now, and does not put up with a long silence. */
+/** Goes to its connection's peer, whatever the host's name stands for by now, and does not put up with a long silence. */
 class FixedAddressSocket extends Socket {
     private final AtomicReference<@Nullable InetSocketAddress> peer;
 

@@ -129,6 +129,12 @@ final class NameCheck implements ExecutedStatements.Session {
 
     /** Completes a borrow's statements, outside any transaction. */
     void finish(ExecutedStatements executed) throws SQLException {
+        complete(executed);
+        coversAll = false;
+    }
+
+    /** The same in the middle of a borrow. */
+    void complete(ExecutedStatements executed) throws SQLException {
         if (!keepsBackend && !executed.outrunsCatalog()) {
             executed.add(Effects.of(Effect.CATALOG_WAS_READ));
             return;
@@ -145,7 +151,6 @@ final class NameCheck implements ExecutedStatements.Session {
         if (!coversAll || !names.explain(executed)) {
             lookUp(executed);
         }
-        coversAll = false;
     }
 
     /** Adds to the statements what their names hide now. */
