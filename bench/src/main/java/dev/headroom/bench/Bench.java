@@ -22,8 +22,12 @@ import picocli.CommandLine.Parameters;
 public final class Bench implements Callable<Integer> {
     private static final List<Report> REPORTS = List.of(
             new StallReport(),
+            new UpgradeReport(),
             new LoopsReport(),
             new ReserveReport(),
+            new RunningReport("running", PgbenchJobs::headroom, true),
+            new RunningReport("jdbc-running", JdbcJobs::headroom, false),
+            new ReplicasReport(),
             new TenantsReport(),
             new FootprintReport(),
             new GrowthReport(),

@@ -40,6 +40,7 @@ final class Comparison implements Report {
                 "Range of that ratio",
                 "p99, ms",
                 "Pooler CPU, us/unit",
+                "Server CPU, us/unit",
                 "Peak resident, MB",
                 "PgBouncer's setting");
         Map<String, List<Workload>> families =
@@ -65,6 +66,7 @@ final class Comparison implements Report {
         if (first.load().tenants() > 1) {
             launch.resident(first.load().tenants());
         }
+        first.load().headroomSettings().forEach(launch::set);
         try (Pooler headroom = launch.start()) {
             List<Series<Sample>> ours = family.stream()
                     .map(workload -> new Series<>(
@@ -143,6 +145,7 @@ final class Comparison implements Report {
             range(ratios(ours, theirs, Sample::perSecond)),
             pair(ours, theirs, Sample::p99Millis),
             pair(ours, theirs, Sample::cpuMicrosPerUnit),
+            pair(ours, theirs, Sample::serverMicrosPerUnit),
             pair(ours, theirs, Sample::peakMegabytes),
             setting == null ? Table.ABSENT : "`" + setting + "`"
         };

@@ -2,6 +2,7 @@ package dev.headroom.bench;
 
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.Map;
 
 /** Clients that each send their next request as soon as the last is answered. */
 interface Load {
@@ -21,6 +22,11 @@ interface Load {
     /** What {@link Tally#units} counts. */
     default String unit() {
         return "tx";
+    }
+
+    /** Those in which Headroom differs from its defaults for this load. */
+    default Map<String, Object> headroomSettings() {
+        return Map.of();
     }
 
     /** Creates what the load needs beyond pgbench's tables. */

@@ -10,15 +10,19 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.HdrHistogram.Histogram;
 
-/** A load that pgbench drives. */
-record Pgbench(int clients, List<String> arguments) implements Load {
+/**
+ * A load that pgbench drives.
+ *
+ * @param logsAll the latency of every transaction is taken, and not that of a sample
+ */
+record Pgbench(int clients, List<String> arguments, String database, boolean logsAll) implements Load {
     private static final String SAMPLING_RATE = "0.1";
     private static final int MANY_CLIENTS = 100;
     private static final int STANDARD_STREAMS = 3;
     private static final int INITIALIZE_SECONDS_PER_SCALE = 60;
 
     static Pgbench of(int clients, String... arguments) {
-        return new Pgbench(clients, List.of(arguments));
+        return new Pgbench(clients, List.of(arguments), Rig.DATABASE, false);
     }
 
     static Pgbench pointReads(int clients, String protocol) {
@@ -30,7 +34,7 @@ record Pgbench(int clients, List<String> arguments) implements Load {
         int scale = rig.options().scale;
         List<String> arguments = List.of("--initialize", "--init-steps=tGvp", "--scale=" + scale);
         Child.run(
-                command(rig, rig.direct(Login.TRUST), arguments),
+                command(rig, rig.direct(Login.TRUST), arguments, Rig.DATABASE),
                 environment(Login.TRUST),
                 scale * INITIALIZE_SECONDS_PER_SCALE);
     }
@@ -57,8 +61,9 @@ record Pgbench(int clients, List<String> arguments) implements Load {
         int jobs = Math.min(clients, rig.options().jobs);
         List<String> all = new ArrayList<>(arguments);
         all.addAll(List.of("--client=" + clients, "--jobs=" + jobs, "--time=" + seconds));
-        all.addAll(List.of("--log", "--sampling-rate=" + SAMPLING_RATE, "--log-prefix=" + rig.file("latency")));
-        Child child = Child.start(command(rig, endpoint, all), environment(endpoint.login()));
+        all.addAll(List.of(
+                "--log", "--sampling-rate=" + (logsAll ? "1" : SAMPLING_RATE), "--log-prefix=" + rig.file("latency")));
+        Child child = Child.start(command(rig, endpoint, all, database), environment(endpoint.login()));
         // Each thread logs to a file of its own, named for the process and, but for the first, the thread.
         String log = "latency." + child.handle().pid();
         List<Path> logs = IntStream.range(0, jobs)
@@ -72,14 +77,14 @@ record Pgbench(int clients, List<String> arguments) implements Load {
                 "PGPASSWORD", Login.PASSWORD, "PGSSLMODE", login.sslMode(), "PGGSSENCMODE", "disable", "LC_ALL", "C");
     }
 
-    private static List<String> command(Rig rig, Endpoint endpoint, List<String> arguments) {
+    private static List<String> command(Rig rig, Endpoint endpoint, List<String> arguments, String database) {
         List<String> command = new ArrayList<>(List.of(
                 rig.options().pgbench,
                 "--host=" + EmbeddedServer.HOST,
                 "--port=" + endpoint.port(),
                 "--username=" + endpoint.login().role()));
         command.addAll(arguments);
-        command.add(Rig.DATABASE);
+        command.add(database);
         return command;
     }
 
@@ -88,13 +93,23 @@ record Pgbench(int clients, List<String> arguments) implements Load {
             return await(limitSeconds);
         }
 
+        /** For a run with {@code --progress=1}. It leaves out the first seconds, which end at that time since 1970. */
+        Tally awaitAfter(int settlingSeconds, long fromMillis) throws IOException, InterruptedException {
+            String summary = child.await(limitSeconds);
+            Tally whole = PgbenchOutput.tally(summary, latencies(fromMillis));
+            return settlingSeconds == 0 ? whole : PgbenchOutput.after(settlingSeconds, summary, whole);
+        }
+
         private Tally await(int seconds) throws IOException, InterruptedException {
-            String summary = child.await(seconds);
+            return PgbenchOutput.tally(child.await(seconds), latencies(0));
+        }
+
+        private Histogram latencies(long fromMillis) throws IOException {
             Histogram latencies = Statistics.histogram();
             for (Path log : logs) {
-                latencies.add(PgbenchOutput.latencies(Files.readAllLines(log)));
+                latencies.add(PgbenchOutput.latencies(Files.readAllLines(log), fromMillis));
             }
-            return PgbenchOutput.tally(summary, latencies);
+            return latencies;
         }
 
         @Override

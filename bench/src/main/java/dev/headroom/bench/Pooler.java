@@ -14,22 +14,32 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A running Headroom or PgBouncer, and what Linux knows about its process. */
 final class Pooler implements AutoCloseable {
     private static final Duration START_LIMIT = Duration.ofSeconds(60);
     private static final int POLL_MILLIS = 5;
-    private static final Duration CLOCK_TICK = Duration.ofMillis(10);
+    static final Duration CLOCK_TICK = Duration.ofMillis(10);
 
     /** The id, the name, eleven other fields, and then user and system time in ticks. */
     private static final Pattern LOOP_STAT =
             Pattern.compile("\\d+ \\(headroom-loop\\S*\\)(?: \\S+){11} (\\d+) (\\d+) ");
 
-    private final Child child;
+    private final List<String> command;
+    private final Map<String, String> environment;
+    private Child child;
     private final Endpoint endpoint;
     private final Duration timeToFirstLogin;
 
-    private Pooler(Child child, Endpoint endpoint, Duration timeToFirstLogin) {
+    private Pooler(
+            List<String> command,
+            Map<String, String> environment,
+            Child child,
+            Endpoint endpoint,
+            Duration timeToFirstLogin) {
+        this.command = command;
+        this.environment = environment;
         this.child = child;
         this.endpoint = endpoint;
         this.timeToFirstLogin = timeToFirstLogin;
@@ -49,7 +59,7 @@ final class Pooler implements AutoCloseable {
                 }
                 Thread.sleep(POLL_MILLIS);
             }
-            return new Pooler(child, endpoint, Duration.ofNanos(System.nanoTime() - launched));
+            return new Pooler(command, environment, child, endpoint, Duration.ofNanos(System.nanoTime() - launched));
         } catch (IOException | SQLException | InterruptedException e) {
             child.close();
             throw e;
@@ -68,6 +78,15 @@ final class Pooler implements AutoCloseable {
         }
     }
 
+    /** For a Headroom with a pidfile. Returns once a new process has all of its clients, and the old one has ended. */
+    void upgrade() throws IOException, InterruptedException {
+        try (Child old = child) {
+            child = Child.start(
+                    Stream.concat(command.stream(), Stream.of("--replace")).toList(), environment);
+            old.await((int) START_LIMIT.toSeconds());
+        }
+    }
+
     Endpoint endpoint() {
         return endpoint;
     }
@@ -79,9 +98,17 @@ final class Pooler implements AutoCloseable {
     /** Runs a load through this pooler. After a failure the pooler's log is shown, since it may say why. */
     Sample measure(Rig rig, Load load, int seconds) throws IOException, SQLException, InterruptedException {
         var before = new AtomicReference<>(cpuTime());
+        var serverBefore = new AtomicReference<>(rig.serverCpuTime());
         try {
-            Tally tally = load.run(rig, endpoint, seconds, () -> before.set(cpuTime()));
-            return new Sample(tally, cpuTime().minus(before.get()).toNanos() / 1e3, peakMegabytes());
+            Tally tally = load.run(rig, endpoint, seconds, () -> {
+                before.set(cpuTime());
+                serverBefore.set(rig.serverCpuTime());
+            });
+            return new Sample(
+                    tally,
+                    cpuTime().minus(before.get()).toNanos() / 1e3,
+                    rig.serverCpuTime().minus(serverBefore.get()).toNanos() / 1e3,
+                    peakMegabytes());
         } catch (IOException | SQLException e) {
             child.output().lines().limit(40).forEach(line -> System.err.println("    " + line));
             throw e;

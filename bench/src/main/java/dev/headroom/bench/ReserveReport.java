@@ -12,6 +12,9 @@ final class ReserveReport implements Report {
     private static final int WRITERS = 8;
     private static final int READERS = 64;
 
+    /** As many as Headroom lets read at once. A direct run has only these, to show what their own work costs the writers. */
+    private static final int READ_SHARE = 24;
+
     /** The readers start this long before the writers and end this long after them. */
     private static final int OVERLAP_SECONDS = 1;
 
@@ -41,9 +44,13 @@ final class ReserveReport implements Report {
                         ? null
                         : PgBouncerLaunch.start(rig, program, Login.TRUST, PgBouncerLaunch.pool(POOL_SIZE))) {
             List<Series<Round>> all = new ArrayList<>();
-            all.add(new Series<>(name(), Contender.HEADROOM, seconds -> round(rig, headroom, seconds)));
+            all.add(new Series<>(
+                    name(), Contender.HEADROOM, seconds -> round(rig, headroom.endpoint(), READERS, seconds)));
+            all.add(new Series<>(
+                    name(), Contender.DIRECT, seconds -> round(rig, rig.direct(Login.TRUST), READ_SHARE, seconds)));
             if (pgbouncer != null) {
-                all.add(new Series<>(name(), Contender.PGBOUNCER, seconds -> round(rig, pgbouncer, seconds)));
+                all.add(new Series<>(
+                        name(), Contender.PGBOUNCER, seconds -> round(rig, pgbouncer.endpoint(), READERS, seconds)));
             }
             Series.compare(all, rig.options());
             for (Series<Round> series : all) {
@@ -61,18 +68,19 @@ final class ReserveReport implements Report {
         return table;
     }
 
-    private static Round round(Rig rig, Pooler pooler, int seconds) throws IOException, InterruptedException {
+    private static Round round(Rig rig, Endpoint endpoint, int sleepers, int seconds)
+            throws IOException, InterruptedException {
         Path write = rig.write("write.sql", """
                 \\set aid random(1, 100000)
                 UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :aid;
                 """);
         Path read = rig.write("read.sql", "SELECT pg_sleep(0.02);\n");
         Pgbench writers = Pgbench.of(WRITERS, "--no-vacuum", "--file=" + write);
-        Tally alone = writers.run(rig, pooler.endpoint(), seconds, Load.Mark.NONE);
-        try (Pgbench.Running readers = Pgbench.of(READERS, "--no-vacuum", "--file=" + read)
-                .start(rig, pooler.endpoint(), seconds + 2 * OVERLAP_SECONDS)) {
+        Tally alone = writers.run(rig, endpoint, seconds, Load.Mark.NONE);
+        try (Pgbench.Running readers = Pgbench.of(sleepers, "--no-vacuum", "--file=" + read)
+                .start(rig, endpoint, seconds + 2 * OVERLAP_SECONDS)) {
             Thread.sleep(OVERLAP_SECONDS * 1000L);
-            Tally beside = writers.run(rig, pooler.endpoint(), seconds, Load.Mark.NONE);
+            Tally beside = writers.run(rig, endpoint, seconds, Load.Mark.NONE);
             return new Round(alone, beside, readers.await());
         }
     }

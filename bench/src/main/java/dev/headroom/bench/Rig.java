@@ -1,7 +1,11 @@
 package dev.headroom.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.headroom.embedded.EmbeddedServer;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -9,9 +13,12 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What all measurements share: the server with pgbench's tables, and a directory for configuration files. */
 final class Rig implements AutoCloseable {
@@ -28,6 +35,7 @@ final class Rig implements AutoCloseable {
     private final Options options;
     private final EmbeddedServer server;
     private final Path directory;
+    private @Nullable ProcessHandle postmaster;
 
     private Rig(Options options, EmbeddedServer server, Path directory) {
         this.options = options;
@@ -62,6 +70,44 @@ final class Rig implements AutoCloseable {
         server.hba("host all " + Login.SCRAM.role() + " all " + Login.SCRAM.method(), "host all all all trust");
         Pgbench.initialize(this);
         administer("CHECKPOINT");
+        findPostmaster();
+    }
+
+    /** It restarts the server. The caller closes the replica. */
+    EmbeddedServer startReplica() throws IOException, SQLException {
+        server.hba(
+                "host all " + Login.SCRAM.role() + " all " + Login.SCRAM.method(),
+                "host all,replication all all trust");
+        EmbeddedServer replica = server.startReplica(Map.of());
+        findPostmaster();
+        return replica;
+    }
+
+    private void findPostmaster() throws SQLException {
+        postmaster = ProcessHandle.of(Long.parseLong(
+                        administer("SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'")))
+                .flatMap(ProcessHandle::parent)
+                .orElseThrow();
+    }
+
+    /** User and system time of all the server's processes, those that have ended included. */
+    Duration serverCpuTime() throws IOException {
+        ProcessHandle parent = requireNonNull(postmaster);
+        String stat = Files.readString(Path.of("/proc/" + parent.pid() + "/stat"));
+        // After the name and eleven other fields come its own user and system time, and then those of the children that
+        // have ended.
+        long ticks = Arrays.stream(stat.substring(stat.lastIndexOf(") ") + 2).split(" ", -1), 11, 15)
+                .mapToLong(Long::parseLong)
+                .sum();
+        return parent.children()
+                .flatMap(child -> child.info().totalCpuDuration().stream())
+                .reduce(Pooler.CLOCK_TICK.multipliedBy(ticks), Duration::plus);
+    }
+
+    static String resource(String name) throws IOException {
+        try (InputStream text = requireNonNull(Rig.class.getResourceAsStream(name))) {
+            return new String(text.readAllBytes(), UTF_8);
+        }
     }
 
     Options options() {

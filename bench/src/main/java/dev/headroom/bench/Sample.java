@@ -1,9 +1,9 @@
 package dev.headroom.bench;
 
-/** One run, and what it cost the pooler. The costs of a direct run are NaN. */
-record Sample(Tally tally, double cpuMicros, double peakMegabytes) {
+/** One run, and what it cost the pooler and the server. The costs of a direct run are NaN. */
+record Sample(Tally tally, double cpuMicros, double serverMicros, double peakMegabytes) {
     static Sample direct(Tally tally) {
-        return new Sample(tally, Double.NaN, Double.NaN);
+        return new Sample(tally, Double.NaN, Double.NaN, Double.NaN);
     }
 
     double perSecond() {
@@ -16,6 +16,10 @@ record Sample(Tally tally, double cpuMicros, double peakMegabytes) {
 
     double cpuMicrosPerUnit() {
         return cpuMicros / tally.units();
+    }
+
+    double serverMicrosPerUnit() {
+        return serverMicros / tally.units();
     }
 
     @Override

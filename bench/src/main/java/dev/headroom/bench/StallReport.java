@@ -25,7 +25,7 @@ final class StallReport implements Report {
     /** Headroom batches a read that has been slow only after 200 quick runs, so each lock waits for more than that. */
     private static final int RUNS_BETWEEN_LOCKS = 250;
 
-    private record Round(int locks, LockLatencies others, LockLatencies blocked) {
+    private record Round(int locks, EventLatencies others, EventLatencies blocked) {
         @Override
         public String toString() {
             return others.toString();
@@ -94,8 +94,8 @@ final class StallReport implements Report {
     private static Round round(Connection locker, Pooler pooler, int seconds)
             throws IOException, SQLException, InterruptedException {
         long startsAt = System.nanoTime() + MILLISECONDS.toNanos(PHASE_MILLIS);
-        var round = new Round((seconds + 1) / 2, new LockLatencies(startsAt), new LockLatencies(startsAt));
-        List<LockLatencies> both = List.of(round.others(), round.blocked());
+        var round = new Round((seconds + 1) / 2, new EventLatencies(startsAt), new EventLatencies(startsAt));
+        List<EventLatencies> both = List.of(round.others(), round.blocked());
         var quickRuns = new Semaphore(0);
         try (var clients = new WireClients(pooler.endpoint(), 1)) {
             clients.add(1, "SELECT id FROM contended WHERE id = 1", sent -> {
@@ -114,11 +114,11 @@ final class StallReport implements Report {
                     throw new IOException(
                             "the blocked client did not complete " + RUNS_BETWEEN_LOCKS + " reads between locks");
                 }
-                both.forEach(LockLatencies::locking);
+                both.forEach(EventLatencies::begin);
                 Clients.execute(locker, "BEGIN; LOCK TABLE contended");
                 Thread.sleep(PHASE_MILLIS);
                 Clients.execute(locker, "ROLLBACK");
-                both.forEach(latencies -> latencies.unlocked(System.nanoTime()));
+                both.forEach(latencies -> latencies.end(System.nanoTime()));
                 quickRuns.drainPermits();
             }
             clients.stop();

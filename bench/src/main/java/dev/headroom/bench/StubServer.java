@@ -33,7 +33,6 @@ import java.util.regex.Pattern;
  */
 final class StubServer implements AutoCloseable {
     private static final int TEXT_OID = 25;
-    private static final int READY_BYTES = Frames.HEADER + 1;
     private static final Pattern SETTING_PROBE = Pattern.compile("pg_catalog\\.current_setting\\(");
     private static final Map<String, String> PARAMETERS = Map.of(
             "server_version", "18.0",
@@ -125,11 +124,21 @@ final class StubServer implements AutoCloseable {
             case FrontendMessages.PARSE -> statements.parse(body, out);
             case FrontendMessages.BIND -> statements.bind(body, out);
             case FrontendMessages.CLOSE -> Frames.write(out, BackendMessages.CLOSE_COMPLETE);
-            // The Execute's canned reply starts with the description.
-            case FrontendMessages.DESCRIBE -> {}
+            case FrontendMessages.DESCRIBE -> {
+                if (body.readByte() == 'S') {
+                    // Its one column is of no table, so Headroom shares no plan for it.
+                    Frames.write(out, BackendMessages.PARAMETER_DESCRIPTION, new byte[Short.BYTES]);
+                    describeRow(out, 1);
+                } else if (statements.boundClientsRead()) {
+                    describeRow(out, 1);
+                } else {
+                    Frames.write(out, BackendMessages.NO_DATA);
+                }
+            }
             case FrontendMessages.EXECUTE -> {
                 if (statements.boundClientsRead()) {
-                    out.writeBytes(SELECTED, 0, SELECTED.length - READY_BYTES);
+                    StubStatements.row(out, 0, "0");
+                    BackendMessages.commandComplete(out, "SELECT 1");
                 } else {
                     statements.execute(out);
                 }
@@ -163,11 +172,10 @@ final class StubServer implements AutoCloseable {
         }
     }
 
-    /** One row, of a text and then some nulls. */
-    private static void result(ByteBuf out, String first, int nulls) {
+    private static void describeRow(ByteBuf out, int columns) {
         int mark = Frames.begin(out, BackendMessages.ROW_DESCRIPTION);
-        out.writeShort(1 + nulls);
-        for (int column = 0; column <= nulls; column++) {
+        out.writeShort(columns);
+        for (int column = 0; column < columns; column++) {
             Frames.writeString(out, "value");
             // No table or column of origin, the type, its variable length, no modifier, and the text format.
             out.writeInt(0)
@@ -178,12 +186,12 @@ final class StubServer implements AutoCloseable {
                     .writeShort(0);
         }
         Frames.end(out, mark);
-        mark = Frames.begin(out, BackendMessages.DATA_ROW);
-        out.writeShort(1 + nulls).writeInt(first.length()).writeCharSequence(first, US_ASCII);
-        for (int column = 0; column < nulls; column++) {
-            out.writeInt(-1);
-        }
-        Frames.end(out, mark);
+    }
+
+    /** One row, of a text and then some nulls. */
+    private static void result(ByteBuf out, String first, int nulls) {
+        describeRow(out, 1 + nulls);
+        StubStatements.row(out, nulls, first);
         BackendMessages.commandComplete(out, "SELECT 1");
     }
 

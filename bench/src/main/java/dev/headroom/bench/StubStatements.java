@@ -37,26 +37,30 @@ final class StubStatements {
 
     void execute(ByteBuf out) {
         if (bound.startsWith("SELECT 'pages'")) {
-            row(out, "pages", "1 on", "0");
+            row(out, 0, "pages", "1 on", "0");
         } else if (bound.startsWith("SELECT 'mark'")) {
-            row(out, "mark", "1 on");
+            row(out, 0, "mark", "1 on");
         } else if (bound.contains("SELECT 'found'")) {
             // No name is found. What is asked for by its OID has one version for ever.
             String[] entries = parameter.split(";", -1);
             for (int i = 0; i < entries.length; i++) {
                 if (entries[i].endsWith(",,,,0")) {
-                    row(out, "found", String.valueOf(i + 1), "0", "1");
+                    row(out, 0, "found", String.valueOf(i + 1), "0", "1");
                 }
             }
         }
-        BackendMessages.commandComplete(out, "SET");
+        BackendMessages.commandComplete(out, bound.startsWith("UPDATE ") ? "UPDATE 1" : "SET");
     }
 
-    private static void row(ByteBuf out, String... values) {
+    /** The nulls come after the values. */
+    static void row(ByteBuf out, int nulls, String... values) {
         int mark = Frames.begin(out, BackendMessages.DATA_ROW);
-        out.writeShort(values.length);
+        out.writeShort(values.length + nulls);
         for (String value : values) {
             out.writeInt(value.length()).writeCharSequence(value, US_ASCII);
+        }
+        for (int column = 0; column < nulls; column++) {
+            out.writeInt(-1);
         }
         Frames.end(out, mark);
     }

@@ -1,20 +1,19 @@
 package dev.headroom.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
-import java.io.InputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.SplittableRandom;
 
 /**
- * Traffic like that of a multi-tenant Rails application with query tags. A tag makes each statement's text new, so
- * values are in the text and nothing is prepared.
+ * Traffic like that of a multi-tenant Rails application with query tags. Values are in the text, and nothing is
+ * prepared.
+ *
+ * @param tagsRepeat a tag names one of a few actions, as by default, and not the request, which makes each text new
  */
-final class WebMix implements Load {
+record WebMix(boolean tagsRepeat) implements Load {
+    private static final int ACTIONS = 3;
     private static final int TENANTS = 50;
     private static final int CLIENTS_PER_TENANT = 5;
     private static final int READ_PERCENT = 90;
@@ -65,10 +64,13 @@ final class WebMix implements Load {
 
     @Override
     public void prepare(Rig rig) throws IOException, SQLException {
+        if (!rig.administer("SELECT 1 FROM pg_database WHERE datname = '" + database(0) + "'")
+                .isEmpty()) {
+            return;
+        }
         rig.createDatabase(database(0), "template1");
-        try (InputStream schema = requireNonNull(WebMix.class.getResourceAsStream("web-mix.sql"));
-                Connection connection = rig.direct(Login.TRUST).connect(database(0))) {
-            Clients.execute(connection, new String(schema.readAllBytes(), UTF_8));
+        try (Connection connection = rig.direct(Login.TRUST).connect(database(0))) {
+            Clients.execute(connection, Rig.resource("web-mix.sql"));
         }
         for (int tenant = 1; tenant < TENANTS; tenant++) {
             rig.createDatabase(database(tenant), database(0));
@@ -83,7 +85,7 @@ final class WebMix implements Load {
                 clients.connect(database(client % TENANTS), ON_CONNECT);
             }
             connected.reached();
-            return clients.run(seconds, 1, WebMix::request);
+            return clients.run(seconds, 1, this::request);
         }
     }
 
@@ -91,10 +93,12 @@ final class WebMix implements Load {
         return "web" + tenant;
     }
 
-    private static void request(Connection connection, SplittableRandom random) throws SQLException {
+    private void request(Connection connection, SplittableRandom random) throws SQLException {
         // The clock keeps a tag from recurring in the next run, which draws the same numbers.
-        String tag =
-                " /*application='Blog',request_id='" + Long.toHexString(random.nextLong() ^ System.nanoTime()) + "'*/";
+        String tag = tagsRepeat
+                ? " /*action='action" + random.nextInt(ACTIONS) + "',application='Blog',controller='posts'*/"
+                : " /*application='Blog',request_id='" + Long.toHexString(random.nextLong() ^ System.nanoTime())
+                        + "'*/";
         if (random.nextInt(100) < READ_PERCENT) {
             Clients.execute(connection, pick(READS, random) + tag);
         } else {

@@ -1,5 +1,6 @@
 package dev.headroom.bench;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.headroom.embedded.EmbeddedServer;
@@ -18,9 +19,11 @@ import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -53,12 +56,17 @@ final class WireClients implements AutoCloseable {
      * @param answered is told, on the clients' threads, the {@link System#nanoTime} at which each answered query was sent
      */
     void add(int count, String sql, LongConsumer answered) throws IOException, InterruptedException {
+        add(count, sql, Duration.ZERO, answered);
+    }
+
+    /** The same for clients that pause after each reply, for a random time with this mean. */
+    void add(int count, String sql, Duration pause, LongConsumer answered) throws IOException, InterruptedException {
         List<byte[]> queries = IntStream.rangeClosed(1, KEYS)
                 .mapToObj(key -> query(sql.replace("#", Integer.toString(key))))
                 .toList();
         List<CompletableFuture<Void>> logins = new ArrayList<>();
         for (int i = 0; i < count; i++) {
-            var client = new Client(queries, i * KEYS / count, answered);
+            var client = new Client(queries, i * KEYS / count, pause, answered);
             Throwable refusal = new Bootstrap()
                     .group(group)
                     .channel(NioSocketChannel.class)
@@ -112,11 +120,15 @@ final class WireClients implements AutoCloseable {
         final CompletableFuture<Void> ended = new CompletableFuture<>();
 
         private final List<byte[]> queries;
+        private final Duration pause;
+        private final SplittableRandom random;
         private final LongConsumer answered;
         private int next;
         private long sentAt;
 
-        Client(List<byte[]> queries, int first, LongConsumer answered) {
+        Client(List<byte[]> queries, int first, Duration pause, LongConsumer answered) {
+            this.pause = pause;
+            random = new SplittableRandom(first);
             this.queries = queries;
             this.answered = answered;
             next = first;
@@ -153,8 +165,14 @@ final class WireClients implements AutoCloseable {
             }
             if (stopping || ended.isDone()) {
                 ended.complete(null);
-                return;
+            } else if (pause.isZero()) {
+                send(context);
+            } else {
+                context.executor().schedule(() -> send(context), random.nextLong(2 * pause.toNanos()), NANOSECONDS);
             }
+        }
+
+        private void send(ChannelHandlerContext context) {
             byte[] query = queries.get(next);
             next = (next + 1) % queries.size();
             sentAt = System.nanoTime();

@@ -31,7 +31,11 @@ record Workload(String family, String variant, Login login, Load load) {
         for (String protocol : protocols) {
             all.add(new Workload("tpcb-64", protocol, Pgbench.of(64, "--protocol=" + protocol)));
         }
-        all.add(new Workload("web", "mix", new WebMix()));
+        all.add(new Workload("deferred", "128", new DeferredReads(128)));
+        all.add(new Workload("web", "mix", new WebMix(false)));
+        all.add(new Workload("web", "repeating", new WebMix(true)));
+        all.add(new Workload("shop", "activerecord", Framework.ACTIVE_RECORD));
+        all.add(new Workload("shop", "django", Framework.DJANGO));
         all.add(new Workload("bulk", "result", Bulk.RESULT));
         all.add(new Workload("bulk", "copy-out", Bulk.COPY_OUT));
         all.add(new Workload("bulk", "copy-in", Bulk.COPY_IN));

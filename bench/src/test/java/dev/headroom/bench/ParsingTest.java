@@ -24,11 +24,14 @@ class ParsingTest {
 
     @Test
     void readsPgbenchsSummaryAndLog() throws IOException {
-        Histogram latencies = PgbenchOutput.latencies(List.of(
-                "2 1 90000 0 1700000000 4000",
-                "3 17 250 0 1700000000 5000",
-                "1 9 failed 0 1700000000 6000",
-                "0 88 1500 0 1700000000 7000"));
+        Histogram latencies = PgbenchOutput.latencies(
+                List.of(
+                        "2 1 90000 0 1700000000 4000",
+                        "3 17 250 0 1700000000 5000",
+                        "1 9 failed 0 1700000000 6000",
+                        "0 88 1500 0 1700000000 7000"),
+                0);
+
         assertThat(latencies.getTotalCount()).isEqualTo(2);
         assertThat(PgbenchOutput.tally(SUMMARY, latencies)).isEqualTo(new Tally(81234, 41020.5, 1.5));
     }

@@ -10,13 +10,16 @@ import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class StubServerTest {
-    @Test
-    void aRealDriverUnderstandsItsReplies() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"simple", "extended"})
+    void aRealDriverUnderstandsItsReplies(String protocol) throws Exception {
         try (var stub = new StubServer(1);
                 Connection connection = DriverManager.getConnection("jdbc:postgresql://127.0.0.1:" + stub.port()
-                        + "/bench?user=bench&sslmode=disable&preferQueryMode=simple");
+                        + "/bench?user=bench&sslmode=disable&preferQueryMode=" + protocol);
                 Statement statement = connection.createStatement()) {
             assertThat(statement.executeUpdate("UPDATE t SET n = 1")).isEqualTo(1);
             ResultSet rows = statement.executeQuery("SELECT n FROM t");

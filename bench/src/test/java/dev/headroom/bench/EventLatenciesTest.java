@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
 
-class LockLatenciesTest {
+class EventLatenciesTest {
     @Test
     void aReadThatOverlapsEitherEndOfALockCountsAsDuringIt() {
-        var latencies = new LockLatencies(10_000);
+        var latencies = new EventLatencies(10_000);
         latencies.answered(9_000, 99_000);
         latencies.answered(100_000, 101_000);
-        latencies.locking();
+        latencies.begin();
         latencies.answered(100_000, 120_000);
-        latencies.unlocked(200_000);
+        latencies.end(200_000);
         latencies.answered(180_000, 210_000);
         latencies.answered(210_000, 214_000);
 
