@@ -41,6 +41,7 @@
     <micrometer.version>1.17.3</micrometer.version>
     <!-- Tests tagged "external" are slow or need outside programs; .ci/run installs those and lifts this. -->
     <excludedGroups>external</excludedGroups>
+    <test.timeout>6m</test.timeout>
   </properties>
 
   <dependencyManagement>
@@ -257,6 +258,14 @@
           <version>3.6.1</version>
           <configuration>
             <forkedProcessTimeoutInSeconds>1800</forkedProcessTimeoutInSeconds>
+            <!-- A test that hangs fails by name, with every thread's stack. An interrupt would not end a read from a socket. -->
+            <properties>
+              <configurationParameters>
+                junit.jupiter.execution.timeout.default = ${test.timeout}
+                junit.jupiter.execution.timeout.thread.mode.default = SEPARATE_THREAD
+                junit.jupiter.execution.timeout.threaddump.enabled = true
+              </configurationParameters>
+            </properties>
           </configuration>
         </plugin>
       </plugins>
