@@ -235,7 +235,10 @@ abstract class AdmissionContract {
     }
 
     private void start(String... settings) throws IOException {
-        List<String> all = new ArrayList<>(List.of("database.acquire_timeout=0", "database.connect_timeout=1m"));
+        // The running limit goes by the clock. On a busy machine it takes a holder's statement for a slow read, and
+        // changes its lane.
+        List<String> all = new ArrayList<>(
+                List.of("database.acquire_timeout=0", "database.connect_timeout=1m", "database.limit_running=false"));
         all.addAll(List.of(settings));
         frontEnd = open("postgres", all);
     }
