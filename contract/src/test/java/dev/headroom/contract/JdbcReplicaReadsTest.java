@@ -16,6 +16,8 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 
 class JdbcReplicaReadsTest extends ReplicaReadsContract {
@@ -82,6 +84,30 @@ class JdbcReplicaReadsTest extends ReplicaReadsContract {
                 assertThat(read.executeQuery().next()).isTrue();
             }
         });
+    }
+
+    @Test
+    void aCancelEndsAReadThatStillWaitsForItsServer() throws Exception {
+        start(
+                at(PRIMARY) + "," + at(REPLICA),
+                "tenancy.default_tenant.max_connections=1",
+                "database.acquire_timeout=60s",
+                "database.max_staleness=1h");
+        awaitReadsOn("replica");
+        Tenant tenant = ((JdbcFrontEnd) front).headroom().defaultTenant();
+        Connection holder = front.connect(HOME, Lane.WRITE);
+        try (Connection connection = connect();
+                PreparedStatement read = connection.prepareStatement("SELECT n FROM scratch")) {
+            Future<ResultSet> rows = ForkJoinPool.commonPool().submit(() -> read.executeQuery());
+            eventually(() ->
+                    assertThat(tenant.stats().map(PoolStats::waitingReads)).contains(1));
+
+            read.cancel();
+            holder.close();
+
+            assertThatThrownBy(rows::get).rootCause().hasFieldOrPropertyWithValue("SQLState", "57014");
+            assertThat(read.executeQuery().next()).isTrue();
+        }
     }
 
     @Test

@@ -139,6 +139,7 @@ final class MovingStatement implements InvocationHandler {
                 onReplica = there;
                 connection.ranOnReplicas.add(this);
                 boolean cursor = usesCursor(there.getFetchSize());
+                failIfCancelled();
                 Object result = cursor ? null : ReflectiveHandle.call(there, method, arguments);
                 if (cursor || refersToLargeObjects(there)) {
                     connection.router.keepOnPrimary(sql);
@@ -155,7 +156,16 @@ final class MovingStatement implements InvocationHandler {
             dropRun();
         }
         connection.beforePrimary(sql);
-        return ReflectiveHandle.call(toPrimary(), method, arguments);
+        Statement there = toPrimary();
+        failIfCancelled();
+        return ReflectiveHandle.call(there, method, arguments);
+    }
+
+    /** The driver ignores a cancel that comes before it is asked to run the statement. */
+    private void failIfCancelled() throws SQLException {
+        if (cancelled) {
+            throw new SQLException("the statement was cancelled while it waited for a server", "57014");
+        }
     }
 
     private boolean needsTransaction(String sql) {
