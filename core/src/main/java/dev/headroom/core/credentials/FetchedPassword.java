@@ -1,8 +1,11 @@
 package dev.headroom.core.credentials;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.headroom.core.settings.PasswordSettings;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -125,7 +128,8 @@ public final class FetchedPassword {
             } else {
                 String why = cause instanceof TimeoutException
                         ? "it did not finish within " + PasswordSettings.TIMEOUT.key()
-                        : cause.getMessage();
+                        : (cause instanceof CompletionException ? requireNonNull(cause.getCause()) : cause)
+                                .getMessage();
                 IOException failure = new IOException(source + " gave no password: " + why);
                 if (failed()) {
                     warnings.accept(failure.getMessage() + (known() == null ? "" : " (the last one stays in use)"));

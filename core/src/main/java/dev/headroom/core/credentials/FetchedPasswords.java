@@ -24,6 +24,7 @@ public final class FetchedPasswords implements AutoCloseable {
             Metric.counter("password.rejections", "Logins in which the server refused a fetched password.", "source");
 
     private final Map<PasswordSource, FetchedPassword> passwords = new ConcurrentHashMap<>();
+    private final Map<PasswordSource, CompletableFuture<String>> fileReads = new ConcurrentHashMap<>();
     private final Consumer<String> warnings;
     private final ExecutorService threads = new ThreadPoolExecutor(
             0,
@@ -54,7 +55,15 @@ public final class FetchedPasswords implements AutoCloseable {
                 source, unused -> new FetchedPassword(source, () -> read(source), System::nanoTime, warnings));
     }
 
+    /** A command sees to its own end. Nothing stops the read of a file, so one that hangs is waited for again, and takes no further thread. */
     private CompletableFuture<String> read(PasswordSource source) {
+        CompletableFuture<String> outcome = source.isCommand()
+                ? start(source)
+                : fileReads.compute(source, (same, last) -> last == null || last.isDone() ? start(source) : last);
+        return outcome.copy().orTimeout(source.timeout().toNanos(), TimeUnit.NANOSECONDS);
+    }
+
+    private CompletableFuture<String> start(PasswordSource source) {
         CompletableFuture<String> outcome = new CompletableFuture<>();
         threads.execute(() -> {
             try {
@@ -63,13 +72,13 @@ public final class FetchedPasswords implements AutoCloseable {
                 outcome.completeExceptionally(e);
             }
         });
-        // A command sees to its own end, but nothing stops the read of a file.
-        return outcome.orTimeout(source.timeout().toNanos(), TimeUnit.NANOSECONDS);
+        return outcome;
     }
 
     /** Forgets the other sources, and fetches from each of these that is due. Call it a few times a second. */
     public void keepFresh(Set<PasswordSource> sources) {
         passwords.keySet().retainAll(sources);
+        fileReads.keySet().retainAll(sources);
         sources.forEach(source -> of(source).refreshIfDue());
     }
 
