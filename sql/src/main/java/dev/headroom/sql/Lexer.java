@@ -40,6 +40,7 @@ final class Lexer {
     private int previousEnd;
     private long hash;
     private boolean escapes;
+    private boolean cutOff;
     private Hint hint = Hint.NONE;
     private long staleMillis;
     private long foreignHash;
@@ -64,6 +65,7 @@ final class Lexer {
         hint = Hint.NONE;
         staleMillis = StaleComment.NONE;
         foreignHash = 0;
+        cutOff = false;
         at = 0;
         next();
         return this;
@@ -124,6 +126,11 @@ final class Lexer {
     /** What the last {@link StaleComment} so far says. */
     long staleMillis() {
         return staleMillis;
+    }
+
+    /** Whether the text has ended inside a string, a quoted name or a block comment. */
+    boolean isCutOff() {
+        return cutOff;
     }
 
     Keyword keyword() {
@@ -346,6 +353,7 @@ final class Lexer {
             }
             i += c == quote || (c == '\\' && backslashEscapes) ? 1 + width(peek(i + 1)) : width(c);
         }
+        cutOff = true;
         return limit;
     }
 
@@ -363,6 +371,7 @@ final class Lexer {
             i++;
         }
         token = Token.STRING;
+        cutOff = i == limit;
         at = Math.min(i + tagLength, limit);
         return true;
     }
@@ -396,6 +405,7 @@ final class Lexer {
                 at++;
             }
         } while (depth > 0 && at < limit);
+        cutOff = depth > 0;
     }
 
     private void readHint(int from) {

@@ -59,10 +59,9 @@ final class Normalizer {
         return Set.of(text.split(" ", -1));
     }
 
-    /** Null unless the text looks like SQL and ends with a semicolon, which is left out. */
+    /** Null unless the text looks like SQL. Semicolons at its end are left out. */
     @Nullable
     List<Word> read() {
-        boolean closed = false;
         boolean afterConstant = false;
         for (; lexer.token() != Token.END; lexer.next()) {
             Token token = lexer.token();
@@ -72,7 +71,6 @@ final class Normalizer {
                 return null;
             }
             afterConstant = token == Token.STRING || token == Token.NUMBER;
-            closed = lexer.is(';') && lexer.start() == lexer.length() - 1;
             if (words.size() < MAX_WORDS) {
                 take(afterBlank);
             }
@@ -83,7 +81,7 @@ final class Normalizer {
         boolean known = words.isEmpty()
                 || QUERIES.contains(words.get(0).folded())
                 || COMMANDS.contains(words.get(0).folded());
-        return closed && known ? words : null;
+        return known && !lexer.isCutOff() ? words : null;
     }
 
     private void take(boolean afterBlank) {

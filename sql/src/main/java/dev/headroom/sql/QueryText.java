@@ -3,7 +3,6 @@ package dev.headroom.sql;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.nio.charset.Charset;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,11 +23,7 @@ public record QueryText(long id, String text) {
      * @param charset that of its names
      */
     public static @Nullable QueryText of(byte[] sql, int length, Dialect dialect, Charset charset) {
-        // A string, a name or a comment that is never closed swallows what is added here.
-        byte[] closed = Arrays.copyOf(sql, length + 2);
-        closed[length] = '\n';
-        closed[length + 1] = ';';
-        List<Normalizer.Word> words = new Normalizer(new Lexer().over(closed, closed.length, dialect)).read();
+        List<Normalizer.Word> words = new Normalizer(new Lexer().over(sql, length, dialect)).read();
         if (words == null) {
             return null;
         }

@@ -65,6 +65,11 @@ final class ClientStatement {
         return new String(definition, 0, textLength, ISO_8859_1);
     }
 
+    /** How much of its {@link #definition} is text. */
+    int textLength() {
+        return textLength;
+    }
+
     Tags tags(TagReader reader, TagReader.Tokens tokens) {
         if (tags == null) {
             tags = reader.read(definition, textLength, tokens);

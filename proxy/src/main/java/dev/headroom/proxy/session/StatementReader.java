@@ -1,7 +1,5 @@
 package dev.headroom.proxy.session;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.headroom.core.queries.AcceptedWords;
 import dev.headroom.core.queries.Query;
 import dev.headroom.core.queries.TagReader;
@@ -29,8 +27,9 @@ final class StatementReader implements TagReader.Tokens {
     }
 
     Query query(ClientMessage message, @Nullable ClientStatement prepared, ReportedParameters reported) {
-        byte[] sql = (prepared != null ? prepared.text() : message.text()).getBytes(ISO_8859_1);
-        QueryText text = QueryText.of(sql, sql.length, reported.dialect(), reported.charset());
+        byte[] sql = prepared != null ? prepared.definition() : copyOfText(message);
+        int length = prepared != null ? prepared.textLength() : message.textEnd() - message.textStart();
+        QueryText text = QueryText.of(sql, length, reported.dialect(), reported.charset());
         return text == null ? Query.INVALID : words.query(text.id(), text.text());
     }
 
@@ -39,15 +38,18 @@ final class StatementReader implements TagReader.Tokens {
         if (prepared != null) {
             return prepared.tags(tags, this);
         }
-        ByteBuf in = message.buffer();
         int start = message.textStart();
         int end = message.textEnd();
-        if (!TagReader.mayBeTagged(in, start, end, ByteBuf::getByte)) {
-            return Tags.NONE;
-        }
-        byte[] sql = end - start <= SCRATCH_SIZE ? scratch : new byte[end - start];
-        in.getBytes(start, sql, 0, end - start);
-        return tags.read(sql, end - start, this);
+        return TagReader.mayBeTagged(message.buffer(), start, end, ByteBuf::getByte)
+                ? tags.read(copyOfText(message), end - start, this)
+                : Tags.NONE;
+    }
+
+    private byte[] copyOfText(ClientMessage message) {
+        int length = message.textEnd() - message.textStart();
+        byte[] sql = length <= SCRATCH_SIZE ? scratch : new byte[length];
+        message.buffer().getBytes(message.textStart(), sql, 0, length);
+        return sql;
     }
 
     @Override
