@@ -67,6 +67,22 @@ class WriteReserveTest extends AdmissionFixture {
     }
 
     @Test
+    void readsThatWaitAtTheirShareDoNotWantAWritesConnection() {
+        Pool<String> pool = pool(4);
+        ask(pool, WRITE);
+        List<RecordingWaiter> reads = ask(pool, READ, 5);
+        assertThat(List.of(pool.isWanted(READ), pool.isWanted(WRITE))).containsExactly(true, false);
+
+        RecordingWaiter write = ask(pool, WRITE);
+        assertThat(pool.isWanted(WRITE)).isTrue();
+        pool.cancel(write, now);
+        assertThat(pool.isWanted(WRITE)).isFalse();
+
+        reads.get(0).slot.promote(now);
+        assertThat(pool.isWanted(WRITE)).isTrue();
+    }
+
+    @Test
     void aReserveOfEverythingIsRefused() {
         assertThatThrownBy(Limits.size(4).reserve(100)::build).hasMessageContaining("0 to 99");
     }

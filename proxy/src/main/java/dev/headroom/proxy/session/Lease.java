@@ -508,6 +508,10 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
         return state == State.SETTLING && !readyWithheld;
     }
 
+    Lane lane() {
+        return requests.lane();
+    }
+
     Set<Pin> pins() {
         return cleanup.pins;
     }
