@@ -169,6 +169,9 @@ final class Session implements ClientHandler {
             state.subscriptions.deliver();
         }
         link.memoryUse().set(Part.SETTINGS, state.settings.bytes());
+        if (state.settings.endsIdleSessions()) {
+            connection.lookAgainWithin(state.settings.idleTimeout().toNanos());
+        }
         ErrorResponse excess = state.settings.excess();
         if (excess != null) {
             close(excess);

@@ -1,9 +1,17 @@
 package dev.headroom.proxy.session;
 
+import static java.time.temporal.ChronoUnit.DAYS;
+import static java.time.temporal.ChronoUnit.HOURS;
+import static java.time.temporal.ChronoUnit.MILLIS;
+import static java.time.temporal.ChronoUnit.MINUTES;
+import static java.time.temporal.ChronoUnit.SECONDS;
+
 import dev.headroom.proxy.server.Interned;
 import dev.headroom.sql.Effects;
 import dev.headroom.wire.ErrorResponse;
 import dev.headroom.wire.SqlState;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -12,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -37,6 +46,12 @@ final class SessionSettings {
     private static final Comparator<String> ORDER =
             Comparator.<String>comparingInt(IDENTITY::indexOf).thenComparing(Comparator.naturalOrder());
 
+    static final String IDLE_TIMEOUT = "idle_session_timeout";
+
+    private static final Pattern SHOWN_TIME = Pattern.compile("(\\d{1,10})(|ms|s|min|h|d)");
+    private static final Map<String, ChronoUnit> TIME_UNITS =
+            Map.of("s", SECONDS, "min", MINUTES, "h", HOURS, "d", DAYS);
+
     static final SessionSettings DEFAULTS = of(Map.of());
 
     private static final Pattern PLANNER_SETTING = Pattern.compile("enable_\\w+|\\w+_cost|jit|plan_cache_mode");
@@ -45,7 +60,7 @@ final class SessionSettings {
     private final Set<String> customNames;
     private final Object parsing;
     private final Object planning;
-    private final boolean endsIdleSessions;
+    private final Duration idleTimeout;
     private final boolean hindersOwnStatements;
     private final long bytes;
 
@@ -66,7 +81,7 @@ final class SessionSettings {
                 planner,
                 IDENTITY.stream().map(name -> values.getOrDefault(name, "")).toList()));
         bytes = bytesOf(values) + (long) BYTES_PER_SETTING * customNames.size();
-        endsIdleSessions = !values.getOrDefault("idle_session_timeout", "0").equals("0");
+        idleTimeout = durationOf(IDLE_TIMEOUT);
         hindersOwnStatements = hasTightTimeout() || "on".equals(values.get("default_transaction_deferrable"));
     }
 
@@ -174,12 +189,25 @@ final class SessionSettings {
 
     /** Whether the server would close a backend with these settings while it waits in the pool. */
     boolean endsIdleSessions() {
-        return endsIdleSessions;
+        return !idleTimeout.isZero();
+    }
+
+    /** Zero for none. */
+    Duration idleTimeout() {
+        return idleTimeout;
     }
 
     private boolean isUnderASecond(String name) {
-        String shown = values.getOrDefault(name, "");
-        return shown.endsWith("ms") && shown.length() <= "999ms".length();
+        Duration limit = durationOf(name);
+        return !limit.isZero() && limit.toSeconds() == 0;
+    }
+
+    /** Of a value as PostgreSQL shows it. Zero if there is none. */
+    private Duration durationOf(String name) {
+        Matcher shown = SHOWN_TIME.matcher(values.getOrDefault(name, ""));
+        return shown.matches()
+                ? Duration.of(Long.parseLong(shown.group(1)), TIME_UNITS.getOrDefault(shown.group(2), MILLIS))
+                : Duration.ZERO;
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.headroom.proxy.session;
 
 import dev.headroom.proxy.io.MemoryUse;
 import dev.headroom.proxy.server.ReportedParameters;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** All that follows a client from one backend to the next: what its session would hold on a connection of its own. */
@@ -42,6 +43,11 @@ final class SessionState {
 
     SessionSettings inherited() {
         return inherited;
+    }
+
+    /** The idle_session_timeout that the client has set itself, or zero. A default is meant for the server's connections. */
+    Duration idleTimeout() {
+        return settings.idleTimeout().equals(inherited.idleTimeout()) ? Duration.ZERO : settings.idleTimeout();
     }
 
     /** What its startup packet set. */

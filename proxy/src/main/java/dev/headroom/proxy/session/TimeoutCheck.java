@@ -17,12 +17,14 @@ final class TimeoutCheck {
         RUNNING
     }
 
-    // The codes are PostgreSQL's for its own timeouts, and the texts PgBouncer's.
+    // The codes are PostgreSQL's for its own timeouts, and the texts PgBouncer's where it has the timeout.
     private static final ErrorResponse QUERY = ErrorResponse.fatal(SqlState.QUERY_CANCELED, "query timeout");
     private static final ErrorResponse QUERY_IN_QUEUE = ErrorResponse.fatal(SqlState.QUERY_CANCELED, "query_timeout");
     private static final ErrorResponse TRANSACTION = ErrorResponse.fatal("25P04", "transaction timeout");
     private static final ErrorResponse IDLE_IN_TRANSACTION = ErrorResponse.fatal("25P03", "idle transaction timeout");
     private static final ErrorResponse IDLE = ErrorResponse.fatal("57P05", "client_idle_timeout");
+    private static final ErrorResponse IDLE_SESSION =
+            ErrorResponse.fatal("57P05", "terminating connection due to idle-session timeout");
     private static final ErrorResponse QUEUED =
             ErrorResponse.notice("00000", "No server connection available in postgres backend, client being queued");
 
@@ -82,6 +84,8 @@ final class TimeoutCheck {
             session.close(TRANSACTION);
         } else if (hasRunOut(limits.idle(), phase == Phase.IDLE, quiet)) {
             session.close(IDLE);
+        } else if (hasRunOut(session.state.idleTimeout(), phase == Phase.IDLE, quiet)) {
+            session.close(IDLE_SESSION);
         } else if (phase == Phase.WAITING && !limits.transaction().isZero()) {
             // The transaction may have used some of its time before the wait.
             next = 0;

@@ -138,6 +138,22 @@ class ClientLimitsTest {
     }
 
     @Test
+    void aClientsOwnIdleSessionTimeoutEndsItAsOnADirectConnection() {
+        stage.start();
+        WireClient other = stage.client();
+
+        for (WireClient client : List.of(stage.direct(), stage.client())) {
+            client.execute("SET idle_session_timeout = '1h'");
+            client.execute("SET idle_session_timeout = '0.05s'");
+            assertClosed(client.readUntilReady(), "57P05", "terminating connection due to idle-session timeout");
+        }
+        WireClient fromLogin =
+                stage.own(WireClient.connect(stage.port(), DATABASE, Map.of("idle_session_timeout", "1000")));
+        assertClosed(fromLogin.readUntilReady(), "57P05", "terminating connection due to idle-session timeout");
+        assertThat(other.value("SELECT 1")).isEqualTo("1");
+    }
+
+    @Test
     void eachLongWaitGetsOneNotice() {
         stage.start(POOL_SIZE + 1, "proxy.query_wait_notify=10ms");
         WireClient waiter = stage.client();
