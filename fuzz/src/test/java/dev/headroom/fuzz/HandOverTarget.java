@@ -54,7 +54,7 @@ final class HandOverTarget implements Target {
                         List.of(new SessionSnapshot.Statement(
                                 "s", "SELECT 1\0\0\0", 8, false, List.of(), "\0\0", new Digest(1, 2, 3, 4))),
                         Set.of("news"),
-                        new SessionSnapshot.Requirements(values, false, true, values, values),
+                        new SessionSnapshot.Requirements(values, false, values.keySet(), true, values, values),
                         true,
                         false));
         return Stream.of(
@@ -64,6 +64,7 @@ final class HandOverTarget implements Target {
                         new Message.Welcome(List.of("headroom-1"), List.of(client), 1000, 32),
                         new Message.Holds(new OperatorHolds(
                                 false,
+                                Set.of("shop"),
                                 Set.of("shop"),
                                 Set.of(),
                                 List.of(new Throttle(

@@ -123,14 +123,20 @@ final class Controls {
     }
 
     private synchronized void pauseThoseInUse() {
-        Stream.concat(
+        pauseTogether(Stream.concat(
                         clients.statistics.all().stream().map(stats -> stats.database),
                         pools(Scope.ALL).stream().map(pool -> pool.tenant.id.database()))
                 .filter(database -> !config.get().directory().servesConsole(database))
-                .map(Scope::new)
-                .filter(scope -> !isPaused(scope))
-                .forEach(killedTogether::add);
+                .filter(database -> !isPaused(new Scope(database))));
+    }
+
+    synchronized void pauseTogether(Stream<String> databases) {
+        databases.map(Scope::new).forEach(killedTogether::add);
         setPaused(killedTogether, true);
+    }
+
+    synchronized boolean wasKilledWithAll(String database) {
+        return killedTogether.contains(new Scope(database));
     }
 
     /** Returns false if there is no such client. */

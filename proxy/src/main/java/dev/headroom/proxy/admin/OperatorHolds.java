@@ -12,12 +12,14 @@ import java.util.stream.Collectors;
  * What PAUSE, DISABLE, THROTTLE and UNTHROTTLE have changed, which a process that takes over must not undo.
  *
  * @param paused the databases that are paused by name
+ * @param killedTogether those of them that a RESUME of all resumes too
  * @param throttles those that the configuration does not have, or has in another form
  * @param unthrottled the names of the configuration's that have been removed
  */
 public record OperatorHolds(
         boolean allPaused,
         Set<String> paused,
+        Set<String> killedTogether,
         Set<String> disabled,
         List<Throttle> throttles,
         Set<String> unthrottled) {
@@ -32,6 +34,7 @@ public record OperatorHolds(
                 named.stream()
                         .filter(name -> controls.isPaused(new Scope(name)))
                         .collect(Collectors.toSet()),
+                named.stream().filter(controls::wasKilledWithAll).collect(Collectors.toSet()),
                 named.stream().filter(controls::isDisabled).collect(Collectors.toSet()),
                 inForce.statuses().stream()
                         .map(Throttles.Status::throttle)
@@ -48,6 +51,7 @@ public record OperatorHolds(
             admin.controls.pause(Scope.ALL);
         }
         paused.forEach(name -> admin.controls.pause(new Scope(name)));
+        admin.controls.pauseTogether(killedTogether.stream());
         disabled.forEach(name -> admin.controls.setDisabled(name, true));
         throttles.forEach(admin.queries.throttles::put);
         unthrottled.forEach(admin.queries.throttles::remove);

@@ -84,8 +84,8 @@ final class ClientFields {
         out.put(session.startupReported()).put(session.reported());
         out.put(session.statements(), ClientFields::writeStatement).put(session.channels());
         Requirements needs = session.requirements();
-        out.put(needs.startupValues()).put(needs.metOthersSettings()).put(needs.hasDefaults());
-        out.put(needs.givenDefaults()).put(needs.otherDefaults());
+        out.put(needs.startupValues()).put(needs.metOthersSettings()).put(needs.readUnset());
+        out.put(needs.hasDefaults()).put(needs.givenDefaults()).put(needs.otherDefaults());
         out.put(session.readsSequences()).put(session.readsSequencesLater());
     }
 
@@ -99,7 +99,7 @@ final class ClientFields {
                 in.map(),
                 in.list(ClientFields::readStatement),
                 in.set(),
-                new Requirements(in.map(), in.flag(), in.flag(), in.map(), in.map()),
+                new Requirements(in.map(), in.flag(), in.set(), in.flag(), in.map(), in.map()),
                 in.flag(),
                 in.flag());
     }

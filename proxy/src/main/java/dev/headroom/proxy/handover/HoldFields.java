@@ -9,12 +9,15 @@ final class HoldFields {
     private HoldFields() {}
 
     static void write(Fields out, OperatorHolds holds) {
-        out.put(holds.allPaused()).put(holds.paused()).put(holds.disabled());
+        out.put(holds.allPaused())
+                .put(holds.paused())
+                .put(holds.killedTogether())
+                .put(holds.disabled());
         out.put(holds.throttles(), HoldFields::writeThrottle).put(holds.unthrottled());
     }
 
     static OperatorHolds read(Fields in) {
-        return new OperatorHolds(in.flag(), in.set(), in.set(), in.list(HoldFields::readThrottle), in.set());
+        return new OperatorHolds(in.flag(), in.set(), in.set(), in.set(), in.list(HoldFields::readThrottle), in.set());
     }
 
     private static void writeThrottle(Fields out, Throttle throttle) {

@@ -31,7 +31,7 @@ final class BackendFitness {
             confirmRepeat(client, repeat);
             return false;
         }
-        Shape shape = client.shapeOf(message);
+        Shape shape = LaneChoice.opening(client, message);
         if (shape == null) {
             return true;
         }

@@ -7,12 +7,16 @@ import dev.headroom.proxy.pool.Destination;
 import dev.headroom.proxy.server.Interned;
 import dev.headroom.proxy.server.ServerLogin;
 import dev.headroom.sql.Effects;
+import dev.headroom.sql.ExtensionSettings;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +31,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class BackendRequirements {
     /** The first only labels a session, and is often a process's own. The second would end an idle backend. */
-    private static final Set<String> NEVER = Set.of(ApplicationName.SETTING, "idle_session_timeout");
+    private static final Set<String> NEVER = Set.of(ApplicationName.SETTING, SessionSettings.IDLE_TIMEOUT);
 
+    private static final int MOST_READ_UNSET = 32;
     private static final String UNDEFINED = "headroom.undefined_settings";
 
     private final Session session;
@@ -37,6 +42,10 @@ final class BackendRequirements {
     private int routineResets = -1;
     private boolean changed;
     private boolean metOthersSettings;
+
+    /** The custom settings that it has read in a transaction block, without having set them. */
+    private Set<String> readUnset = Set.of();
+
     private @Nullable Set<String> keptApartWith;
     private @Nullable LoginDefaults ownDefaults;
     private @Nullable LoginDefaults lastDefaults;
@@ -60,7 +69,7 @@ final class BackendRequirements {
         Set<String> own = session.state.settings.customNames();
         Set<String> apartWith = null;
         if (first != null && metOthersSettings) {
-            Set<String> read = first.effects().readSettings();
+            Set<String> read = mayGoOnToRead(first.effects());
             apartWith = read.contains(Effects.ANY_SETTING) || !own.containsAll(read) ? own : null;
         }
         if (first != null) {
@@ -82,9 +91,33 @@ final class BackendRequirements {
     /** Whether a statement with these effects needs another backend, which the next {@link #route} then leads to. */
     boolean rulesOut(Backend backend, Effects effects) {
         expect(effects.resetSettings());
-        boolean showsOthers = backend.defined.showOthers(effects.readSettings(), session.state.settings);
+        boolean showsOthers = backend.defined.showOthers(mayGoOnToRead(effects), session.state.settings);
         metOthersSettings |= showsOthers;
         return showsOthers || (changed && lacksAny(backend, effects.resetSettings()));
+    }
+
+    /** The settings that a request may read, if it starts with a statement that has these effects. */
+    private Set<String> mayGoOnToRead(Effects first) {
+        if (session.state.settings.customNames().containsAll(readUnset)) {
+            return first.readSettings();
+        }
+        Set<String> read = new HashSet<>(readUnset);
+        read.removeAll(first.definedSettings());
+        read.addAll(first.readSettings());
+        return read;
+    }
+
+    /** A transaction block cannot move once it has begun. So what one has read unset, the client's later ones are sure to find unset. */
+    void afterBlock(Effects effects) {
+        for (String name : effects.readSettings()) {
+            if (!session.state.settings.customNames().contains(name)
+                    && !readUnset.contains(name)
+                    && readUnset.size() < MOST_READ_UNSET
+                    && !name.equals(Effects.ANY_SETTING)
+                    && ExtensionSettings.loaderOf(name) == null) {
+                readUnset = Stream.concat(readUnset.stream(), Stream.of(name)).collect(Collectors.toUnmodifiableSet());
+            }
+        }
     }
 
     /** Whether a backend that has been ruled out would be chosen again. */
@@ -173,7 +206,7 @@ final class BackendRequirements {
     SessionSnapshot.Requirements export() {
         LoginDefaults defaults = ownDefaults == null ? LoginDefaults.UNKNOWN : ownDefaults;
         return new SessionSnapshot.Requirements(
-                values, metOthersSettings, !isNew(), defaults.given(), defaults.others());
+                values, metOthersSettings, readUnset, !isNew(), defaults.given(), defaults.others());
     }
 
     /** @param target null if the client's requests went to another before */
@@ -181,6 +214,7 @@ final class BackendRequirements {
         values = Map.copyOf(exported.startupValues());
         changed = !values.isEmpty();
         metOthersSettings = exported.metOthersSettings();
+        readUnset = Set.copyOf(exported.readUnset());
         redirected = target == null;
         if (exported.hasDefaults() && target != null) {
             ownDefaults = Interned.of(new LoginDefaults(

@@ -3,6 +3,7 @@ package dev.headroom.proxy.session;
 import static dev.headroom.wire.FrontendMessages.BIND;
 import static dev.headroom.wire.FrontendMessages.PARSE;
 import static dev.headroom.wire.FrontendMessages.QUERY;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.headroom.core.admission.Lane;
 import dev.headroom.proxy.config.PoolMode;
@@ -69,6 +70,14 @@ enum LaneChoice {
                 && next.access() == Access.READ
                 && session.destination().server().pool().running().limit().isEnabled();
         return opensWithSlowRead ? Access.READ : before.then(next.access());
+    }
+
+    /** The statement that decides which backends fit a request: its first, or the one that has come along with its BEGIN. */
+    static @Nullable Shape opening(Session session, ClientMessage message) {
+        Shape first = session.shapeOf(message);
+        return first != null && first.analysis().control().isLoneBegin()
+                ? requireNonNullElse(firstRun(session, message), first)
+                : first;
     }
 
     /** The first statement that a request runs, a BEGIN aside. Null if none has arrived. */

@@ -25,7 +25,7 @@ record RequestPlan(
 
     /** For a request that is to have a backend to itself. */
     static RequestPlan unbatched(Session session, ClientMessage message) {
-        Shape first = session.shapeOf(message);
+        Shape first = LaneChoice.opening(session, message);
         Destination destination = session.acquisition.requirements.route(session.destination(), first);
         return new RequestPlan(destination, LaneChoice.of(session, message), first, null);
     }

@@ -119,6 +119,9 @@ final class SessionCleanup {
             effects = effects.with(Effect.ADVANCES_SEQUENCE);
             inspection.define(session, Set.of(Effects.TEMPORARY_SCHEMA));
         }
+        if (effects.has(Effect.OPENS_TRANSACTION)) {
+            session.acquisition.requirements.afterBlock(effects);
+        }
         changes.clear();
         backend.statements.settle(effects.has(Effect.CHANGES_PARSING));
         pin(Pin.UNEXAMINED, false);

@@ -112,6 +112,7 @@ public record SessionSnapshot(
     public record Requirements(
             Map<String, String> startupValues,
             boolean metOthersSettings,
+            Set<String> readUnset,
             boolean hasDefaults,
             Map<String, String> givenDefaults,
             Map<String, String> otherDefaults) {}

@@ -292,6 +292,19 @@ class HandOverTest {
     }
 
     @Test
+    void aResumeOfAllEndsAKillOfAllFromBeforeTheUpgrade() throws Exception {
+        Proxy old = proxies.next("proxy.admin_users=postgres");
+        client().execute("SELECT 1");
+        console().execute("KILL");
+
+        proxies.next();
+        Generations.awaitEnd(old);
+
+        console().execute("RESUME");
+        assertThat(client().value("SELECT 1")).isEqualTo("1");
+    }
+
+    @Test
     void whatAnOperatorDoesWhileTheNewProcessWarmsUpCarriesOver() throws Exception {
         Proxy old = proxies.next(
                 "proxy.admin_users=postgres", "throttles.listed.tag=action=list", "throttles.listed.max_connections=0");
