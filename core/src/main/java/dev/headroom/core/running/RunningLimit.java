@@ -149,7 +149,7 @@ public final class RunningLimit {
         RunningShare share = ticket.share;
         ticket.state = State.ADMITTED;
         ticket.startedAt = now;
-        share.count(ticket, 1);
+        share.started(ticket, now);
         if (ticket.kind == Kind.WRITE) {
             ticket.countedUntil = now + writeLimit.stallNanos();
             writes.add(ticket);

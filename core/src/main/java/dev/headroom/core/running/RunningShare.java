@@ -30,6 +30,9 @@ public final class RunningShare {
 
     private static final int QUICK_READS_PART = 8;
 
+    /** If no slow read has started for this long, those that hold the share may be waiting for one that is held back. */
+    private static final long STUCK = TimeUnit.SECONDS.toNanos(10);
+
     /** While slow reads are limited, this many reads of new shapes may run at once, or as many as that limit. */
     private static final int NEW_READS = 4;
 
@@ -41,6 +44,7 @@ public final class RunningShare {
     private final Map<Kind, ArrayDeque<RunTicket>> queues = new EnumMap<>(Kind.class);
     private int slowReads;
     private int newReads;
+    private long slowReadStartedAt;
     private volatile int pins;
     private volatile int pinned;
     int queued;
@@ -52,6 +56,7 @@ public final class RunningShare {
         this.limit = limit;
         this.pool = pool;
         quickReadAt = now - QUICK_READS_EXPECTED;
+        slowReadStartedAt = now;
     }
 
     public RunningLimit limit() {
@@ -146,7 +151,9 @@ public final class RunningShare {
         return hasProcessor
                 && (ticket.kind == Kind.PIN
                         ? hasRoomForPin()
-                        : waited >= ticket.sharePatience || hasRoomFor(ticket, now));
+                        : waited >= ticket.sharePatience
+                                || hasRoomFor(ticket, now)
+                                || (waited >= STUCK && now - slowReadStartedAt >= STUCK));
     }
 
     private boolean hasProcessorFor(RunTicket ticket) {
@@ -176,6 +183,13 @@ public final class RunningShare {
         return ticket.kind == Kind.NEW_READ
                 ? newReads == 0 || held < share - pins - forQuick / 2
                 : slowReads == 0 || held < share - pins - forQuick;
+    }
+
+    void started(RunTicket ticket, long now) {
+        count(ticket, 1);
+        if (ticket.kind == Kind.WAITING_READ || ticket.kind == Kind.COMPUTING_READ) {
+            slowReadStartedAt = now;
+        }
     }
 
     /** Counts a ticket in, or with -1 out, under its present kind. */

@@ -2,9 +2,15 @@ package dev.headroom.core.admission;
 
 import static dev.headroom.core.admission.Lane.READ;
 import static dev.headroom.core.admission.Lane.WRITE;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.headroom.core.running.RunRecord;
+import dev.headroom.core.running.RunTicket;
+import dev.headroom.core.running.RunningShare;
+import dev.headroom.core.running.Work;
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,6 +86,23 @@ class WriteReserveTest extends AdmissionFixture {
 
         reads.get(0).slot.promote(now);
         assertThat(pool.isWanted(WRITE)).isTrue();
+    }
+
+    @Test
+    void aSlowReadWithNoDeadlineTakesAQuickReadsPlaceWhenTheOthersAreStuck() {
+        admission.running.configure(true, Instant.EPOCH, now);
+        RunningShare share = pool(2).running();
+        RunRecord slow = new RunRecord();
+        share.ran(slow, true, ofSeconds(1).toNanos(), now);
+        share.ran(new RunRecord(), true, 1, now);
+        assertThat(share.ticketFor(Work.READ, slow).tryAdmit(now)).isTrue();
+        List<RunTicket> held = List.of(share.ticketFor(Work.READ, slow), share.ticketFor(Work.READ, slow));
+        held.forEach(ticket -> ticket.await(Long.MAX_VALUE, Long.MAX_VALUE, at -> {}, now));
+
+        admission.running.tick(now + ofSeconds(9).toNanos());
+        assertThat(held).noneMatch(RunTicket::isAdmitted);
+        admission.running.tick(now + ofSeconds(10).toNanos());
+        assertThat(held).map(RunTicket::isAdmitted).containsExactly(true, false);
     }
 
     @Test
