@@ -42,6 +42,7 @@
     <!-- Tests tagged "external" are slow or need outside programs; .ci/run installs those and lifts this. -->
     <excludedGroups>external</excludedGroups>
     <test.timeout>6m</test.timeout>
+    <test.thread>SEPARATE_THREAD</test.thread>
   </properties>
 
   <dependencyManagement>
@@ -262,7 +263,7 @@
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = ${test.timeout}
-                junit.jupiter.execution.timeout.thread.mode.default = SEPARATE_THREAD
+                junit.jupiter.execution.timeout.thread.mode.default = ${test.thread}
                 junit.jupiter.execution.timeout.threaddump.enabled = true
               </configurationParameters>
             </properties>

@@ -10,6 +10,11 @@
   <artifactId>headroom-example</artifactId>
   <description>A Spring Boot service with logins, a cache, schedulers, migrations and a database for each tenant.</description>
 
+  <properties>
+    <!-- A test has the default tenant only on the thread that started its application. -->
+    <test.thread>SAME_THREAD</test.thread>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <dependency>

@@ -11,6 +11,8 @@
   <description>Makes Headroom the DataSource of a Spring Boot application.</description>
 
   <properties>
+    <!-- A test has the default tenant only on the thread that started its application. -->
+    <test.thread>SAME_THREAD</test.thread>
     <boot3.version>3.5.16</boot3.version>
     <boot4.version>4.2.0</boot4.version>
     <boot.version>${boot3.version}</boot.version>

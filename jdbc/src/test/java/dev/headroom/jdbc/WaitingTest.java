@@ -90,7 +90,9 @@ class WaitingTest {
 
     @Test
     void aCrowdNeverSharesAConnectionAndIsAllServed() throws Exception {
-        Tenant tenant = fixture.open(SIZE + 4, "database.acquire_timeout=0").defaultTenant();
+        // The running limit would lend again to a borrower whose statement seemed slow.
+        Tenant tenant = fixture.open(SIZE + 4, "database.acquire_timeout=0", "database.limit_running=false")
+                .defaultTenant();
         Set<String> inUse = ConcurrentHashMap.newKeySet();
         List<Future<Boolean>> crowd = IntStream.range(0, 24)
                 .mapToObj(member -> fixture.inBackground(() -> {

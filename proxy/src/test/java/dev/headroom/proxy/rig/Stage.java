@@ -35,6 +35,9 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 public final class Stage implements BeforeEachCallback, AfterEachCallback {
     public static final String POOL_SIZE = "tenancy.default_tenant.max_connections=";
 
+    /** For a test of the fixed rules. The running limit goes by the clock, and on a busy machine takes any read for a slow one. */
+    public static final String NO_RUNNING_LIMIT = "database.limit_running=false";
+
     private static final String PATIENT = "database.acquire_timeout=20s";
 
     private final String database;
@@ -80,7 +83,8 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
         Path file = Files.writeString(
                 directory.resolve("pgbouncer.ini"), ini.replace("SERVER", "host=127.0.0.1 port=" + Postgres.port()));
         List<String> all = new ArrayList<>(List.of(overrides));
-        all.addAll(List.of("proxy.listen=127.0.0.1:0", "proxy.threads=2", "proxy.auth_file=" + users));
+        all.addAll(List.of(
+                "proxy.listen=127.0.0.1:0", "proxy.unix_socket_dir=", "proxy.threads=2", "proxy.auth_file=" + users));
         proxy = own(Proxy.start(Configuration.load(file, Map.of(), all).proxy()));
         return proxy;
     }
@@ -116,7 +120,8 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
     public WireClient holder() {
         WireClient holder = client();
         holder.execute("BEGIN");
-        holder.execute("SELECT 1");
+        // Without the hint it would count as a read once a busy machine had made the statement seem slow.
+        holder.execute("/* headroom:write */ SELECT 1");
         return holder;
     }
 

@@ -84,7 +84,7 @@ class LaneTest {
 
     @Test
     void pgjdbcsReadOnlyTransactionsAreReads() throws SQLException {
-        stage.start();
+        stage.start(Stage.NO_RUNNING_LIMIT);
         Connection connection = stage.jdbc();
         connection.setAutoCommit(false);
 

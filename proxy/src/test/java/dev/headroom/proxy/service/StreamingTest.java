@@ -140,7 +140,7 @@ class StreamingTest {
 
     @Test
     void aClientThatDoesNotReadHoldsTheServerBackInsteadOfFillingTheProxy() {
-        stage.start(POOL_SIZE + 2, "proxy.threads=1");
+        stage.start(POOL_SIZE + 2, "proxy.threads=1", Stage.NO_RUNNING_LIMIT);
         WireClient slow = stage.client();
         WireClient neighbour = stage.client();
 
