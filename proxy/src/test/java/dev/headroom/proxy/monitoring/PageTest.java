@@ -32,7 +32,7 @@ class PageTest {
 
     @Test
     void followsAPoolFromEmptyToShortAndAsksOnlyItsOwnOrigin() {
-        Proxy proxy = stage.start(HTTP, POOL_SIZE + 4);
+        Proxy proxy = stage.start(HTTP, POOL_SIZE + 4, Stage.NO_RUNNING_LIMIT);
         browser.open(Browser.origin(proxy), DESKTOP);
         browser.awaitText("#holders", "No client holds a connection");
         assertThat(browser.text("main")).contains("No tenant is loaded", "No fleet budget");

@@ -120,8 +120,7 @@ public final class Stage implements BeforeEachCallback, AfterEachCallback {
     public WireClient holder() {
         WireClient holder = client();
         holder.execute("BEGIN");
-        // Without the hint it would count as a read once a busy machine had made the statement seem slow.
-        holder.execute("/* headroom:write */ SELECT 1");
+        holder.execute("SELECT 1");
         return holder;
     }
 
