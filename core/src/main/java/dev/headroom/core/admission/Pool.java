@@ -136,12 +136,7 @@ public final class Pool<C> {
         return state.hasWaiters();
     }
 
-    /** Whether such a request could use a connection that this lane gives back. Takes no lock. */
-    public boolean isWanted(Lane heldIn) {
-        return state.isWanted(heldIn);
-    }
-
-    /** Whether one waits for a connection, or is held back by the running limit. Takes no lock. */
+    /** Whether one waits for that, or is held back by the running limit. Takes no lock. */
     public boolean isWaitedFor() {
         return state.hasWaiters() || state.lanes.hasHeld();
     }

@@ -45,9 +45,6 @@ final class PoolState<C> {
     final PoolGroups places;
     final MinimumSize minimum;
 
-    /** As of the last change: all who wait are reads, and those hold their whole share. */
-    private volatile boolean onlyReadShareIsFull;
-
     PoolState(
             Pool<C> pool,
             PoolLimits limits,
@@ -147,10 +144,6 @@ final class PoolState<C> {
         return lanes.hasWaiters();
     }
 
-    boolean isWanted(Lane heldIn) {
-        return lanes.hasWaiters() && (heldIn == Lane.READ || !onlyReadShareIsFull);
-    }
-
     synchronized boolean isFull(Lane lane) {
         cache.recallAll();
         int readsLeft = Math.max(0, slots.readShare() - slots.leasedReads());
@@ -243,7 +236,6 @@ final class PoolState<C> {
         }
         if (lanes.hasWaiters()) {
             dispatcher.dispatch(now);
-            onlyReadShareIsFull = lanes.queue(Lane.WRITE).size() == 0 && slots.leasedReads() >= slots.readShare();
         }
         if (!lanes.hasWaiters()) {
             minimum.fill(limits, now);

@@ -73,22 +73,6 @@ class WriteReserveTest extends AdmissionFixture {
     }
 
     @Test
-    void readsThatWaitAtTheirShareDoNotWantAWritesConnection() {
-        Pool<String> pool = pool(4);
-        ask(pool, WRITE);
-        List<RecordingWaiter> reads = ask(pool, READ, 5);
-        assertThat(List.of(pool.isWanted(READ), pool.isWanted(WRITE))).containsExactly(true, false);
-
-        RecordingWaiter write = ask(pool, WRITE);
-        assertThat(pool.isWanted(WRITE)).isTrue();
-        pool.cancel(write, now);
-        assertThat(pool.isWanted(WRITE)).isFalse();
-
-        reads.get(0).slot.promote(now);
-        assertThat(pool.isWanted(WRITE)).isTrue();
-    }
-
-    @Test
     void aSlowReadWithNoDeadlineTakesAQuickReadsPlaceWhenTheOthersAreStuck() {
         admission.running.configure(true, Instant.EPOCH, now);
         RunningShare share = pool(2).running();

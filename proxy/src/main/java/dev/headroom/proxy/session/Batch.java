@@ -124,7 +124,7 @@ final class Batch implements BackendHolder, ReplyObserver, BackendWait.Listener 
         Backend held = requireNonNull(backend);
         if (!first.canRunOn(held)
                 || held.showsLogTo(kind.settings)
-                || (held.lease.consecutive.holds(Lane.READ) && !batches.always)) {
+                || (held.lease.consecutive.holds() && !batches.always)) {
             end();
             first.leave();
             first.session.acquisition.serveAlone(held);

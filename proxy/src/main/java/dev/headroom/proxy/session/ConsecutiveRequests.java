@@ -1,6 +1,5 @@
 package dev.headroom.proxy.session;
 
-import dev.headroom.core.admission.Lane;
 import dev.headroom.proxy.config.PoolMode;
 import dev.headroom.sql.Access;
 import java.util.concurrent.TimeUnit;
@@ -47,12 +46,12 @@ final class ConsecutiveRequests {
         keeping = false;
     }
 
-    /** Whether the client would keep the backend, if its request in this lane ended now. */
-    boolean holds(Lane lane) {
+    /** Whether the client would keep the backend, if its request ended now. */
+    boolean holds() {
         return requests >= REQUESTS
                 && lease.replica == null
                 && backend.link.loop().now() - startedAt < LONGEST
-                && !backend.slot.pool().isWanted(lane)
+                && !backend.slot.pool().hasWaiters()
                 && !backend.isUnwanted()
                 && !backend.slot.isRetired();
     }
@@ -60,7 +59,7 @@ final class ConsecutiveRequests {
     /** Whether the cleanup can be put off once the request that is under way has ended. */
     boolean mayKeep() {
         Session client = lease.session();
-        return holds(lease.lane())
+        return holds()
                 && client.mode != PoolMode.SESSION
                 && client.state.subscriptions == null
                 && lease.cleanup.canWait();
@@ -74,7 +73,7 @@ final class ConsecutiveRequests {
         return first != null
                 && client.destination().config() == client.config()
                 && (client.destination().replicas() == null || first.access() != Access.READ)
-                && holds(lease.lane())
+                && holds()
                 && BackendFitness.needsNothing(first)
                 && client.queries.gate.ignores(message);
     }

@@ -508,10 +508,6 @@ final class Lease implements BackendHolder, ExecutedStatements.Session {
         return state == State.SETTLING && !readyWithheld;
     }
 
-    Lane lane() {
-        return requests.lane();
-    }
-
     Set<Pin> pins() {
         return cleanup.pins;
     }
