@@ -90,7 +90,7 @@ final class LaneSource implements LaneDataSource, Lender {
             }
             lastPool = pool;
         }
-        RunTicket ticket = lane == Lane.WRITE ? pool.running().ticketFor(Work.WRITE, ANY_STATEMENT) : null;
+        RunTicket ticket = lane == Lane.WRITE ? pool.running().ticketFor(Work.BLOCKING_WRITE, ANY_STATEMENT) : null;
         long now = clock.recent();
         Slot<Backend> slot = ticket == null || ticket.tryAdmit(System.nanoTime())
                 ? pool.tryAcquire(lane, TenantPool.KEY, affinity(), null, now)

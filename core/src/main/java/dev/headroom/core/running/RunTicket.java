@@ -36,6 +36,9 @@ public final class RunTicket {
 
     final RunningShare share;
 
+    /** See {@link Work#BLOCKING_WRITE}. */
+    boolean overtakes;
+
     // Guarded by the limit's lock.
     Kind kind;
     RunRecord record;

@@ -93,13 +93,13 @@ public final class RunningLimit {
 
     boolean tryAdmit(RunTicket ticket, long now) {
         // While writes wait, one more has to wait too, and need not take the lock to learn that.
-        boolean behindOthers = ticket.kind == Kind.WRITE && writesQueued > 0;
+        boolean behindOthers = ticket.kind == Kind.WRITE && !ticket.overtakes && writesQueued > 0;
         return behindOthers ? ticket.isAdmitted() : admitIfRoom(ticket, now);
     }
 
     private synchronized boolean admitIfRoom(RunTicket ticket, long now) {
         if (ticket.state == State.NEW
-                && ticket.share.hasNoneQueued(ticket.kind)
+                && (ticket.overtakes || ticket.share.hasNoneQueued(ticket.kind))
                 && ticket.share.mayStart(ticket, now)) {
             arrive(ticket, now);
             admit(ticket, now);
@@ -272,8 +272,8 @@ public final class RunningLimit {
         return isEnabled() ? slowReadLimit.limit() : Double.POSITIVE_INFINITY;
     }
 
-    boolean hasRoomForWrite() {
-        return !isEnabled() || writes.size() < writeLimit.inForce();
+    int roomForWrites() {
+        return isEnabled() ? writeLimit.inForce() - writes.size() : Integer.MAX_VALUE;
     }
 
     private List<LongConsumer> dispatch(long now) {

@@ -33,6 +33,9 @@ public final class RunningShare {
     /** If no slow read has started for this long, those that hold the share may be waiting for one that is held back. */
     private static final long STUCK = TimeUnit.SECONDS.toNanos(10);
 
+    /** For this long, a {@linkplain Work#BLOCKING_WRITE thread that sleeps} leaves the last place to one that is running. */
+    private static final long PASSED_OVER = TimeUnit.MILLISECONDS.toNanos(25);
+
     /** While slow reads are limited, this many reads of new shapes may run at once, or as many as that limit. */
     private static final int NEW_READS = 4;
 
@@ -70,10 +73,15 @@ public final class RunningShare {
         }
         Kind kind = switch (work) {
             case READ -> first.isQuick() ? null : kindOfRead(first);
-            case WRITE -> limit.countsWrites() && !first.isSlow() ? Kind.WRITE : null;
+            case WRITE, BLOCKING_WRITE -> limit.countsWrites() && !first.isSlow() ? Kind.WRITE : null;
             case PIN -> Kind.PIN;
         };
-        return kind == null ? null : new RunTicket(this, kind, first);
+        if (kind == null) {
+            return null;
+        }
+        RunTicket ticket = new RunTicket(this, kind, first);
+        ticket.overtakes = work == Work.BLOCKING_WRITE;
+        return ticket;
     }
 
     private static Kind kindOfRead(RunRecord record) {
@@ -147,7 +155,7 @@ public final class RunningShare {
 
     boolean mayStart(RunTicket ticket, long now) {
         long waited = ticket.state == State.QUEUED ? now - ticket.arrivedAt : Long.MIN_VALUE;
-        boolean hasProcessor = waited >= ticket.processorPatience || hasProcessorFor(ticket);
+        boolean hasProcessor = waited >= ticket.processorPatience || hasProcessorFor(ticket, waited);
         return hasProcessor
                 && (ticket.kind == Kind.PIN
                         ? hasRoomForPin()
@@ -156,11 +164,13 @@ public final class RunningShare {
                                 || (waited >= STUCK && now - slowReadStartedAt >= STUCK));
     }
 
-    private boolean hasProcessorFor(RunTicket ticket) {
+    private boolean hasProcessorFor(RunTicket ticket, long waited) {
         return switch (ticket.kind) {
             case NEW_READ -> newReads < Math.max(NEW_READS, limit.slowReadLimit());
             case COMPUTING_READ -> limit.hasRoomForSlowRead();
-            case WRITE -> limit.hasRoomForWrite();
+            case WRITE ->
+                limit.roomForWrites()
+                        > (ticket.overtakes && ticket.state == State.QUEUED && waited < PASSED_OVER ? 1 : 0);
             case WAITING_READ, PIN, PINNED, UNDER_WAY -> true;
         };
     }

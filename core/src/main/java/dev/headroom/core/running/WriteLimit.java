@@ -6,9 +6,10 @@ import java.util.concurrent.TimeUnit;
  * How many short write transactions may run at once. Past some number they only get in each other's way, in the processors' caches
  * and at locks, and all finish sooner if some wait their turn. Guarded by the {@link RunningLimit}'s lock.
  *
- * <p>That number is found by <em>trials</em>. The limit in force alternates with half or twice as much, and the one under which
+ * <p>That number is found by <em>trials</em>. The limit in force alternates with a higher or a lower one, and the one under which
  * transactions take less time, their wait included, stays. Where they wait for a disk, a network or their clients, a lower limit
- * loses its first round, and the next trial is a long time off.
+ * loses its first round, and the next trial is a long time off. Steps halve or double the limit while they win clearly, and are
+ * small otherwise: on a server with few cores, one more or less matters.
  */
 final class WriteLimit {
     private enum Phase {
@@ -58,6 +59,7 @@ final class WriteLimit {
     private int limit = NONE;
     private int challenger = NONE;
     private boolean upwards;
+    private boolean largeStep;
     private int rounds;
     private double gain;
     private double incumbentSpeed;
@@ -67,7 +69,10 @@ final class WriteLimit {
     private long nextTrialAt;
     private long usedAt;
 
-    /** The part of its speed in the last trial that the limit has had lately. */
+    /** The speed when the limit was last changed, or shown to be high enough. A lower one that loses shows nothing of the kind. */
+    private double provenSpeed;
+
+    /** The part of that which it has had lately. */
     private double keptSpeed = 1;
 
     private int present;
@@ -154,7 +159,7 @@ final class WriteLimit {
             return crowded && now - nextTrialAt >= 0 ? Phase.STARTING : Phase.OFF;
         }
         if (phase == Phase.STARTING) {
-            return startTrial(false);
+            return startTrial(false, true);
         }
         // By Little's law, the inverse of the time that a transaction spends waiting and running.
         double speed = finished / Math.max(1, presentLoad);
@@ -171,22 +176,28 @@ final class WriteLimit {
         usedAt = now;
         if (phase == Phase.RESTING) {
             // A single bad phase is usually a pause of the server's or the clients'.
-            keptSpeed += (speed / incumbentSpeed - keptSpeed) / 6;
+            keptSpeed += (speed / provenSpeed - keptSpeed) / 6;
             boolean staysWorse = keptSpeed < 0.8;
-            return staysWorse || now - nextTrialAt >= 0 ? startTrial(staysWorse || !upwards) : Phase.RESTING;
+            return staysWorse || now - nextTrialAt >= 0
+                    ? startTrial(staysWorse || !upwards, staysWorse)
+                    : Phase.RESTING;
         }
         incumbentSpeed = Math.max(speed, Double.MIN_NORMAL);
         if (rounds == 0) {
-            // Far past the best number, half as many are still too many to show a gain.
-            int divisor = limit == NONE && quick.nanos > VERY_CROWDED * quick.bestNanos ? 4 : 2;
-            challenger = upwards ? 2 * limit : Math.max(LEAST, (int) Math.min(limit, running + 1) / divisor);
+            challenger = upwards ? limit + limit / (largeStep ? 1 : 3) : below((int) Math.min(limit, running + 1));
         }
         return Phase.CHALLENGER;
     }
 
-    private Phase startTrial(boolean up) {
+    private int below(int running) {
+        // Far past the best number, half as many are still too many to show a gain.
+        int divisor = limit == NONE && quick.nanos > VERY_CROWDED * quick.bestNanos ? 4 : 2;
+        return Math.max(LEAST, largeStep ? running / divisor : running - Math.max(1, running / 4));
+    }
+
+    private Phase startTrial(boolean up, boolean large) {
         upwards = up || limit == LEAST;
-        keptSpeed = 1;
+        largeStep = large && upwards == up;
         rounds = 0;
         gain = 0;
         return Phase.INCUMBENT;
@@ -197,11 +208,19 @@ final class WriteLimit {
         if (++rounds < MOST_ROUNDS && Math.abs(gain) < DECISIVE) {
             return Phase.INCUMBENT;
         }
-        if (gain > (upwards ? 0 : WORTHWHILE * rounds)) {
+        boolean won = gain > (upwards ? 0 : WORTHWHILE * rounds);
+        if (won || upwards) {
+            provenSpeed = incumbentSpeed;
+            keptSpeed = 1;
+        }
+        if (won) {
             limit = challenger;
             offNanos = SHORTEST_OFF;
             restNanos = SHORTEST_REST;
-            return startTrial(upwards);
+            return startTrial(upwards, gain >= DECISIVE && (largeStep || rounds == 2));
+        }
+        if (largeStep && limit != NONE) {
+            return startTrial(upwards, false);
         }
         nextTrialAt = now + restNanos;
         restNanos = Math.min(LONGEST_REST, 2 * restNanos);

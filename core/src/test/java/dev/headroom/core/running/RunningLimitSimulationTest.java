@@ -13,6 +13,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Shares are of what the server's cores could do for those clients alone. The clock is simulated. */
 class RunningLimitSimulationTest {
@@ -182,18 +183,36 @@ class RunningLimitSimulationTest {
         assertThat(reports.longestWait).isLessThan(DEADLINE);
     }
 
-    @Test
-    void writesAreLimitedWhereCrowdingCostsAndFreedOnceTheyWaitForTheDisk() {
+    /** The change comes at different points in the cycle of trials. */
+    @ParameterizedTest
+    @ValueSource(doubles = {10, 10.5, 11, 13, 16, 18.5, 19, 19.5})
+    void writesAreLimitedWhereCrowdingCostsAndFreedOnceTheyWaitForTheDisk(double seconds) {
         SimulatedPool pool = start(2, 0.15, 50 * MICROS);
         Clients writers = pool.writes().computing(WRITE).start(64);
 
         server.runFor(4);
-        assertThat(share(rates(10, writers)[0], WRITE)).isGreaterThan(0.97);
+        assertThat(share(rates(seconds, writers)[0], WRITE)).isGreaterThan(0.97);
         assertThat(pool.status().reason()).startsWith("short write transactions are limited to");
 
         writers.computing(20 * MICROS).sleeping(3 * MILLIS);
         server.runFor(4);
         assertThat(rates(10, writers)[0]).isGreaterThan(0.95 * 32 / 0.0031);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 5})
+    void threadsThatPassEachOtherKeepTheServerBusyAndNoneStarves(int thinkingMillis) {
+        SimulatedPool pool = start(2, 0.15, 50 * MICROS);
+        Clients writers = pool.blockingWrites()
+                .computing(WRITE)
+                .thinking(thinkingMillis * MILLIS)
+                .start(64);
+
+        server.runFor(4);
+        writers.longestWait = 0;
+        assertThat(share(rates(10, writers)[0], WRITE)).isGreaterThan(0.97);
+        assertThat(pool.status().reason()).startsWith("short write transactions are limited to");
+        assertThat(writers.longestWait).isLessThan(60 * MILLIS);
     }
 
     @Test

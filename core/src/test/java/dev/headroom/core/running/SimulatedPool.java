@@ -122,6 +122,10 @@ final class SimulatedPool implements RunningShare.PoolSizes {
         return new Clients(Work.READ);
     }
 
+    Clients blockingWrites() {
+        return new Clients(Work.BLOCKING_WRITE);
+    }
+
     Clients writes() {
         return new Clients(Work.WRITE);
     }
