@@ -59,24 +59,26 @@ public final class Analyzer {
 
     private static long shape(Lexer lexer) {
         long shape = 1;
-        boolean inList = false;
+        Token listed = Token.END;
         boolean afterComma = false;
         for (; lexer.token() != Token.END; lexer.next()) {
             Token token = lexer.token();
-            if (token == Token.STRING || token == Token.NUMBER || token == Token.PARAMETER) {
-                // A list of constants counts as one, so that IN lists of all lengths have one shape.
-                shape = inList ? shape : Lexer.mix(shape, token == Token.STRING ? -1 : token == Token.NUMBER ? -2 : -3);
-                inList = true;
+            if (afterComma && token == listed) {
+                // A list of one kind of constant counts as one, so that IN lists of all lengths have one shape.
                 afterComma = false;
-            } else if (inList && lexer.is(',')) {
+            } else if (listed != Token.END && !afterComma && lexer.is(',')) {
                 afterComma = true;
             } else {
+                boolean constant = token == Token.STRING || token == Token.NUMBER || token == Token.PARAMETER;
                 // A comma that ends the list is no part of it: a relation may come next.
-                shape = Lexer.mix(Lexer.mix(afterComma ? ~shape : shape, lexer.hash()), token.hashCode());
-                inList = false;
+                shape = Lexer.mix(
+                        Lexer.mix(afterComma ? ~shape : shape, constant ? 0 : lexer.hash()), token.hashCode());
+                listed = constant ? token : Token.END;
                 afterComma = false;
             }
         }
-        return Lexer.mix(shape ^ lexer.foreignHash(), lexer.hint().hashCode() + (lexer.staleMillis() << Integer.SIZE));
+        return Lexer.mix(
+                (afterComma ? ~shape : shape) ^ lexer.foreignHash(),
+                lexer.hint().hashCode() + (lexer.staleMillis() << Integer.SIZE));
     }
 }

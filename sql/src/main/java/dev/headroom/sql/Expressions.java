@@ -44,7 +44,8 @@ final class Expressions {
         while (!atEnd()) {
             Keyword word = lexer.keyword();
             // A bare SELECT 1, with which pools and probes test a connection, runs no code of the database's.
-            findings.evaluates |= lexer.start() > start && lexer.token() != Token.NUMBER;
+            boolean verb = lexer.start() == start && lexer.isName();
+            findings.evaluates |= !verb && lexer.token() != Token.NUMBER && !lexer.is(',');
             if (defining && (word == Keyword.FUNCTION || word == Keyword.PROCEDURE)) {
                 skipRoutineName();
             } else if (lexer.isName()) {

@@ -82,6 +82,26 @@ class AnyTextTest {
                 .contains(Analyzer.hashOfName("c"));
     }
 
+    /** A parameter or a string may be of a domain, whose check can run any function. */
+    @Test
+    void noRunOfConstantsTakesOnTheAnalysisOfAnother() {
+        Analyzer seasoned = new Analyzer();
+        List<String> pieces = List.of("", " 1", " 'a'", " $1", ",");
+        for (String verb : List.of("SELECT", "")) {
+            for (int n = 0; n < 625; n++) {
+                String text =
+                        verb + pieces.get(n / 125) + pieces.get(n / 25 % 5) + pieces.get(n / 5 % 5) + pieces.get(n % 5);
+                byte[] sql = text.getBytes(ISO_8859_1);
+
+                assertThat(seasoned.analyze(sql, sql.length, Dialect.STANDARD).references())
+                        .as(text)
+                        .isEqualTo(new Analyzer()
+                                .analyze(sql, sql.length, Dialect.STANDARD)
+                                .references());
+            }
+        }
+    }
+
     /** Work that grew with the square of these texts would take minutes for each. */
     @Test
     @Timeout(value = 60, threadMode = ThreadMode.SEPARATE_THREAD)
