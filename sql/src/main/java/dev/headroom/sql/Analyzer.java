@@ -78,7 +78,7 @@ public final class Analyzer {
             }
         }
         return Lexer.mix(
-                (afterComma ? ~shape : shape) ^ lexer.foreignHash(),
+                (afterComma ? ~shape : shape) ^ lexer.leftOutHash(),
                 lexer.hint().hashCode() + (lexer.staleMillis() << Integer.SIZE));
     }
 }

@@ -43,7 +43,7 @@ final class Lexer {
     private boolean cutOff;
     private Hint hint = Hint.NONE;
     private long staleMillis;
-    private long foreignHash;
+    private long leftOutHash;
 
     /** The hash of an unquoted name. */
     static long hashOfWord(String raw) {
@@ -64,7 +64,7 @@ final class Lexer {
         dialect = textDialect;
         hint = Hint.NONE;
         staleMillis = StaleComment.NONE;
-        foreignHash = 0;
+        leftOutHash = 0;
         cutOff = false;
         at = 0;
         next();
@@ -118,9 +118,9 @@ final class Lexer {
         return hint;
     }
 
-    /** Of the characters outside ASCII in the names passed so far, which their own hashes leave out. */
-    long foreignHash() {
-        return foreignHash;
+    /** Of what the hashes of the names passed so far leave out: characters outside ASCII, and the ends of long names. */
+    long leftOutHash() {
+        return leftOutHash;
     }
 
     /** What the last {@link StaleComment} so far says. */
@@ -286,9 +286,12 @@ final class Lexer {
                 result = mix(result, fold && c >= 'A' && c <= 'Z' ? c | 0x20 : c);
             } else {
                 result = foreign ? result : mix(result, 0x80);
-                foreignHash = mix(foreignHash, c);
+                leftOutHash = mix(leftOutHash, c);
             }
             foreign = c < 0;
+        }
+        for (int i = from + Sql.MAX_NAME; i < to; i++) {
+            leftOutHash = mix(leftOutHash, result ^ sql[i]);
         }
         return result;
     }

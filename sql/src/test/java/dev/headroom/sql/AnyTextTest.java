@@ -102,6 +102,20 @@ class AnyTextTest {
         }
     }
 
+    /** With a doubled quote, the 63 bytes that PostgreSQL keeps of a name take more than 63 in the text. */
+    @Test
+    void theEndOfALongNameIsPartOfTheShape() {
+        Analyzer analyzer = new Analyzer();
+        for (String end : List.of("a", "b")) {
+            String name = "x".repeat(61) + '"' + end;
+            byte[] sql = ("TABLE " + Sql.identifier(name)).getBytes(ISO_8859_1);
+
+            assertThat(analyzer.analyze(sql, sql.length, Dialect.STANDARD).references())
+                    .map(Reference::name)
+                    .contains(name);
+        }
+    }
+
     /** Work that grew with the square of these texts would take minutes for each. */
     @Test
     @Timeout(value = 60, threadMode = ThreadMode.SEPARATE_THREAD)
